@@ -1,0 +1,95 @@
+"""A study in memory: all that a method may know. Times are seconds on each visit's clock."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cached_property
+
+from processing.kinds import Kind
+from processing.signals import Floats, Signal
+
+
+class Role(StrEnum):
+    STIMULUS = "stimulus"
+    BASELINE = "baseline"
+    FILLER = "filler"
+
+
+@dataclass(frozen=True)
+class Scale:
+    low: float
+    high: float
+
+
+@dataclass(frozen=True, eq=False)
+class Rating:
+    """One rater's trace over a trial or, when `times_s` is None, their one value for all of it."""
+
+    dimension: str
+    values: Floats
+    times_s: Floats | None = None  # from the trial's onset, increasing
+    scale: Scale | None = None  # None: unbounded, or not stated
+    rater: str = ""  # empty: the participant
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    stimulus: str
+    onset_s: float
+    duration_s: float
+    condition: str = ""
+    role: Role = Role.STIMULUS
+    ratings: tuple[Rating, ...] = ()
+    emotion: str = ""
+
+    @property
+    def end_s(self) -> float:
+        return self.onset_s + self.duration_s
+
+
+@dataclass(frozen=True, eq=False)
+class Visit:
+    """One sitting. Signals that share a name and kind are pieces of one channel."""
+
+    participant: str
+    name: str
+    signals: tuple[Signal, ...]
+    trials: tuple[Trial, ...]
+
+
+# An electrode's site matters for these kinds, so their channels are never matched by kind alone.
+_SITE_SPECIFIC = {Kind.EEG, Kind.EMG, Kind.EOG, Kind.OTHER}
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    visits: tuple[Visit, ...]
+
+    @cached_property
+    def participants(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(visit.participant for visit in self.visits))
+
+    @cached_property
+    def channels(self) -> dict[str, Kind]:
+        """The key and kind of every channel that a model can read, in a fixed order."""
+        kinds = {self.channel_key(s): s.kind for visit in self.visits for s in visit.signals}
+        return {key: kinds[key] for key in sorted(kinds) if kinds[key] is not Kind.TRIGGER}
+
+    def channel_key(self, signal: Signal) -> str:
+        """Names a channel across visits and studies: `eda`, or `emg:zygo` where names matter."""
+        if signal.kind in self._kinds_told_apart_by_name:
+            return f"{signal.kind}:{signal.name.casefold()}"
+        return signal.kind.value
+
+    def pieces(self, visit: Visit, channel: str) -> list[Signal]:
+        """A visit's signals for one channel key, in time order. Usually there is one."""
+        found = [signal for signal in visit.signals if self.channel_key(signal) == channel]
+        return sorted(found, key=lambda signal: signal.start_s)
+
+    @cached_property
+    def _kinds_told_apart_by_name(self) -> set[Kind]:
+        names = defaultdict(set)
+        for number, visit in enumerate(self.visits):
+            for signal in visit.signals:
+                names[number, signal.kind].add(signal.name.casefold())
+        return _SITE_SPECIFIC | {kind for (_, kind), found in names.items() if len(found) > 1}

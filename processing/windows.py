@@ -1,0 +1,96 @@
+"""The stretches of stimulus trials that every method is trained and scored on."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from processing.errors import InputError
+from processing.signals import Floats, Ints, Mask, Texts
+from processing.study import Role, Study, Trial, Visit
+
+MAX_WINDOWS = 5_000_000
+_ROUNDING_S = 1e-6
+
+
+@dataclass(frozen=True, eq=False)
+class Windows:
+    """One row a window. `trial_index` points into `trials`, which spans the whole study."""
+
+    study: Study
+    trials: tuple[tuple[Visit, Trial], ...]
+    trial_index: Ints
+    start_s: Floats
+    end_s: Floats
+
+    def __len__(self) -> int:
+        return len(self.start_s)
+
+    def __getitem__(self, rows: Mask | Ints) -> "Windows":
+        return Windows(
+            self.study, self.trials, self.trial_index[rows], self.start_s[rows], self.end_s[rows]
+        )
+
+    @cached_property
+    def participant(self) -> Texts:
+        return np.array([visit.participant for visit, _ in self.trials], str)[self.trial_index]
+
+    @cached_property
+    def stimulus(self) -> Texts:
+        return np.array([trial.stimulus for _, trial in self.trials], str)[self.trial_index]
+
+    @cached_property
+    def condition(self) -> Texts:
+        return np.array([trial.condition for _, trial in self.trials], str)[self.trial_index]
+
+    @cached_property
+    def visit_index(self) -> Ints:
+        numbers = {visit: number for number, visit in enumerate(self.study.visits)}
+        return np.array([numbers[visit] for visit, _ in self.trials], int)[self.trial_index]
+
+    @cached_property
+    def clip_time_s(self) -> Floats:
+        """Each window's start, from its trial's onset."""
+        onsets = np.array([trial.onset_s for _, trial in self.trials])
+        return np.round(self.start_s - onsets[self.trial_index], 6)
+
+    def by_visit(self) -> Iterator[tuple[Visit, Ints]]:
+        for number, rows in _rows_by_value(self.visit_index):
+            yield self.study.visits[number], rows
+
+    def by_trial(self) -> Iterator[tuple[Visit, Trial, Ints]]:
+        for number, rows in _rows_by_value(self.trial_index):
+            yield *self.trials[number], rows
+
+
+def _rows_by_value(values: Ints) -> Iterator[tuple[int, Ints]]:
+    order = np.argsort(values, kind="stable")
+    distinct, firsts = np.unique(values[order], return_index=True)
+    return zip(distinct.tolist(), np.split(order, firsts[1:]), strict=False)
+
+
+def make_windows(study: Study, window_s: float | None, step_s: float | None = None) -> Windows:
+    """Windows from each stimulus onset, wholly inside the trial. No length means whole trials."""
+    trials = tuple(
+        (visit, trial)
+        for visit in study.visits
+        for trial in visit.trials
+        if trial.role is Role.STIMULUS
+    )
+    onsets = np.array([trial.onset_s for _, trial in trials], float)
+    durations = np.array([trial.duration_s for _, trial in trials], float)
+    if window_s is None:
+        return Windows(study, trials, np.arange(len(trials)), onsets, onsets + durations)
+
+    step_s = step_s or window_s
+    counts = np.floor((durations - window_s + _ROUNDING_S) / step_s + 1).clip(min=0)
+    if counts.sum() > MAX_WINDOWS:
+        raise InputError(
+            f"A step of {step_s:g} s makes {counts.sum():,.0f} windows; the limit is "
+            f"{MAX_WINDOWS:,}. Choose a longer step."
+        )
+    trial_index = np.repeat(np.arange(len(trials)), counts.astype(int))
+    place_in_trial = np.arange(len(trial_index)) - (np.cumsum(counts) - counts)[trial_index]
+    start_s = onsets[trial_index] + place_in_trial * step_s
+    return Windows(study, trials, trial_index, start_s, start_s + window_s)
