@@ -1,0 +1,1 @@
+"""From raw signals to cleaned ones, with their beats, responses, breaths and faults."""

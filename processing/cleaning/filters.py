@@ -1,0 +1,122 @@
+"""Zero-phase filters and resampling that follow a signal's rate and respect its gaps.
+
+Short gaps are bridged, and long ones stay missing. A cut-off that the rate cannot hold is left
+out, so that one recipe serves a 4 Hz wristband and a 1,000 Hz amplifier.
+"""
+
+import math
+from typing import Literal
+
+import numpy as np
+from scipy import ndimage
+from scipy.signal import iirfilter, iirnotch, resample_poly, sosfiltfilt, tf2sos
+
+from processing.cleaning.gaps import bridge, cover, fill, runs, with_values
+from processing.signals import Floats, Signal
+
+Design = Literal["butter", "ellip"]
+
+_HIGHEST_CUT_OFF = 0.49  # of the rate
+_SETTLING_PERIODS = 3
+_ELLIPTIC_RIPPLE_DB, _ELLIPTIC_STOP_DB = 0.1, 40
+_NOTCH_WIDTH_HZ = 2.0
+
+
+def low_pass(signal: Signal, cut_off_hz: float, order: int = 4) -> Signal:
+    return band_pass(signal, None, cut_off_hz, order)
+
+
+def high_pass(signal: Signal, cut_off_hz: float, order: int = 4) -> Signal:
+    return band_pass(signal, cut_off_hz, None, order)
+
+
+def band_pass(
+    signal: Signal,
+    low_hz: float | None,
+    high_hz: float | None,
+    order: int = 4,
+    design: Design = "butter",
+) -> Signal:
+    """`order` is that of one pass; the filter runs forwards and backwards."""
+    edges = {
+        side: hz
+        for side, hz in (("highpass", low_hz), ("lowpass", high_hz))
+        if hz and hz < _HIGHEST_CUT_OFF * signal.rate_hz
+    }
+    if not edges:
+        return bridge(signal)
+    sections = iirfilter(
+        order,
+        np.squeeze(list(edges.values())),
+        rp=_ELLIPTIC_RIPPLE_DB,
+        rs=_ELLIPTIC_STOP_DB,
+        btype="bandpass" if len(edges) == 2 else next(iter(edges)),
+        ftype=design,
+        output="sos",
+        fs=signal.rate_hz,
+    )
+    return _filter_between_gaps(signal, sections, _SETTLING_PERIODS / min(edges.values()))
+
+
+def notch(signal: Signal, frequency_hz: float) -> Signal:
+    if frequency_hz >= _HIGHEST_CUT_OFF * signal.rate_hz:
+        return bridge(signal)
+    sections = tf2sos(*iirnotch(frequency_hz, frequency_hz / _NOTCH_WIDTH_HZ, fs=signal.rate_hz))
+    return _filter_between_gaps(signal, sections, _SETTLING_PERIODS / _NOTCH_WIDTH_HZ)
+
+
+def moving_average(signal: Signal, width_s: float) -> Signal:
+    """The centred mean of the samples that are present. Gaps stay missing."""
+    size = 2 * int(width_s * signal.rate_hz / 2) + 1
+    present = ~np.isnan(signal.values)
+    total = ndimage.uniform_filter1d(np.where(present, signal.values, 0), size, output=float)
+    if not present.all():
+        share = ndimage.uniform_filter1d(present.astype(float), size)
+        total = np.divide(total, share, out=np.full(len(total), np.nan), where=present)
+    return with_values(signal, total)
+
+
+def decimate(signal: Signal, at_least_hz: float) -> Signal:
+    """Anti-aliased, by the largest whole factor that keeps the rate at `at_least_hz` or more."""
+    signal = bridge(signal)
+    # The slack lets a clock that runs a few ppm slow reach the same factor as a true one.
+    factor = int(signal.rate_hz / at_least_hz * 1.001)
+    if factor < 2 or len(signal.values) < 2:
+        return signal
+    filled = fill(signal.values)
+    # Single precision keeps small changes only when the offset is taken out first.
+    offset = float(filled[len(filled) // 2])
+    values = resample_poly(filled - offset, 1, factor, padtype="edge").astype(float) + offset
+    return _keep_gaps(signal, values, signal.rate_hz / factor)
+
+
+def resample(signal: Signal, rate_hz: float) -> Signal:
+    """At exactly `rate_hz` from the same start, anti-aliased when that is slower."""
+    factor = signal.rate_hz / rate_hz
+    if math.isclose(factor, round(factor), rel_tol=1e-12):
+        return with_values(signal, decimate(signal, signal.rate_hz / round(factor)).values, rate_hz)
+    count = math.ceil(signal.duration_s * rate_hz - 1e-6)
+    source = bridge(signal)
+    if factor > 1:
+        source = low_pass(decimate(source, 4 * rate_hz), 0.42 * rate_hz, order=8)
+    positions = np.arange(count) * (source.rate_hz / rate_hz)
+    values = ndimage.map_coordinates(fill(source.values), [positions], float, mode="nearest")
+    return _keep_gaps(source, values, rate_hz)
+
+
+def _keep_gaps(source: Signal, values: Floats, rate_hz: float) -> Signal:
+    firsts, stops = np.ceil(np.array(runs(np.isnan(source.values))) * rate_hz / source.rate_hz)
+    values[cover(firsts.astype(int), stops.astype(int), len(values))] = np.nan
+    return with_values(source, values, rate_hz)
+
+
+def _filter_between_gaps(signal: Signal, sections: Floats, settling_s: float) -> Signal:
+    values = bridge(signal).values
+    filtered = np.full(len(values), np.nan)
+    for first, stop in zip(*runs(~np.isnan(values)), strict=True):
+        padding = min(math.ceil(settling_s * signal.rate_hz), stop - first - 1)
+        # Mirrored ends: SciPy's default pins the result to the last sample, noise and all.
+        filtered[first:stop] = sosfiltfilt(
+            sections, values[first:stop], padtype="even", padlen=padding
+        )
+    return with_values(signal, filtered)

@@ -1,0 +1,73 @@
+"""Missing samples: finding, making and bridging them."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+
+from processing.signals import Floats, Ints, Mask, Signal, Span
+
+BRIDGED_GAP_S = 0.05
+
+
+def with_values(signal: Signal, values: Floats, rate_hz: float | None = None) -> Signal:
+    """The same channel with other samples. Unlike `replace`, it drops the old checksum."""
+    return replace(signal, values=values, rate_hz=rate_hz or signal.rate_hz, checksum="")
+
+
+def runs(mask: Mask) -> tuple[Ints, Ints]:
+    """The first index, and the index past the last, of each stretch of True."""
+    edges = np.flatnonzero(np.diff(mask, prepend=False, append=False))
+    return edges[0::2], edges[1::2]
+
+
+def cover(firsts: Ints, stops: Ints, length: int) -> Mask:
+    """The inverse of `runs`. Stretches may overlap, or reach past either end."""
+    depth = np.zeros(length + 1, np.int32)
+    np.add.at(depth, np.clip(firsts, 0, length), 1)
+    np.add.at(depth, np.clip(stops, 0, length), -1)
+    return np.cumsum(depth[:-1], dtype=np.int32) > 0
+
+
+def widen(mask: Mask, samples: int) -> Mask:
+    firsts, stops = runs(mask)
+    return cover(firsts - samples, stops + samples, len(mask))
+
+
+def long_runs(mask: Mask, samples: float) -> Mask:
+    """Only the stretches of True that last more than so many samples."""
+    firsts, stops = runs(mask)
+    long = stops - firsts > samples
+    return cover(firsts[long], stops[long], len(mask))
+
+
+def within(signal: Signal, spans: Iterable[Span]) -> Mask:
+    """Which samples fall in any of the spans."""
+    bounds = signal.index_at(np.array(list(spans), float).reshape(-1, 2))
+    return cover(bounds[:, 0], bounds[:, 1], len(signal.values))
+
+
+def blank(signal: Signal, mask: Mask) -> Signal:
+    return with_values(signal, np.where(mask, np.nan, signal.values)) if mask.any() else signal
+
+
+def fill(values: Floats) -> Floats:
+    """Straight lines across every gap, and the nearest value at either end."""
+    missing = np.isnan(values)
+    if not missing.any() or missing.all():
+        return values
+    firsts, stops = runs(missing)
+    banks = np.unique(np.concatenate([firsts - 1, stops]))
+    banks = banks[(banks >= 0) & (banks < len(values))]
+    filled = values.copy()
+    filled[missing] = np.interp(np.flatnonzero(missing), banks, values[banks])
+    return filled
+
+
+def bridge(signal: Signal, longest_s: float = BRIDGED_GAP_S) -> Signal:
+    """Fills gaps of up to `longest_s`, and a single missing sample at any rate."""
+    missing = np.isnan(signal.values)
+    if not missing.any():
+        return signal
+    too_long = long_runs(missing, max(longest_s * signal.rate_hz, 1))
+    return blank(with_values(signal, fill(signal.values)), too_long)

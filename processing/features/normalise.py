@@ -1,0 +1,79 @@
+"""Features relative to a baseline period, the person or the trial. No label is read.
+
+The reference is measured in windows of the same length, laid over the recording afresh, so it is
+the same whichever of a study's windows are asked for.
+"""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from processing.errors import InputError
+from processing.features.settings import Normalisation
+from processing.features.windowed import ratio
+from processing.signals import Floats, Signal, Span
+from processing.study import Role, Visit
+from processing.windows import Windows
+
+_LONGEST_STEP_S = 10.0
+_FINEST_SPREAD = 1e-9  # relative to the mean: anything finer is rounding
+
+
+def reference_length_s(windows: Windows, normalise: Normalisation) -> float:
+    """The windows' length or, for whole trials, that of the study's median trial."""
+    durations_s = np.array([trial.duration_s for _, trial in windows.trials])
+    lengths_s = windows.end_s - windows.start_s
+    if not np.allclose(lengths_s, durations_s[windows.trial_index]):
+        return round(float(np.median(lengths_s)), 6)
+    if normalise == "trial":
+        raise InputError(
+            "A trial cannot be normalised against itself when it is a single window. "
+            "Set a window length, or normalise against the person."
+        )
+    return float(np.median(durations_s))
+
+
+def check_baselines(windows: Windows) -> None:
+    if not any(_baselines(visit) for visit in windows.study.visits):
+        raise InputError(
+            "No trial has the role “baseline”, so there is no baseline to normalise against. "
+            "Give the rest period that role, or normalise against the person."
+        )
+
+
+def reference_windows(
+    normalise: Normalisation, visit: Visit, pieces: Iterable[Signal], length_s: float
+) -> Floats:
+    """Starts and ends, in two rows. A period shorter than `length_s` is one window."""
+    periods: list[Span] = []
+    if normalise == "baseline":
+        periods = _baselines(visit)
+    elif normalise == "person":
+        periods = [(piece.start_s, piece.end_s) for piece in pieces]
+    elif normalise == "trial":
+        periods = [(t.onset_s, t.end_s) for t in visit.trials if t.role is Role.STIMULUS]
+    tiles = [np.empty((2, 0))]
+    for start_s, end_s in periods:
+        last_s = max(end_s - length_s, start_s)
+        starts_s = np.arange(start_s, last_s + 1e-6, min(length_s, _LONGEST_STEP_S))
+        tiles.append(np.array([starts_s, np.minimum(starts_s + length_s, end_s)]))
+    return np.hstack(tiles)
+
+
+def change_from(values: Floats, reference: Floats) -> Floats:
+    return values - _column_means(reference)
+
+
+def z_scores(values: Floats, reference: Floats) -> Floats:
+    """A feature that never varies in the reference scores 0."""
+    centre = _column_means(reference)
+    spread = np.sqrt(_column_means((reference - centre) ** 2))
+    return (values - centre) / np.where(spread > _FINEST_SPREAD * np.abs(centre), spread, np.inf)
+
+
+def _column_means(values: Floats) -> Floats:
+    return ratio(np.nansum(values, axis=0), np.count_nonzero(~np.isnan(values), axis=0))
+
+
+def _baselines(visit: Visit) -> list[Span]:
+    return [(trial.onset_s, trial.end_s) for trial in visit.trials if trial.role is Role.BASELINE]

@@ -1,0 +1,63 @@
+"""What a researcher chooses about cleaning and features."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field, field_validator
+
+from processing.features.catalogue import check_names
+from processing.settings import Names, Settings
+
+Normalisation = Annotated[
+    Literal["none", "baseline", "person", "trial"],
+    Field(
+        title="Normalise against",
+        description="Baseline: each feature's change from the visit's baseline trials. Person: "
+        "z-scores over all that was recorded from the person. Trial: z-scores within each trial.",
+    ),
+]
+
+
+class CleaningSettings(Settings):
+    smallest_response_us: float = Field(
+        0.02,
+        ge=0.005,
+        le=1,
+        title="Smallest skin conductance response (µS)",
+        description="A smaller rise is not counted. Labs use 0.01 to 0.05.",
+        json_schema_extra={"advanced": True},
+    )
+
+
+class PreprocessSettings(CleaningSettings):
+    window_s: float | None = Field(
+        10.0,
+        ge=0.1,
+        title="Window (s)",
+        description="Empty gives one row a trial. Features that need more time are withheld.",
+    )
+    step_s: float | None = Field(
+        None,
+        ge=0.01,
+        title="Step (s)",
+        description="From one window's start to the next. Empty puts windows end to end.",
+    )
+    normalise: Normalisation = "none"
+    features: Names = Field(
+        ("standard",),
+        min_length=1,
+        title="Features",
+        description="Features or sets from the feature reference, such as standard, statistics "
+        "or all.",
+    )
+    channels: Names = Field(
+        (),
+        title="Channels",
+        description="Empty means all of them.",
+        json_schema_extra={"options": "channels"},
+    )
+
+    @field_validator("features")
+    @classmethod
+    def _known_features(cls, names: tuple[str, ...]) -> tuple[str, ...]:
+        check_names(names)
+        return names

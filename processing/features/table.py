@@ -1,0 +1,62 @@
+"""Features of windows, with what each column is and why any value is absent."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from processing.features.definitions import Feature
+from processing.kinds import Kind
+from processing.signals import Floats, Mask
+
+
+@dataclass(frozen=True)
+class Column:
+    channel: str  # a key of `Study.channels`
+    kind: Kind
+    feature: Feature
+    unit: str
+
+    @property
+    def key(self) -> str:
+        return f"{self.channel}.{self.feature.name}"
+
+    @property
+    def label(self) -> str:
+        site = self.channel.partition(":")[2]
+        return f"{self.kind.label} {site}".strip() + f": {self.feature.label}"
+
+
+@dataclass(frozen=True)
+class Withheld:
+    """A feature that was asked for and has no column."""
+
+    column: Column
+    reason: str
+
+
+@dataclass(frozen=True)
+class Missing:
+    """In so many of a participant's windows, these features of a channel are NaN."""
+
+    participant: str
+    channel: str
+    features: tuple[str, ...]
+    windows: int
+    reason: str
+
+
+@dataclass(frozen=True, eq=False)
+class FeatureTable:
+    values: Floats  # a row for each window, NaN where there is no value
+    columns: tuple[Column, ...]
+    has_signal: Mapping[str, Mask]  # for each channel, the windows in which it was usable
+    withheld: tuple[Withheld, ...]
+    missing: tuple[Missing, ...]
+
+    def __getitem__(self, key: str) -> Floats:
+        """One column, by a key such as "eda.tonic_mean"."""
+        return self.values[:, {column.key: n for n, column in enumerate(self.columns)}[key]]
+
+    @property
+    def reach_s(self) -> float:
+        """The farthest that any column reads before or after its window."""
+        return max((column.feature.reach_s for column in self.columns), default=0.0)
