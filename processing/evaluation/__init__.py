@@ -1,0 +1,1 @@
+"""The one engine that splits, fits, scores and reports every method."""

@@ -1,0 +1,63 @@
+"""What passes between the engine and a method for one fold."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from processing.errors import InputError
+from processing.evaluation.splits import Splitter
+from processing.evaluation.targets import Target
+from processing.signals import Floats, Ints
+from processing.study import Scale
+
+INTERVAL_COVERAGE = 0.9
+
+
+class CannotFit(InputError):
+    """This fold cannot be fitted, for the reason given. Its people are listed; the rest go on."""
+
+
+@dataclass(frozen=True, eq=False)
+class Fold:
+    """`train` and `test` are rows of the prepared windows. Only the training labels are here.
+
+    The dead zone and balancing have been applied: `train` is sorted, but need not be everything
+    outside `test`, and may repeat rows. It holds at least two classes, though maybe not all.
+    """
+
+    name: str
+    target: Target
+    scale: Scale | None
+    train: Ints
+    labels: NDArray[Any]  # for each of `train`: a rating, or an index into `target.classes`
+    test: Ints  # empty for a final model
+    seed: int
+    _splitter: Splitter
+
+    def inner(self, count: int = 5) -> list[tuple[Ints, Ints]]:
+        """Splits for tuning, grouped and purged like the outer ones, as positions in `train`.
+
+        Scanty data gives fewer than `count`, or none, and a split may lack a class.
+        """
+        return [
+            (
+                np.flatnonzero(np.isin(self.train, s.train)),
+                np.flatnonzero(np.isin(self.train, s.test)),
+            )
+            for s in self._splitter.inner(self.train, count)
+        ]
+
+
+@dataclass(frozen=True, eq=False)
+class Prediction:
+    """One entry for each row asked about."""
+
+    values: NDArray[Any]  # ratings or class indices
+    probabilities: Floats | None = None  # a column for every one of `target.classes`
+    interval: Floats | None = None  # columns low and high, meant to hold INTERVAL_COVERAGE
+    # Other predictors to score on the same folds, by the name to show. NaN: no answer.
+    sides: Mapping[str, NDArray[Any]] = field(default_factory=dict)
+    details: Any = None  # anything that the method's report needs from this fold

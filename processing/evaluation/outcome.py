@@ -1,0 +1,52 @@
+"""One target's out-of-fold predictions, put together, beside the truth."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from processing.evaluation.folds import Fold, Prediction
+from processing.evaluation.labels import Labels
+from processing.evaluation.statistics import Scores, mean_scores, scores_by_person
+from processing.evaluation.targets import Target
+from processing.signals import Floats, Ints
+from processing.windows import Windows
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """Arrays have an entry for every prepared window, and NaN where it was not scored."""
+
+    windows: Windows
+    labels: Labels
+    folds: Sequence[tuple[Fold, Prediction]]  # those that the method fitted
+    predicted: Mapping[str, Floats]  # "model", each baseline with a meaning, and each side
+    probabilities: Floats | None
+    interval: Floats | None
+    meaningless: Mapping[str, str]  # why each other baseline has no meaning
+    skipped: Mapping[str, str]  # why each person who was not scored was not
+
+    @property
+    def target(self) -> Target:
+        return self.labels.target
+
+    @property
+    def truth(self) -> Floats:
+        return self.labels.values
+
+    @property
+    def rows(self) -> Ints:
+        """The windows that were scored."""
+        return np.flatnonzero(np.isfinite(self.predicted["model"]))
+
+    def scores(self, predictor: str = "model") -> dict[str, Scores]:
+        """Each participant's scores."""
+        return scores_by_person(
+            self.windows.participant,
+            self.truth,
+            self.predicted[predictor],
+            len(self.target.classes),
+        )
+
+    def mean_scores(self, predictor: str = "model") -> Scores:
+        return mean_scores(self.scores(predictor))

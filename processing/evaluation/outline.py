@@ -1,0 +1,72 @@
+"""A study without its arrays: enough to offer methods, check settings and estimate time."""
+
+import math
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from processing.kinds import Kind
+from processing.study import Role, Scale, Study
+
+
+@dataclass(frozen=True)
+class TrialOutline:
+    participant: str
+    stimulus: str
+    duration_s: float
+    condition: str = ""
+    emotion: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Outline:
+    channels: Mapping[str, Kind]  # as in `Study.channels`
+    dimensions: Mapping[str, Scale | None]  # each rated dimension and its usual scale
+    trials: tuple[TrialOutline, ...]  # those whose role is stimulus
+
+    @classmethod
+    def of(cls, study: Study) -> "Outline":
+        shown = [
+            (visit.participant, trial)
+            for visit in study.visits
+            for trial in visit.trials
+            if trial.role is Role.STIMULUS
+        ]
+        scales = Counter((r.dimension, r.scale) for _, trial in shown for r in trial.ratings)
+        return cls(
+            study.channels,
+            dict(key for key, _ in reversed(scales.most_common())),
+            tuple(
+                TrialOutline(person, t.stimulus, t.duration_s, t.condition, t.emotion)
+                for person, t in shown
+            ),
+        )
+
+    @cached_property
+    def kinds(self) -> set[Kind]:
+        return set(self.channels.values())
+
+    @cached_property
+    def participants(self) -> list[str]:
+        return sorted({trial.participant for trial in self.trials})
+
+    @cached_property
+    def stimuli(self) -> list[str]:
+        return sorted({trial.stimulus for trial in self.trials})
+
+    @cached_property
+    def conditions(self) -> list[str]:
+        return sorted({trial.condition for trial in self.trials} - {""})
+
+    @cached_property
+    def emotions(self) -> list[str]:
+        return sorted({trial.emotion for trial in self.trials} - {""})
+
+    def window_count(self, window_s: float | None, step_s: float | None = None) -> int:
+        if window_s is None:
+            return len(self.trials)
+        return sum(
+            max(0, math.floor((trial.duration_s - window_s) / (step_s or window_s) + 1 + 1e-6))
+            for trial in self.trials
+        )
