@@ -1,0 +1,1 @@
+"""Models over plain arrays, which know nothing of studies."""

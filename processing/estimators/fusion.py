@@ -1,0 +1,27 @@
+"""Decision fusion: each voter's class probabilities count by its recall of that class."""
+
+import numpy as np
+
+from processing.signals import Floats, Ints
+
+
+def recall_weights(votes: Floats, labels: Ints) -> Floats:
+    """The share of each class that each voter recognised, as (voter, class).
+
+    `votes` is (voter, row, class), NaN where a voter abstained. A class on which a voter was
+    never tried gets the recall of a guess.
+    """
+    classes = votes.shape[2]
+    tried = ~np.isnan(votes[:, :, :1]) & (labels[:, None] == np.arange(classes))
+    right = tried & (votes.argmax(axis=2) == labels)[:, :, None]
+    counts = tried.sum(axis=1)
+    return np.where(counts > 0, right.sum(axis=1) / np.maximum(counts, 1), 1 / classes)
+
+
+def fuse(votes: Floats, weights: Floats) -> Floats:
+    """The weighted sum over the voters present, scaled to 1 a row; NaN where all abstained."""
+    weighted = np.nansum(votes * weights[:, None, :], axis=0)
+    # Voters who have recognised nothing so far are still better heard than no one.
+    sums = np.where(weighted.any(axis=1, keepdims=True), weighted, np.nansum(votes, axis=0))
+    totals = sums.sum(axis=1, keepdims=True)
+    return sums / np.where(totals > 0, totals, np.nan)
