@@ -1,0 +1,37 @@
+"""The waveform around beats: cutting it out, comparing it, and timing its peak."""
+
+import numpy as np
+
+from processing.signals import Floats, Ints
+
+_BEATS_PER_TEMPLATE = 60
+
+
+def cut_around(values: Floats, centres: Ints, before: int, after: int) -> Floats:
+    """One row for each centre. Past the ends the first and last samples repeat."""
+    padded = np.pad(values, (before, after), mode="edge")
+    return np.lib.stride_tricks.sliding_window_view(padded, before + after + 1)[centres]
+
+
+def unit_shapes(rows: Floats) -> Floats:
+    """Rows without their level and size, so that a dot product of two is their correlation."""
+    centred = rows - rows.mean(axis=1, keepdims=True)
+    size = np.sqrt(np.einsum("ij,ij->i", centred, centred))[:, None]
+    return centred / np.maximum(size, np.finfo(centred.dtype).tiny)
+
+
+def likeness(rows: Floats, examples: Ints) -> Floats:
+    """Each row's correlation with the median of the example rows near it."""
+    shapes = unit_shapes(rows)
+    groups = np.array_split(examples, max(1, len(examples) // _BEATS_PER_TEMPLATE))
+    templates = unit_shapes(np.array([np.median(shapes[group], axis=0) for group in groups]))
+    nearest = np.searchsorted([group[-1] for group in groups[:-1]], np.arange(len(rows)))
+    return np.einsum("ij,ij->i", shapes, templates[nearest])
+
+
+def between_samples(values: Floats, extremes: Ints) -> Floats:
+    """Where a parabola through each extreme and its two neighbours turns, in samples."""
+    before, at, after = cut_around(values, extremes, 1, 1).T.astype(float)
+    bend = before - 2 * at + after
+    shift = np.divide(before - after, 2 * bend, out=np.zeros(len(bend)), where=bend != 0)
+    return extremes + shift.clip(-0.5, 0.5)

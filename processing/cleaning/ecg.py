@@ -1,0 +1,115 @@
+"""R peaks. Bursts of QRS-band energy are candidates; size, shape and rhythm choose among them."""
+
+import math
+
+import numpy as np
+from scipy import ndimage
+from scipy.signal import find_peaks
+
+from processing.cleaning.beat_shapes import between_samples, cut_around, likeness
+from processing.cleaning.filters import band_pass, decimate, notch, resample
+from processing.cleaning.gaps import fill, with_values
+from processing.cleaning.rhythm import (
+    likeliest_beats,
+    obvious_beats,
+    relative_to_beats,
+    relative_to_rivals,
+    running_median,
+)
+from processing.signals import Floats, Ints, Signal
+
+_WORKING_RATE_HZ = 180
+_MAINS_HZ = (50, 60)
+_REFRACTORY_S = 0.22
+_QRS_S = 0.1
+_FLOOR_RATE_HZ = 25
+
+
+def filter_ecg(signal: Signal) -> Signal:
+    """0.5 to 40 Hz without mains hum, at a rate of about 180 to 360 Hz."""
+    signal = decimate(signal, _WORKING_RATE_HZ)
+    for mains_hz in _MAINS_HZ:
+        signal = notch(signal, mains_hz)
+    if (factor := math.ceil(0.99 * _WORKING_RATE_HZ / signal.rate_hz)) > 1:
+        signal = resample(signal, factor * signal.rate_hz)
+    return band_pass(signal, 0.5, 40, order=2)
+
+
+def find_r_peaks(ecg: Signal) -> Floats:
+    """In seconds from the start of a filtered ECG."""
+    candidates = _Candidates(ecg)
+    if not len(candidates.peaks):
+        return np.empty(0)
+    times_s = candidates.times_s
+    beats = obvious_beats(times_s, candidates.energy**0.7 * candidates.sharpness**0.3)
+    for _ in range(2):
+        alike = likeness(candidates.shapes, beats)
+        beats = likeliest_beats(times_s, candidates.evidence(beats, alike), beats, _REFRACTORY_S)
+    # A loose lead leaves noise, whose bursts neither stand out nor resemble each other.
+    stand_out = running_median(candidates.contrast[beats]) > 2
+    beats = beats[stand_out | (running_median(alike[beats]) > 0.6)]
+    if not len(beats):
+        return np.empty(0)
+    return _apexes(candidates.values, ecg.rate_hz, candidates.peaks[beats]) / ecg.rate_hz
+
+
+class _Candidates:
+    def __init__(self, ecg: Signal) -> None:
+        self.values = fill(ecg.values)
+        whole, missing = with_values(ecg, self.values), np.isnan(ecg.values)
+        reach = round(_QRS_S * ecg.rate_hz)
+        energy = _envelope(band_pass(whole, 8, 25, order=2))
+        peaks = find_peaks(energy, distance=reach)[0]
+        self.peaks = peaks = peaks[~missing[peaks]]
+        self.times_s = peaks / ecg.rate_hz
+        self.energy = energy[peaks]
+        self.sharpness = _envelope(band_pass(whole, 18, 40, order=2))[peaks]
+        self.bulk = _envelope(whole)[peaks]
+        self.shapes = cut_around(self.values, peaks, reach, reach)[:, ::2]
+
+        step = round(ecg.rate_hz / _FLOOR_RATE_HZ)
+        coarse = np.where(missing[::step], np.inf, energy[::step])
+        floor = ndimage.percentile_filter(coarse, 40, 2 * _FLOOR_RATE_HZ + 1)
+        self.contrast = self.energy / np.minimum(floor[peaks // step], self.energy)
+
+    def evidence(self, beats: Ints, alike: Floats) -> Floats:
+        """The log odds that each candidate is a beat, given an earlier choice of beats.
+
+        Every term is a ratio, so gain and polarity do not matter. The weights are rounded from a
+        logistic regression; docs/heart.md says on which records.
+        """
+        times_s = self.times_s
+        sharpness = np.log(relative_to_beats(times_s, self.sharpness, beats))
+        bulk = np.log(relative_to_beats(times_s, self.bulk, beats))
+        return (
+            1.5
+            + 3 * np.log(self.contrast).clip(max=3)
+            + 3 * alike.clip(min=0) ** 2
+            # Muscle noise has too little bulk, drift is too blunt, and a spike is too sharp.
+            + 3 * bulk.clip(-3, 0)
+            - 2 * np.abs(sharpness).clip(max=3)
+            # P and T waves lie in the shadow of a sharper complex, however tall they are.
+            + 2 * np.log(relative_to_rivals(times_s, self.sharpness, 0.4))
+            + 3 * np.log(relative_to_rivals(times_s, self.energy, 0.4))
+            + 3 * np.log(relative_to_rivals(times_s, self.energy, 0.2))
+        )
+
+
+def _envelope(signal: Signal) -> Floats:
+    power = signal.values**2
+    for width_s in (_QRS_S, _QRS_S / 2):
+        power = ndimage.uniform_filter1d(power, round(width_s * signal.rate_hz) | 1)
+    return np.sqrt(power.clip(min=1e-60))
+
+
+def _apexes(values: Floats, rate_hz: float, centres: Ints) -> Floats:
+    """Each complex's extreme in the lead's usual direction, so that intervals join like points."""
+    reach = round(0.06 * rate_hz)
+    rows = cut_around(values, centres, reach, reach)
+    rows = rows - (rows[:, :1] + rows[:, -1:]) / 2
+    up, down = rows.max(axis=1), -rows.min(axis=1)
+    if np.median(down) > np.median(up):
+        rows, up, down = -rows, down, up
+    # An ectopic complex may point the other way altogether.
+    offsets = np.where(down > 4 * up, rows.argmin(axis=1), rows.argmax(axis=1)) - reach
+    return between_samples(values, (centres + offsets).clip(0, len(values) - 1))
