@@ -13,18 +13,23 @@ def cut_around(values: Floats, centres: Ints, before: int, after: int) -> Floats
     return np.lib.stride_tricks.sliding_window_view(padded, before + after + 1)[centres]
 
 
-def unit_shapes(rows: Floats) -> Floats:
+def _unit_shapes(rows: Floats) -> Floats:
     """Rows without their level and size, so that a dot product of two is their correlation."""
     centred = rows - rows.mean(axis=1, keepdims=True)
     size = np.sqrt(np.einsum("ij,ij->i", centred, centred))[:, None]
     return centred / np.maximum(size, np.finfo(centred.dtype).tiny)
 
 
+def neighbourhoods(beats: Ints) -> list[Ints]:
+    """Runs of beats short enough to share one shape, and long enough to average out noise."""
+    return np.array_split(beats, max(1, len(beats) // _BEATS_PER_TEMPLATE))
+
+
 def likeness(rows: Floats, examples: Ints) -> Floats:
     """Each row's correlation with the median of the example rows near it."""
-    shapes = unit_shapes(rows)
-    groups = np.array_split(examples, max(1, len(examples) // _BEATS_PER_TEMPLATE))
-    templates = unit_shapes(np.array([np.median(shapes[group], axis=0) for group in groups]))
+    shapes = _unit_shapes(rows)
+    groups = neighbourhoods(examples)
+    templates = _unit_shapes(np.array([np.median(shapes[group], axis=0) for group in groups]))
     nearest = np.searchsorted([group[-1] for group in groups[:-1]], np.arange(len(rows)))
     return np.einsum("ij,ij->i", shapes, templates[nearest])
 

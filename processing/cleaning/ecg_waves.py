@@ -1,0 +1,82 @@
+"""The P, R and T waves of each normal beat."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.signal import find_peaks
+
+from processing.cleaning.beat_shapes import neighbourhoods
+from processing.cleaning.filters import low_pass
+from processing.cleaning.gaps import fill, with_values
+from processing.signals import Floats, Ints, Signal
+
+_BEFORE_S, _AFTER_S = 0.32, 0.56
+_QRS_HALF_S = 0.07
+_ST_END_S = 0.13
+_PLAY_S = 0.04  # how far a beat's wave may lie from the median beat's
+
+
+class Waves(NamedTuple):
+    """Times on the signal's clock; heights from the PR segment, with the sign as recorded."""
+
+    p_time_s: Floats
+    p_amplitude: Floats
+    r_amplitude: Floats
+    t_time_s: Floats
+    t_amplitude: Floats
+
+
+def measure_waves(ecg: Signal, beats_s: Floats, intervals_s: Floats) -> Waves:
+    """Finds each wave in the median of nearby beats, where noise is gone, and then in each beat.
+
+    `intervals_s` is the usual interval at each beat. A wave that is not found is NaN.
+    """
+    rate_hz = ecg.rate_hz
+    centres = np.round((beats_s - ecg.start_s) * rate_hz).astype(int).clip(0, len(ecg.values) - 1)
+    before, after = round(_BEFORE_S * rate_hz), round(_AFTER_S * rate_hz)
+    lags_s = np.arange(-before, after + 1) / rate_hz
+    smooth = _smooth_between_complexes(ecg, centres)
+    found = np.full((len(Waves._fields), len(beats_s)), np.nan)
+    for group in neighbourhoods(np.arange(len(beats_s))):
+        rows = smooth[
+            (centres[group, None] + np.arange(-before, after + 1)).clip(0, len(smooth) - 1)
+        ]
+        level = rows[:, (lags_s >= -_QRS_HALF_S - 0.01) & (lags_s <= -_QRS_HALF_S + 0.01)].mean(1)
+        rows = rows - level[:, None]
+        interval_s = float(np.median(intervals_s[group]))
+        p_zone = (lags_s > -0.38 * interval_s) & (lags_s < -_QRS_HALF_S + 0.01)
+        t_zone = (lags_s > _ST_END_S) & (lags_s < 0.62 * interval_s)
+        found[:, group] = (
+            *_wave(rows, lags_s, np.flatnonzero(p_zone)),
+            ecg.values[centres[group]] - level,
+            *_wave(rows, lags_s, np.flatnonzero(t_zone)),
+        )
+    found[[0, 3]] += ecg.start_s + centres / rate_hz
+    return Waves(*found)
+
+
+def _smooth_between_complexes(ecg: Signal, centres: Ints) -> Floats:
+    """The complexes are cut out first, so that smoothing does not smear them into the P wave."""
+    reach = round((_QRS_HALF_S - 0.02) * ecg.rate_hz)
+    values = ecg.values.copy()
+    values[(centres[:, None] + np.arange(-reach, reach + 1)).clip(0, len(values) - 1)] = np.nan
+    smooth = low_pass(with_values(ecg, fill(values)), 18, order=2).values
+    return np.where(np.isnan(ecg.values), np.nan, smooth)
+
+
+def _wave(rows: Floats, lags_s: Floats, zone: Ints) -> tuple[Floats, Floats]:
+    """The lag and height in each row of the most prominent crest or trough in the zone."""
+    typical = np.median(np.nan_to_num(rows[:, zone]), axis=0)
+    extremes = [
+        (prominence, place, sign)
+        for sign in (1, -1)
+        for places, facts in [find_peaks(sign * typical, prominence=0)]
+        for place, prominence in zip(places, facts["prominences"], strict=True)
+    ]
+    if not extremes:
+        return np.full(len(rows), np.nan), np.full(len(rows), np.nan)
+    _, place, sign = max(extremes)
+    near = zone[np.abs(lags_s[zone] - lags_s[zone[place]]) <= _PLAY_S]
+    tops = near[(sign * rows[:, near]).argmax(axis=1)]
+    heights = rows[np.arange(len(rows)), tops]
+    return np.where(np.isnan(heights), np.nan, lags_s[tops]), heights
