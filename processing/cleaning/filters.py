@@ -76,6 +76,21 @@ def moving_average(signal: Signal, width_s: float) -> Signal:
     return with_values(signal, total)
 
 
+def envelope(signal: Signal, width_s: float) -> Signal:
+    """The moving root mean square, with about two samples to each `width_s`."""
+    squares = with_values(signal, np.square(signal.values, dtype=float))
+    stride = max(int(signal.rate_hz * width_s / 2), 1)
+    power = moving_average(squares, width_s).values[::stride]
+    return with_values(signal, np.sqrt(power.clip(min=0)), signal.rate_hz / stride)
+
+
+def sample_at(signal: Signal, times_s: Floats) -> Floats:
+    """Interpolated values; NaN in gaps, and more than a sample outside the recording."""
+    position = (times_s - signal.start_s) * signal.rate_hz
+    values = np.interp(position, np.arange(len(signal.values)), signal.values)
+    return np.where((position >= -1) & (position <= len(signal.values)), values, np.nan)
+
+
 def decimate(signal: Signal, at_least_hz: float) -> Signal:
     """Anti-aliased, by the largest whole factor that keeps the rate at `at_least_hz` or more."""
     signal = bridge(signal)

@@ -1,4 +1,4 @@
-"""Simulated studies with a known truth, for the demo and for tests. No real person is behind them."""
+"""Simulated studies with a known truth, for the demo and for tests."""
 
 from processing.simulation.study import ALL_CHANNELS, Simulation, simulate, simulate_study
 

@@ -1,0 +1,122 @@
+"""Skin conductance: artefacts, the tonic and phasic parts, and responses."""
+
+import itertools
+import math
+from collections.abc import Sequence
+
+import numpy as np
+import pywt
+from scipy.signal import find_peaks, peak_widths
+
+from processing.cleaning.cleaned import Cleaned, Flag, Marks, curve, flag
+from processing.cleaning.faults import robust_sd
+from processing.cleaning.filters import decimate, low_pass, moving_average, resample
+from processing.cleaning.gaps import blank, bridge, fill, long_runs, widen, with_values
+from processing.kinds import Kind
+from processing.signals import Mask, Signal
+
+_RATE_HZ = 16.0
+_SMOOTHING_HZ = 1.0
+_TONIC_HZ = 0.05
+_BRIDGED_GAP_S = 1.0
+
+_TYPICAL_LEVEL_US = 5.0
+_LEAST_CONTACT_US, _HIGHEST_US = 0.05, 100.0
+# The fastest change that skin makes, a second: so many µS, plus this share of the level.
+_FASTEST_RISE, _FASTEST_FALL = (2.0, 1.0), (0.5, 0.4)
+_ARTEFACT_MARGIN_S = 0.75
+_REPAIRED_S = 6.0
+
+_RISE_S = (0.4, 6.0)
+_NOISE_MULTIPLE = 6.0
+_SHOULDER = 0.4  # how far the slope must dip, as a share of its peak, between two responses
+_FOOT = 0.05  # a rise begins and ends where the slope is this share of its peak
+
+_WAVELET = "db3"
+_WAVELET_RATE_HZ, _WAVELET_TONIC_HZ = 4.0, 1 / 64
+
+
+def clean(signal: Signal, companions: Sequence[Signal], smallest_response_us: float) -> Cleaned:
+    slow = decimate(bridge(signal, _BRIDGED_GAP_S), _RATE_HZ)
+    microsiemens = _microsiemens(slow)
+    artefacts, flags = _find_artefacts(with_values(slow, slow.values / microsiemens))
+    repaired = blank(slow, artefacts)
+    short = artefacts & ~long_runs(np.isnan(repaired.values), _REPAIRED_S * slow.rate_hz)
+    repaired = with_values(slow, np.where(short, fill(repaired.values), repaired.values))
+
+    level = low_pass(repaired, _SMOOTHING_HZ, order=2)
+    tonic = low_pass(level, _TONIC_HZ, order=2)
+    smallest = max(smallest_response_us * microsiemens, _NOISE_MULTIPLE * _noise(repaired, level))
+    curves = {
+        "level": curve("Skin conductance", signal.unit, level),
+        "tonic": curve("Tonic level", signal.unit, tonic),
+        "phasic": curve("Phasic part", signal.unit, level, level.values - tonic.values),
+    }
+    return Cleaned(level, curves, {"responses": _responses(level, artefacts, smallest)}, flags)
+
+
+def wavelet_parts(level: Signal) -> tuple[Signal, Signal]:
+    """The tonic part, as the db3 approximation below 1/64 Hz, and the phasic part that is left."""
+    slow = resample(level, _WAVELET_RATE_HZ)
+    depth = round(math.log2(_WAVELET_RATE_HZ / 2 / _WAVELET_TONIC_HZ))
+    margin = pywt.Wavelet(_WAVELET).dec_len * 2**depth
+    padded = np.pad(fill(slow.values).astype(float), margin, mode="symmetric")
+    approximation, *details = pywt.wavedec(padded, _WAVELET, level=depth)
+    tonic = pywt.waverec([approximation, *map(np.zeros_like, details)], _WAVELET)
+    phasic = slow.values - tonic[margin : margin + len(slow.values)]
+    return with_values(slow, slow.values - phasic), with_values(slow, phasic)
+
+
+def _microsiemens(signal: Signal) -> float:
+    """One µS in the signal's unit. An uncalibrated signal is taken to lie at a typical level."""
+    if signal.unit == Kind.EDA.unit:
+        return 1.0
+    return float(np.median(np.abs(fill(signal.values)))) / _TYPICAL_LEVEL_US or 1.0
+
+
+def _find_artefacts(signal: Signal) -> tuple[Mask, tuple[Flag, ...]]:
+    """The limits are those of skin, not of this recording, so one artefact cannot hide others."""
+    values = moving_average(signal, 0.2).values
+    slope = np.diff(values, prepend=values[0]) * signal.rate_hz
+    level = np.abs(values - slope / signal.rate_hz)
+    sudden = (slope > _FASTEST_RISE[0] + _FASTEST_RISE[1] * level) | (
+        -slope > _FASTEST_FALL[0] + _FASTEST_FALL[1] * level
+    )
+    # What lies between two jumps, such as an electrode lifting and landing, goes with them.
+    half_gap = round(_REPAIRED_S / 2 * signal.rate_hz)
+    between = ~widen(~widen(sudden, half_gap), half_gap)
+    too_high = values > _HIGHEST_US
+    if too_high.mean() > 0.5:  # not an artefact but a miscalibration, which keeps its shape
+        too_high[:] = False
+    artefacts = widen(sudden | between | too_high, round(_ARTEFACT_MARGIN_S * signal.rate_hz))
+    no_contact = long_runs((values < _LEAST_CONTACT_US) & ~artefacts, signal.rate_hz)
+    flags = flag(signal, artefacts, "Sudden jump") + flag(signal, no_contact, "Poor contact")
+    return artefacts, flags
+
+
+def _noise(raw: Signal, smooth: Signal) -> float:
+    """The SD of the noise that smoothing leaves, judged from what it takes away."""
+    kept = min(2 * _SMOOTHING_HZ / raw.rate_hz, 0.5)
+    return robust_sd(raw.values - smooth.values) * math.sqrt(kept / (1 - kept))
+
+
+def _responses(level: Signal, artefacts: Mask, smallest: float) -> Marks:
+    """Trough to peak. Each surge in slope is one response, so piled-up ones are told apart."""
+    values = fill(level.values)
+    slope = np.gradient(values) if len(values) > 1 else np.zeros(len(values))
+    gentlest = smallest / _RISE_S[1] / level.rate_hz
+    reach = max(round(2 * _RISE_S[1] * level.rate_hz), 3)
+    surges, found = find_peaks(slope, height=gentlest, prominence=gentlest, wlen=reach)
+    surges = surges[found["prominences"] >= _SHOULDER * found["peak_heights"]]
+    bounds = [0, *surges, len(slope) - 1]
+    dips = np.array([a + slope[a : b + 1].argmin() for a, b in itertools.pairwise(bounds)])
+    *_, first, last = peak_widths(slope, surges, 1 - _FOOT, (slope[surges], dips[:-1], dips[1:]))
+
+    samples = np.arange(len(values))
+    amplitude = np.interp(last, samples, values) - np.interp(first, samples, values)
+    rise_s = (last - first) / level.rate_hz
+    spoiled = np.cumsum(widen(artefacts | np.isnan(level.values), 1))
+    sound = spoiled[np.ceil(last).astype(int)] == spoiled[first.astype(int)]
+    kept = sound & (amplitude >= smallest) & (rise_s >= _RISE_S[0]) & (rise_s <= _RISE_S[1])
+    peaks_s = level.start_s + last[kept] / level.rate_hz
+    return Marks(peaks_s, {"amplitude": amplitude[kept], "rise_time_s": rise_s[kept]})

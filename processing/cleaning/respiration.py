@@ -1,0 +1,105 @@
+"""Respiration: breaths, with their rate and depth. The signal rises on breathing in."""
+
+import itertools
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.ndimage import median_filter
+from scipy.signal import find_peaks
+
+from processing.cleaning.cleaned import Cleaned, Marks, curve, flag
+from processing.cleaning.faults import drop_stuck
+from processing.cleaning.filters import decimate, high_pass, low_pass, moving_average
+from processing.cleaning.gaps import bridge, cover, fill, widen, with_values
+from processing.signals import Floats, Ints, Mask, Signal
+
+_RATE_HZ = 16.0
+_BAND_HZ = (0.05, 1.0)
+_SMOOTHING_HZ = 2.0
+_BRIDGED_GAP_S = 0.5
+_BREATH_S = (0.9, 20.0)
+_NEIGHBOURHOOD_S = 30.0
+# Both are multiples of the usual excursion nearby, of which a steady breath spans 2.8.
+_SHALLOWEST, _MOVEMENT = 0.8, 10.0
+_FAINTEST_STRETCH = 0.3  # of the recording's usual excursion: below that, ripples are not breaths
+_LEAST_BREATHING_SHARE = 0.3  # of the signal's power
+_NO_BREATHS = "No breaths were found: the belt may have been loose or unplugged."
+
+
+def clean(signal: Signal, companions: Sequence[Signal]) -> Cleaned:
+    signal, flags = drop_stuck(signal, _BREATH_S[1])
+    slow = decimate(bridge(signal, _BRIDGED_GAP_S), _RATE_HZ)
+    varying = high_pass(slow, _BAND_HZ[0], order=2)
+    wave = low_pass(varying, _BAND_HZ[1])
+    share = _power_share(wave, varying)
+    if not np.median(fill(share.values)) >= _LEAST_BREATHING_SHARE:
+        return Cleaned.unusable(signal, _NO_BREATHS)
+
+    relative = _relative_to_usual(wave)
+    moved = widen(np.abs(relative) > _MOVEMENT, round(slow.rate_hz))
+    spoiled = moved | np.isnan(wave.values)
+    peaks, _ = find_peaks(
+        relative,
+        prominence=_SHALLOWEST,
+        distance=max(_BREATH_S[0] * slow.rate_hz, 1),
+        wlen=max(_BREATH_S[1] * slow.rate_hz, 3),
+    )
+    peaks = peaks[~spoiled[peaks]]
+    if len(peaks) < 2:
+        return Cleaned.unusable(signal, _NO_BREATHS)
+
+    smooth = low_pass(slow, _SMOOTHING_HZ)
+    breaths = _breaths(smooth, relative, peaks, spoiled)
+    whole = ~np.isnan(breaths.values["interval_s"][1:])
+    measured = cover(peaks[:-1][whole], peaks[1:][whole], len(relative))
+    # The part-breaths at either end take their neighbour's values.
+    edge = round(_BREATH_S[1] / 2 * slow.rate_hz)
+    measured[: peaks[0]] = (peaks[0] < edge) & whole[0]
+    measured[peaks[-1] :] = (len(measured) - peaks[-1] < edge) & whole[-1]
+
+    def held(values: Floats) -> Floats:
+        ending = np.searchsorted(peaks, np.arange(len(measured)), "right").clip(1, len(peaks) - 1)
+        return np.where(measured & ~spoiled, values[ending], np.nan)
+
+    curves = {
+        "breathing_rate": curve(
+            "Breathing rate", "/min", slow, held(60 / breaths.values["interval_s"])
+        ),
+        "breath_depth": curve("Breath depth", signal.unit, slow, held(breaths.values["depth"])),
+    }
+    flags += flag(slow, moved, "Movement") + flag(slow, ~measured & ~spoiled, "No breaths found")
+    return Cleaned(smooth, curves, {"breaths": breaths}, flags, share)
+
+
+def _power_share(part: Signal, whole: Signal) -> Signal:
+    inside, total = (
+        moving_average(with_values(each, each.values**2), _NEIGHBOURHOOD_S).values
+        for each in (part, whole)
+    )
+    return with_values(whole, (inside / np.maximum(total, np.finfo(np.float32).tiny)).clip(0, 1))
+
+
+def _relative_to_usual(wave: Signal) -> Floats:
+    values = np.nan_to_num(wave.values)
+    size = min(max(round(_NEIGHBOURHOOD_S * wave.rate_hz), 1), len(values))
+    usual = median_filter(np.abs(values), size)
+    faintest = _FAINTEST_STRETCH * np.nanmedian(np.abs(wave.values))
+    return values / np.maximum(usual, max(faintest, np.finfo(np.float32).tiny))
+
+
+def _breaths(smooth: Signal, relative: Floats, peaks: Ints, spoiled: Mask) -> Marks:
+    """Each breath is measured back to the one before, unless a gap or a long pause is between."""
+    troughs = np.array([a + relative[a:b].argmin() for a, b in itertools.pairwise(peaks)])
+    before, at, after = relative[peaks - 1], relative[peaks], relative[peaks + 1]
+    between_samples = 0.5 * (before - after) / np.minimum(before - 2 * at + after, -1e-12)
+    times_s = smooth.start_s + (peaks + between_samples) / smooth.rate_hz
+    interval_s = np.diff(times_s)
+    whole = (np.diff(np.cumsum(spoiled)[peaks]) == 0) & (interval_s <= _BREATH_S[1])
+    measures = {
+        "interval_s": interval_s,
+        "depth": smooth.values[peaks[1:]] - smooth.values[troughs],
+        "inhale_share": (peaks[1:] - troughs) / np.diff(peaks),
+    }
+    return Marks(
+        times_s, {k: np.append(np.nan, np.where(whole, v, np.nan)) for k, v in measures.items()}
+    )

@@ -1,0 +1,27 @@
+"""Channels that are axes of one sensor, told by names that differ only in x, y or z."""
+
+import re
+from collections.abc import Collection
+
+from processing.signals import Signal
+
+_AXIS = re.compile(r"[xyz](?![a-z])|^[xyz]")
+
+
+def _sensor(name: str) -> str:
+    return _AXIS.sub("", name.casefold())
+
+
+def is_other_axis(signal: Signal, other: Signal) -> bool:
+    same_sensor = other.kind is signal.kind and _sensor(other.name) == _sensor(signal.name)
+    return same_sensor and other.name.casefold() != signal.name.casefold()
+
+
+def is_first_axis(channel: str, channels: Collection[str]) -> bool:
+    """Features of a whole sensor are given once, on this channel."""
+
+    def sensor_of(key: str) -> tuple[str, str]:
+        kind, _, name = key.partition(":")
+        return kind, _sensor(name)
+
+    return channel == min(key for key in channels if sensor_of(key) == sensor_of(channel))

@@ -1,0 +1,126 @@
+"""Skin conductance features."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from processing.cleaning.cleaned import Cleaned
+from processing.features import statistics
+from processing.features.definitions import Family, Feature, Group, Values
+from processing.features.recipes import group, of_curve, of_marks, per_minute, slope_per_minute
+from processing.features.windowed import Windowed
+from processing.signals import Floats
+
+_filtered = partial(Feature, reach_s=30)
+_of_responses = partial(Feature, reach_s=10)
+_wavelet = partial(Feature, reach_s=160)
+
+
+def _rise(cleaned: Cleaned, start_s: Floats, end_s: Floats) -> Floats:
+    slope = Windowed.of_signal(cleaned.signal, start_s, end_s).difference(cleaned.signal.rate_hz)
+    return replace(slope, values=np.maximum(slope.values, 0)).mean
+
+
+def _wavelet_values(cleaned: Cleaned, start_s: Floats, end_s: Floats) -> Values:
+    from processing.cleaning.eda import wavelet_parts
+
+    tonic, phasic = (Windowed.of_signal(p, start_s, end_s) for p in wavelet_parts(cleaned.signal))
+    sign_changes = replace(phasic, values=np.sign(phasic.values)).difference(0.5).magnitude()
+    return {
+        "wavelet_phasic_crossings": sign_changes.sum,
+        "wavelet_phasic_sd": phasic.sd,
+        "wavelet_tonic_mean": tonic.mean,
+        "wavelet_tonic_sd": tonic.sd,
+        "wavelet_tonic_amplitude": tonic.range,
+    }
+
+
+_PARTS = group(
+    "tonic_and_phasic",
+    {
+        _filtered(
+            "tonic_mean", "Tonic level", "{unit}", "Mean of the signal below 0.05 Hz."
+        ): of_curve("tonic"),
+        _filtered(
+            "tonic_slope", "Tonic slope", "{unit}/min", "Least-squares slope of the tonic level."
+        ): slope_per_minute("tonic"),
+        _filtered(
+            "phasic_mean", "Phasic mean", "{unit}", "Mean of the signal minus its tonic level."
+        ): of_curve("phasic"),
+        _filtered(
+            "phasic_sd", "Phasic SD", "{unit}", "SD of the signal minus its tonic level."
+        ): of_curve("phasic", "sd"),
+        _filtered(
+            "phasic_max", "Phasic peak", "{unit}", "Maximum of the signal minus its tonic level."
+        ): of_curve("phasic", "max"),
+        _of_responses(
+            "rise", "Rise", "{unit}/s", "Mean slope of the signal, with falls counted as 0."
+        ): _rise,
+    },
+)
+
+_RESPONSES = group(
+    "responses",
+    {
+        _of_responses(
+            "response_rate", "Response rate", "/min", "Responses that peak in the window, a minute."
+        ): per_minute(of_marks("responses", "amplitude", "count")),
+        _of_responses(
+            "response_total",
+            "Summed response amplitude",
+            "{unit}/min",
+            "Trough-to-peak amplitudes added up, a minute; 0 without a response.",
+        ): per_minute(of_marks("responses", "amplitude", "sum")),
+        _of_responses(
+            "response_amplitude", "Response amplitude", "{unit}", "Mean trough-to-peak amplitude."
+        ): of_marks("responses", "amplitude"),
+        _of_responses(
+            "response_rise_time", "Response rise time", "s", "Mean time from onset to peak."
+        ): of_marks("responses", "rise_time_s"),
+    },
+    undefined="The window holds no skin conductance response.",
+)
+
+_WAVELET = Group(
+    "wavelet",
+    (
+        _wavelet(
+            "wavelet_phasic_crossings",
+            "Wavelet phasic zero crossings",
+            "",
+            "How often the signal crosses its wavelet tonic part in the window.",
+        ),
+        _wavelet(
+            "wavelet_phasic_sd",
+            "Wavelet phasic SD",
+            "{unit}",
+            "SD of the signal minus its wavelet tonic part.",
+        ),
+        _wavelet(
+            "wavelet_tonic_mean",
+            "Wavelet tonic mean",
+            "{unit}",
+            "Mean of the wavelet tonic part: the db3 approximation that holds 0 to 1/64 Hz.",
+        ),
+        _wavelet("wavelet_tonic_sd", "Wavelet tonic SD", "{unit}", "SD of the wavelet tonic part."),
+        _wavelet(
+            "wavelet_tonic_amplitude",
+            "Wavelet tonic amplitude",
+            "{unit}",
+            "Maximum minus minimum of the wavelet tonic part.",
+        ),
+    ),
+    _wavelet_values,
+)
+
+FAMILY = Family(
+    "processing.cleaning.eda:clean",
+    (_PARTS, _RESPONSES, _WAVELET),
+    sets={
+        "standard": (_PARTS.name, _RESPONSES.name),
+        "personal-kld": (_WAVELET.name,),
+        "weighted-fusion": statistics.SETS["fusion-statistics"],
+    },
+    settings=("smallest_response_us",),
+)

@@ -1,0 +1,19 @@
+"""EOG features."""
+
+from processing.features.blinks import BLINKS
+from processing.features.definitions import Family, Feature
+from processing.features.recipes import group, of_curve
+
+_ACTIVITY = Feature(
+    "eye_activity",
+    "Eye activity",
+    "{unit}/s",
+    "Root mean square of the signal's slope, from 0.1 to 20 Hz.",
+    shortest_window_s=0.5,
+    reach_s=10,
+)
+
+FAMILY = Family(
+    "processing.cleaning.eyes:clean_eog",
+    (group("eye_movement", {_ACTIVITY: of_curve("activity", "rms")}), BLINKS),
+)
