@@ -25,7 +25,7 @@ class Mood:
 
 
 MOODS = (
-    Mood("amusing", "amusement", ("Midsummer fair", "Harbour night"), "firework", 1.5, 0.3, 1.4, 2),
+    Mood("amusing", "amusement", ("Midsummer fair", "Festival dusk"), "firework", 1.5, 0.3, 1.4, 2),
     Mood("scary", "fear", ("The storm", "Black ridge"), "lightning", -1.6, 0.9, -1.5, 2.6),
     Mood("relaxed", "calm", ("First light", "Still valley"), "shooting star", 1.2, -2, 0.8, 0.9),
     Mood("boring", "boredom", ("Grey noon", "More fog"), "shooting star", -0.9, -2.2, 0.3, 0.5),
