@@ -5,7 +5,9 @@ for each level, float32 (minimum, maximum) pairs over `FAN_IN` entries of the le
 """
 
 import math
+import mmap
 import struct
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -21,12 +23,28 @@ _SAMPLE = np.dtype("<f4")
 _CHUNK = FAN_IN * 16_384
 
 
+def chunks(values: Floats) -> Iterator[Floats]:
+    """The values in order. Of a mapped file, only the current chunk is held in memory."""
+    for first in range(0, len(values), _CHUNK):
+        yield values[first : first + _CHUNK]
+        release(values)
+
+
+def release(values: Floats) -> None:
+    """Gives back the pages of a read-only mapped file. They are read again if needed."""
+    owner: object = values
+    while isinstance(owner, np.ndarray):
+        owner = owner.base
+    if isinstance(owner, mmap.mmap) and hasattr(owner, "madvise") and memoryview(owner).readonly:
+        owner.madvise(mmap.MADV_DONTNEED)
+
+
 def write_array(values: Floats, path: Path) -> None:
     with path.open("wb") as file:
         file.write(_HEADER.pack(_MAGIC, FORMAT_VERSION, len(values)))
         pairs = [np.empty((0, 2), _SAMPLE)]
-        for first in range(0, len(values), _CHUNK):
-            chunk = np.ascontiguousarray(values[first : first + _CHUNK], _SAMPLE)
+        for part in chunks(values):
+            chunk = np.ascontiguousarray(part, _SAMPLE)
             file.write(chunk.data)
             pairs.append(_extremes(chunk, chunk, FAN_IN))
         level = np.concatenate(pairs)

@@ -1,0 +1,230 @@
+"""Any CSV, TSV, gzip or workbook as named columns whose rows remember their line in the file."""
+
+import csv
+import io
+import re
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from processing.errors import InputError
+from processing.readers import limits
+from processing.readers.table_numbers import parse_numbers
+from processing.readers.table_shape import SPACES, Shape, column_key, find_shape
+from processing.readers.table_source import read_blocks
+from processing.signals import Floats, Ints, Mask
+
+_HEAD_LINES = 400
+_REMARK = r"^(#+( |$)|```|//)"
+_SUMMARY = r"(?i)^((grand )?totals?|sum|mean|average):?$"
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Columns are trimmed text with null for an empty cell, or floats if asked for as numeric."""
+
+    file_name: str
+    shape: Shape
+    frame: pl.DataFrame
+    lines: Ints
+
+    def __len__(self) -> int:
+        return self.frame.height
+
+    def __getitem__(self, rows: Mask | Ints) -> "Table":
+        picked = np.flatnonzero(rows) if rows.dtype == bool else rows
+        return replace(self, frame=self.frame[picked], lines=self.lines[picked])
+
+    @property
+    def names(self) -> list[str]:
+        return self.frame.columns
+
+    def find(self, *spellings: str) -> str | None:
+        """The column that the earliest spelling names, whatever its case, punctuation or unit."""
+        by_key = {column_key(name): name for name in reversed(self.names)}
+        return next((by_key[key] for key in map(column_key, spellings) if key in by_key), None)
+
+    def require(self, *spellings: str) -> str:
+        if name := self.find(*spellings):
+            return name
+        raise InputError(
+            f"{self.file_name} has no “{spellings[0]}” column. Its columns are: "
+            f"{', '.join(self.names[:20])}. Add or rename one."
+        )
+
+    def unit(self, column: str) -> str:
+        return self.shape.units[self.shape.names.index(column)]
+
+    def texts(self, column: str | None) -> list[str]:
+        """A column's cells; all empty for no column."""
+        if column is None:
+            return [""] * len(self)
+        return self.frame[column].cast(pl.String).fill_null("").to_list()
+
+    def numbers(self, column: str) -> Floats:
+        """NaN for an empty cell, a mark such as n/a, or infinity. Anything else is refused."""
+        values, unreadable = self.numbers_and_faults(column)
+        if len(unreadable):
+            raise self.not_a_number(int(unreadable[0]), column)
+        return values
+
+    def numbers_and_faults(self, column: str) -> tuple[Floats, Ints]:
+        """The numbers, and the rows that are NaN because their cell is not one."""
+        cells, unreadable = self.frame[column], np.empty(0, int)
+        if cells.dtype == pl.String:
+            cells, faults = parse_numbers(cells, self.shape.decimal_mark)
+            unreadable = faults.arg_true().to_numpy()
+        values = cells.to_numpy()
+        infinite = np.isinf(values)
+        return (np.where(infinite, np.nan, values) if infinite.any() else values), unreadable
+
+    def not_a_number(self, row: int, column: str) -> InputError:
+        cell = self.frame[column][row]
+        if re.fullmatch(r"[-+]?\d+,\d{3}", cell):
+            return self.error(
+                row,
+                column,
+                f"the comma in “{cell}” could mark decimals or thousands. Write numbers with a "
+                "decimal point and no thousands mark.",
+            )
+        return self.error(row, column, f"“{cell[:60]}” is not a number. Correct or empty the cell.")
+
+    def error(self, row: int, column: str | None, problem: str) -> InputError:
+        where = f", column “{column}”" if column else ""
+        return InputError(f"{self.file_name}, line {self.lines[row]}{where}: {problem}")
+
+
+class TableFile:
+    """Knows the table's shape from its first lines, and reads the rest in batches."""
+
+    def __init__(self, path: Path, expect: Collection[str] = ()) -> None:
+        self.path = path
+        self._expect = {column_key(name) for name in expect}
+        head = next(read_blocks(path, self._expect), b"").decode()
+        if not head.strip():
+            raise InputError(f"{path.name} is empty. Export or copy it again.")
+        if len(re.findall(r"[\x00-\x08\x0e-\x1a]", head[:4096])) > 40:
+            raise InputError(f"{path.name} is not a table. Export it as CSV, TSV or .xlsx.")
+        lines = [line.rstrip("\r") for line in head.split("\n", _HEAD_LINES)[:_HEAD_LINES]]
+        if max(line.count(mark) for line in lines for mark in ",;\t") > 2 * limits.MAX_COLUMNS:
+            raise self._too_wide()
+        self.shape = find_shape(lines, self._expect)
+        if len(self.shape.names) > limits.MAX_COLUMNS:
+            raise self._too_wide()
+
+    def batches(self, numeric: Collection[str] = ()) -> Iterator[Table]:
+        """At least one batch. A `numeric` column is text only in a batch where it is untidy."""
+        blocks = read_blocks(self.path, self._expect)
+        *skipped, rest = next(blocks).split(b"\n", self.shape.skipped_lines)
+        line = self.shape.skipped_lines + 1
+        for block in chain([rest if len(skipped) == self.shape.skipped_lines else b""], blocks):
+            table, line = self._parse(block, line, numeric)
+            yield table
+
+    def load(self, columns: Sequence[str] | None = None, numeric: Collection[str] = ()) -> Table:
+        frames, lines = [], []
+        for batch in self.batches(numeric):
+            floats = [pl.Series(name, batch.numbers(name), pl.Float64) for name in numeric]
+            frames.append(batch.frame.with_columns(floats).select(columns or batch.names))
+            lines.append(batch.lines)
+        return Table(self.path.name, self.shape, pl.concat(frames), np.concatenate(lines))
+
+    def _too_wide(self) -> InputError:
+        return InputError(
+            f"{self.path.name} has more than {limits.MAX_COLUMNS:,} columns. A table needs one "
+            "row for each sample and one column for each channel."
+        )
+
+    def _parse(self, block: bytes, line: int, numeric: Collection[str]) -> tuple[Table, int]:
+        """The block's rows, and the number of the line after it."""
+        separator = self.shape.separator
+        if separator == SPACES:
+            block, separator = re.sub(rb"(?m)^[ \t]+|[ \t]+\r?$", b"", block), "\t"
+            block = re.sub(rb"[ \t]+", b"\t", block)
+        frame = self._parse_tidy(block, separator, numeric)
+        if frame is None and numeric:
+            frame = self._parse_tidy(block, separator, ())
+        if frame is None:
+            frame, lines = self._parse_ragged(block, separator, line)
+            next_line = line + block.count(b"\n")
+        else:
+            lines, next_line = np.arange(line, line + frame.height), line + frame.height
+        return _without_non_data(Table(self.path.name, self.shape, frame, lines)), next_line
+
+    def _parse_tidy(
+        self, block: bytes, separator: str, numeric: Collection[str]
+    ) -> pl.DataFrame | None:
+        """The fast way; None if the block has anything that it would misread."""
+        decimal_comma = self.shape.decimal_mark == "," and separator != ","
+        quoted = b'"' in block
+        if (quoted and b' "' in block) or (
+            numeric and self.shape.decimal_mark == "," and re.search(rb"\.\d{3}\b", block)
+        ):
+            return None
+        with suppress(pl.exceptions.PolarsError):
+            frame = pl.read_csv(
+                block,
+                has_header=False,
+                separator=separator,
+                schema={n: pl.Float64 if n in numeric else pl.String for n in self.shape.names},
+                decimal_comma=decimal_comma,
+            )
+            if not quoted or frame.height == block.count(b"\n") + (not block.endswith(b"\n")):
+                return frame
+        return None
+
+    def _parse_ragged(self, block: bytes, separator: str, line: int) -> tuple[pl.DataFrame, Ints]:
+        width = len(self.shape.names)
+        text = io.StringIO(block.decode(), newline="")
+        reader = csv.reader(text, delimiter=separator, skipinitialspace=True)
+        rows, lines, at = [], [], line
+        try:
+            for row in reader:
+                if any(map(str.strip, row[width:])) and not re.match(_REMARK, row[0]):
+                    raise InputError(
+                        f"{self.path.name}, line {at}: {len(row)} cells where the table has "
+                        f"{width} columns. Put quotes around a cell that holds the separator, "
+                        "such as a number with a decimal comma."
+                    )
+                if reader.line_num > at - line + 1 and any(
+                    cell.count(separator) >= max(width - 1, 1) and "\n" in cell for cell in row
+                ):
+                    raise csv.Error
+                rows.append(row[:width] + [""] * (width - len(row)))
+                lines.append(at)
+                at = line + reader.line_num
+        except csv.Error:
+            raise InputError(
+                f"{self.path.name}, line {at}: a quotation mark is never closed. Close or remove it."
+            ) from None
+        schema = dict.fromkeys(self.shape.names, pl.String)
+        return pl.DataFrame(rows, schema, orient="row"), np.array(lines, int)
+
+
+def _without_non_data(table: Table) -> Table:
+    """Trims text, and drops empty rows, remarks, repeats of the header and a row of totals."""
+    frame = table.frame
+    text_names = [name for name, dtype in frame.schema.items() if dtype == pl.String]
+    if not text_names and not all(frame.null_count().row(0)):
+        return table
+    trimmed = pl.col(pl.String).str.normalize("NFC").str.replace_all("[\u00a0\u202f]", " ")
+    frame = frame.with_columns(trimmed.str.strip_chars(" \t\r\n\0\ufeff\u200b").replace("", None))
+    unwanted = pl.all_horizontal(pl.all().is_null())
+    if len(text_names) == frame.width:
+        first = pl.coalesce(pl.all())
+        unwanted |= first.str.contains(_REMARK)
+        unwanted |= first.str.contains(_SUMMARY) & (pl.int_range(pl.len()).reverse() < 5)
+        unwanted |= pl.all_horizontal(pl.nth(n) == name for n, name in enumerate(text_names[:3]))
+    keep = frame.select(~unwanted.fill_null(False)).to_series().to_numpy()
+    table = replace(table, frame=frame)
+    return table if keep.all() else table[keep]
+
+
+def load_table(path: Path, expect: Collection[str] = ()) -> Table:
+    """The whole table as text. `expect` lists likely column names, to help find the header."""
+    return TableFile(path, expect).load()

@@ -1,0 +1,62 @@
+"""Numbers as people and spreadsheets write them."""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+MISSING = (
+    *("", "na", "n/a", "n.a.", "nan", "-nan", "null", "none", "-", "--", "–", "—", ".", "?"),
+    *("#n/a", "#div/0!", "#value!", "#num!", "#ref!", "#name?", "#null!"),
+)
+# Each pattern can be read in one way only; “1,234” and “1.234” match neither.
+_SURELY_DECIMAL = r"^[-+]?(\d*D(\d{1,2}|\d{4,})|(0?|\d{4,})D\d+|\d+(G\d{3})+D\d+|\d*D\d+[eE].+)$"
+_GROUPED = r"^[-+]?[1-9]\d{0,2}(G\d{3})+(D\d*)?$"
+_OTHER_MARK = {".": ",", ",": "."}
+
+
+def _with_marks(pattern: str, decimal: str) -> str:
+    return pattern.replace("D", f"[{decimal}]").replace("G", f"[{_OTHER_MARK[decimal]}]")
+
+
+def _tidy(cells: pl.Series) -> pl.Series:
+    return (
+        cells.str.normalize("NFKC")
+        .str.replace_all("[−–]", "-")
+        .str.replace_all(r"(\d)[ '’](\d{3})\b", "${1}${2}")
+        .str.replace_all(r"(\d)[ '’](\d{3})\b", "${1}${2}")
+        .str.replace(r"^\(([\d.,]+)\)$|^([\d.,]+)-$", "-${1}${2}")
+    )
+
+
+def decimal_marks(cells: pl.Series | Sequence[str]) -> list[str]:
+    """The marks that some cell can only be using as its decimal mark."""
+    tidy = _tidy(pl.Series(cells, dtype=pl.String))
+    return [mark for mark in ".," if tidy.str.contains(_with_marks(_SURELY_DECIMAL, mark)).any()]
+
+
+def is_missing(cells: pl.Series) -> pl.Series:
+    return cells.str.to_lowercase().is_in(MISSING).fill_null(True)
+
+
+def parse_numbers(cells: pl.Series, table_mark: str | None) -> tuple[pl.Series, pl.Series]:
+    """The numbers, null where there is none, and which cells hold something unreadable."""
+    numbers = cells.cast(pl.Float64, strict=False)
+    if table_mark == "," or not is_missing(cells.filter(numbers.is_null())).all():
+        numbers = _parse_written(cells, table_mark)
+        return numbers, numbers.is_null() & ~is_missing(cells)
+    return numbers, pl.repeat(False, len(cells), eager=True)
+
+
+def _parse_written(cells: pl.Series, table_mark: str | None) -> pl.Series:
+    marks = decimal_marks(cells)
+    mark = marks[0] if len(marks) == 1 else None if marks else table_mark
+    tidy = _tidy(cells).to_frame("cell")
+    cell = pl.col("cell")
+    either_way = cell.str.contains(r"^[-+]?[1-9]\d{0,2},\d{3}$")
+    if mark is None:
+        plain = pl.when(~either_way).then(cell)
+    else:
+        ungrouped = cell.str.replace_all(_OTHER_MARK[mark], "", literal=True)
+        plain = pl.when(cell.str.contains(_with_marks(_GROUPED, mark))).then(ungrouped)
+        plain = plain.otherwise(cell)
+    return tidy.select(plain.str.replace(",", ".").cast(pl.Float64, strict=False)).to_series()

@@ -1,0 +1,230 @@
+"""The reader for any table with one row a sample and one column a channel."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from processing.arrays import chunks
+from processing.errors import InputError
+from processing.kinds import Kind
+from processing.readers.guess import guess_kind
+from processing.readers.recording import Channel, ReadOptions, Recording
+from processing.readers.regularise import usual_rate
+from processing.readers.table import Table, TableFile
+from processing.readers.table_columns import ColumnStore
+from processing.readers.table_shape import column_key
+from processing.readers.table_timing import (
+    Timing,
+    find_time_column,
+    row_stamps,
+    stated_rate,
+    timing_of,
+)
+from processing.readers.times import Times, is_time_name
+from processing.readers.units import convert, split_unit
+from processing.signals import Event, Floats
+
+MAX_LABEL_CHANGES = 20_000
+_COUNTERS = {"index", "sample", "samples", "sampleindex", "samplenumber", "row", "n", "frame"}
+_IDENTIFIERS = {"participant", "participantid", "subject", "subjectid", "id"}
+# Files above this size keep their samples in the precision in which they are stored.
+_SINGLE_PRECISION_BYTES = 1 << 24
+
+
+@dataclass
+class _Column:
+    header: str
+    name: str
+    kind: Kind
+    unit: str
+    held_unit: str = ""
+    known: int = 0
+    faults: int = 0
+    first_fault: str = ""
+
+
+class _Labels:
+    """Where each text column changes value, by row."""
+
+    def __init__(self) -> None:
+        self._changes: dict[str, list[tuple[int, str | None]]] = {}
+
+    def add(self, cells: pl.Series, first_row: int) -> None:
+        changes = self._changes.setdefault(cells.name, [])
+        if len(changes) <= MAX_LABEL_CHANGES:
+            runs = cells.rle().struct.unnest().head(MAX_LABEL_CHANGES + 2)
+            for length, label in runs.rows():
+                if not changes or changes[-1][1] != label:
+                    changes.append((first_row, label))
+                first_row += length
+
+    def events(self, timing: Timing, rows: int) -> Iterator[Event]:
+        if timing.rate_hz is None:
+            return
+        for changes in self._changes.values():
+            if 1 < len(changes) <= MAX_LABEL_CHANGES:
+                edges = np.array([row for row, _ in changes] + [rows])
+                at = edges / timing.rate_hz
+                if timing.times_s is not None:
+                    at = np.append(
+                        timing.times_s[edges[:-1]], timing.times_s[-1] + 1 / timing.rate_hz
+                    )
+                for (_, label), start, end in zip(changes, at[:-1], at[1:], strict=True):
+                    if label is not None:
+                        yield Event(float(start), label, float(end - start))
+
+
+def read(path: Path, options: ReadOptions, scratch: Path | None = None) -> Recording:
+    """With `scratch`, a large table's samples are maps of files in it, so keep it until stored."""
+    return read_timed(path, options, scratch)[0]
+
+
+def read_timed(path: Path, options: ReadOptions, scratch: Path | None) -> tuple[Recording, float]:
+    """The recording, and what its time column reads on the first row, in seconds."""
+    file = TableFile(path)
+    batches = (batch for batch in file.batches(file.shape.numeric) if len(batch))
+    head = next(batches, None)
+    if head is None:
+        raise InputError(f"{path.name} has a header but no rows. Export it again.")
+    time_column = head.require(options.time_column) if options.time_column else None
+    time_column = time_column or find_time_column(head)
+    columns = _choose_columns(head, time_column, options)
+    text_names = [n for n in file.shape.textual if n != time_column and not is_time_name(n)]
+    precision = np.float32 if path.stat().st_size > _SINGLE_PRECISION_BYTES else np.float64
+
+    store, labels, rows, untimed = ColumnStore(scratch), _Labels(), 0, 0
+    stamps: Times | None = None
+    for batch in chain([head], batches):
+        _check_one_person(batch, head)
+        if time_column:
+            latest = row_stamps(batch, time_column)
+            timed = ~np.isnan(latest.seconds)
+            if not timed.all():
+                batch, untimed = batch[timed], untimed + int((~timed).sum())
+            store.append(time_column, latest.seconds if timed.all() else latest.seconds[timed])
+            stamps = stamps or latest
+        for column in columns:
+            store.append(column.header, _samples(batch, column).astype(precision, copy=False))
+        for name in text_names:
+            labels.add(batch.frame[name], rows)
+        rows += len(batch)
+
+    notes = [f"{untimed:,} rows with no time were left out."] if untimed else []
+    usable = _usable(columns, path.name, notes)
+    if time_column and stamps:
+        stamps = replace(stamps, seconds=store.take(time_column))
+        timing = timing_of(head, time_column, stamps, options, [c.kind for c in usable])
+    else:
+        timing = Timing(options.rate_hz or stated_rate(head))
+    recording = Recording(
+        format="table",
+        channels=tuple(_channel(column, store.take(column.header), timing) for column in usable),
+        events=tuple(sorted(labels.events(timing, rows), key=lambda event: event.time_s)),
+        started_at=timing.started_at,
+        notes=(*timing.notes, *notes),
+        time_column=time_column,
+    )
+    return recording, timing.first_s
+
+
+def _choose_columns(head: Table, time_column: str | None, options: ReadOptions) -> list[_Column]:
+    kinds = {column_key(name): kind for name, kind in options.kinds.items()}
+    units = {column_key(name): unit for name, unit in options.units.items()}
+    skipped = {column_key(name) for name in options.skip}
+    bare_names = [split_unit(header)[0] for header in head.names]
+    columns = []
+    for header, bare in zip(head.names, bare_names, strict=True):
+        key = column_key(header)
+        bookkeeping = (
+            is_time_name(bare) or key in _COUNTERS | _IDENTIFIERS or _is_index(head, header)
+        )
+        if header == time_column or header in head.shape.textual or key in skipped:
+            continue
+        if bookkeeping and key not in kinds:
+            continue
+        name = bare if bare_names.count(bare) == 1 else header
+        unit = units.get(key, head.unit(header))
+        columns.append(_Column(header, name, kinds.get(key) or guess_kind(bare, unit), unit))
+    return columns
+
+
+def _is_index(head: Table, header: str) -> bool:
+    """The unnamed row numbers that pandas and R write first."""
+    if not head.shape.has_header or header not in ("column 1", "Unnamed: 0"):
+        return False
+    return bool((np.diff(head.numbers_and_faults(header)[0]) == 1).all())
+
+
+def _check_one_person(batch: Table, head: Table) -> None:
+    if column := head.find("participant", "participant id", "subject", "subject id"):
+        people = pl.concat([t.frame[column].cast(pl.String) for t in (head, batch)]).drop_nulls()
+        if people.str.replace(r"\.0$", "").n_unique() > 1:
+            raise InputError(
+                f"{head.file_name} holds several people's recordings (column “{column}”). Save "
+                "one file for each, so that a person's data can be erased on its own."
+            )
+
+
+def _samples(batch: Table, column: _Column) -> Floats:
+    values, faults = batch.numbers_and_faults(column.header)
+    if len(faults) and not column.faults:
+        column.first_fault = str(batch.not_a_number(int(faults[0]), column.header))
+    column.faults += len(faults)
+    column.known += len(values) - int(np.count_nonzero(np.isnan(values)))
+    try:
+        values, column.held_unit = convert(values, column.unit, column.kind)
+    except InputError as error:
+        raise InputError(f"{batch.file_name}, column “{column.header}”: {error}") from None
+    return values
+
+
+def _usable(columns: list[_Column], file_name: str, notes: list[str]) -> list[_Column]:
+    usable = []
+    for column in columns:
+        if column.faults > max(1, 0.05 * column.known) or (column.faults and not column.known):
+            notes.append(f"“{column.name}” was left out. {column.first_fault}")
+        elif column.known:
+            usable.append(column)
+            if column.faults:
+                notes.append(
+                    f"{column.first_fault} Such cells ({column.faults:,}) count as missing."
+                )
+        elif not column.header.startswith("column "):
+            notes.append(f"“{column.name}” was left out: it is empty.")
+    if not usable:
+        faults = [column.first_fault for column in columns if column.faults]
+        raise InputError(
+            faults[0]
+            if faults
+            else f"{file_name} has no column of samples. A recording needs one row for each "
+            "sample and a column of numbers for each channel."
+        )
+    return usable
+
+
+def _channel(column: _Column, values: Floats, timing: Timing) -> Channel:
+    channel = Channel(
+        column.name, column.kind, column.held_unit, values, timing.rate_hz, times_s=timing.times_s
+    )
+    if timing.rate_hz is None:
+        return _timed_by_its_beats(channel) if column.kind is Kind.BEAT_INTERVAL else channel
+    if column.known < len(values) and column.kind is Kind.TRIGGER:
+        return replace(channel, values=np.nan_to_num(values))
+    if column.known <= 0.6 * len(values) and column.known > 1:
+        # A slower sensor in the same table fills only some rows.
+        known = np.flatnonzero(np.concatenate([~np.isnan(part) for part in chunks(values)]))
+        at = known / timing.rate_hz if timing.times_s is None else timing.times_s[known]
+        channel = replace(channel, values=values[known], rate_hz=usual_rate(at), times_s=at)
+    if column.kind is Kind.BEAT_INTERVAL and channel.times_s is not None:
+        return replace(channel, rate_hz=None)
+    return channel
+
+
+def _timed_by_its_beats(channel: Channel) -> Channel:
+    if np.isnan(channel.values).any():
+        return channel
+    return replace(channel, times_s=np.cumsum(channel.values, dtype=float) / 1000)

@@ -1,0 +1,189 @@
+"""Columns of times: numbers in some unit, Unix time, dates with times, or times of day."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from enum import Enum, auto
+
+import numpy as np
+import polars as pl
+
+from processing.readers.table import Table
+from processing.readers.table_numbers import is_missing
+from processing.readers.table_shape import column_key
+from processing.readers.text import fold, words
+from processing.readers.units import SECONDS_PER, time_unit
+from processing.signals import Floats
+
+DAY_S = 86_400
+_UNIX_RANGE_S = (6e8, 4.2e9)  # 1989 to 2103
+_SERIAL_RANGE_DAYS = (32_874, 73_051)  # a spreadsheet's 1990 to 2100
+_SERIAL_OF_1970 = 25_569
+_TIME_WORDS = {"time", "times", "timestamp", "timestamps", "datetime", "elapsed", "zeit", "unix"}
+_TIME_NAMES = {"t", "ts", "daqtime", "jstime", "clock", "date", "epoch", "utc", "tiempo", "temps"}
+_NOT_SAMPLE_TIMES = {"reaction", "response", "rise", "recovery", "zone", "duration"}
+_UNIT_OF_NAME = {"daqtime": "ms", "jstime": "ms"}
+
+_CLOCKS = ("%H:%M:%S%.f", "%H:%M", "%I:%M:%S%.f %p", "%I:%M %p")
+_DAY_FIRST = ("%d/%m/%Y", "%d-%m-%Y", "%d/%m/%y")
+_MONTH_FIRST = ("%m/%d/%Y", "%m-%d-%Y", "%m/%d/%y")
+_DATES = ("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d.%m.%Y", "%d.%m.%y")
+_NAMED_MONTHS = ("%d %B %Y", "%d-%B-%Y", "%B %d %Y", "%d-%B-%y")
+
+
+class Clock(Enum):
+    ELAPSED = auto()
+    TIME_OF_DAY = auto()  # also h:mm:ss from some start: the two look alike
+    WALL = auto()  # seconds since 1970 on a clock whose zone is not stated
+    UTC = auto()
+
+
+@dataclass(frozen=True, eq=False)
+class Times:
+    seconds: Floats  # NaN for an empty cell
+    clock: Clock
+    doubt: str = ""  # why the date, though not the time between rows, may be wrong
+
+    def moment(self, seconds: float) -> datetime | None:
+        """Aware for UTC, naive for a wall clock, and None for a clock with no date."""
+        if self.clock not in (Clock.WALL, Clock.UTC):
+            return None
+        zone = UTC if self.clock is Clock.UTC else None
+        return datetime(1970, 1, 1, tzinfo=zone) + timedelta(seconds=float(seconds))
+
+
+def is_time_name(name: str) -> bool:
+    spoken = set(words(name))
+    named = bool(spoken & _TIME_WORDS) or column_key(name) in _TIME_NAMES or bool(time_unit(name))
+    return named and not spoken & _NOT_SAMPLE_TIMES
+
+
+def stated_unit(table: Table, column: str) -> str | None:
+    """The unit of time that the header or the units row gives."""
+    return (
+        time_unit(table.unit(column))
+        or _UNIT_OF_NAME.get(fold(column))
+        or next(filter(None, map(time_unit, words(column))), None)
+    )
+
+
+def unix_unit(value: float) -> str | None:
+    """The unit in which this number would be a date of our era."""
+    low, high = _UNIX_RANGE_S
+    return next((u for u in ("s", "ms", "µs", "ns") if low < value * SECONDS_PER[u] < high), None)
+
+
+def from_serial_dates(days: Floats) -> Times | None:
+    """A spreadsheet's day numbers as wall-clock times, if they are in its range."""
+    low, high = _SERIAL_RANGE_DAYS
+    if not low < np.nanmin(days) <= np.nanmax(days) < high:
+        return None
+    return Times(np.round((days - _SERIAL_OF_1970) * DAY_S, 3), Clock.WALL)
+
+
+def from_numbers(values: Floats, unit: str | None) -> Times:
+    """Unix time by its size; otherwise elapsed time, in seconds if no unit is given."""
+    known = values[:1000][np.isfinite(values[:1000])]
+    as_unix = unix_unit(float(known[0])) if len(known) else None
+    unit = unit or as_unix or "s"
+    per_second = 1 / SECONDS_PER[unit]
+    # Dividing by a whole number keeps 50 ms at exactly 0.05 s.
+    seconds = values if unit == "s" else values / (round(per_second) or per_second)
+    return Times(seconds, Clock.UTC if unit == as_unix else Clock.ELAPSED)
+
+
+def parse_times(table: Table, column: str, unit: str | None = None) -> Times:
+    """Numbers with no unit given, stated or evident are taken as seconds."""
+    cells = table.frame[column]
+    if cells.dtype != pl.String or not cells.str.contains(r"\d:\d|^\d+[-/.]\w+[-/.]\d+$").any():
+        return from_numbers(table.numbers(column), unit or stated_unit(table, column))
+    cells = cells.set(is_missing(cells), None)
+    # Workbooks give a time of day as a moment on their day zero.
+    cells = cells.str.normalize("NFKC").str.replace(r"^(1899-12-3[01]|190[04]-01-01) ", "")
+    if cells.drop_nulls().head(1).str.contains(r"^\d+:\d").all():
+        times = Times(_times_of_day(cells), Clock.TIME_OF_DAY)
+    else:
+        times = _dates(table, column, _one_spelling(cells))
+    unread = np.flatnonzero(np.isnan(times.seconds) & cells.is_not_null().to_numpy())
+    if len(unread):
+        raise table.error(
+            unread[0],
+            column,
+            f"“{cells[int(unread[0])][:60]}” is not a time, or is not written like the others. "
+            "Write them all as seconds, or like 2024-03-01 14:05:00.",
+        )
+    return _on_their_dates(table, column, times) if times.clock is Clock.TIME_OF_DAY else times
+
+
+def _one_spelling(cells: pl.Series) -> pl.Series:
+    return (
+        cells.str.replace(r"(\d)(T|,? +)(\d\d?:)", "${1} ${3}")
+        .str.replace(r"(:\d\d:\d\d)[,:](\d)", "${1}.${2}")
+        .str.replace(r"(?i) ?(Z|UTC|GMT)$", "+00:00")
+        .str.replace(r"(?i)(:[\d.]+) ?(?:UTC|GMT)?([-+]\d\d)", "${1}${2}")
+        .str.replace(",", "")
+    )
+
+
+def _times_of_day(cells: pl.Series) -> Floats:
+    """h:mm:ss, or m:ss with two parts; h:mm where AM or PM follows."""
+    pattern = r"(?i)^(\d+):([0-5]?\d)(?::([0-5]?\d))?(?:[.,:](\d+))? ?(?:([ap])\.?m\.?)?$"
+    parts = cells.str.extract_groups(pattern).struct.unnest()
+    first, second, third = (parts[n].cast(pl.Float64).to_numpy() for n in "123")
+    fraction = ("0." + parts["4"].fill_null("0")).cast(pl.Float64).to_numpy()
+    half = parts["5"].str.to_lowercase().fill_null("").to_numpy()
+    hours = np.where(half == "", first, first % 12 + 12 * (half == "p"))
+    with_hours = hours * 3600 + second * 60 + np.nan_to_num(third)
+    return np.where(np.isnan(third) & (half == ""), first * 60 + second, with_hours) + fraction
+
+
+def _on_their_dates(table: Table, column: str, times: Times) -> Times:
+    date_column = table.find("date")
+    if date_column in (None, column) or table.frame[date_column].dtype != pl.String:
+        return times
+    clock = table.frame[column].str.replace(r"^\d{4}-\d\d-\d\d ", "")
+    moments = table.frame[date_column].str.replace(r"[ T]00:00:00$", "") + " " + clock
+    dated = _dates(table, column, _one_spelling(moments))
+    return dated if np.isnan(dated.seconds).sum() == np.isnan(times.seconds).sum() else times
+
+
+def _dates(table: Table, column: str, cells: pl.Series) -> Times:
+    zoned = cells.drop_nulls().head(1).str.contains(r":[\d.]+[-+]\d\d").all()
+    clock = Clock.UTC if zoned else Clock.WALL
+    day_first = _parse(cells, (*_DATES, *_DAY_FIRST, *_NAMED_MONTHS), zoned)
+    if not cells.str.contains(r"^\d\d?[-/]\d\d?[-/]").any():
+        return Times(day_first, clock)
+    month_first = _parse(cells, (*_DATES, *_MONTH_FIRST), zoned)
+    readings = sorted([day_first, month_first], key=lambda seconds: np.isnan(seconds).sum())
+    if np.isnan(readings[0]).sum() < np.isnan(readings[1]).sum():
+        return Times(readings[0], clock)
+    differing = np.flatnonzero(np.abs(day_first - month_first) > 0)
+    if not len(differing):
+        return Times(day_first, clock)
+    doubt = table.error(
+        differing[0],
+        column,
+        f"“{cells[int(differing[0])]}” could have the day or the month first. Write dates with "
+        "the year first, like 2024-03-01.",
+    )
+    return Times(min(readings, key=lambda s: np.nanmax(s) - np.nanmin(s)), clock, str(doubt))
+
+
+def _parse(cells: pl.Series, dates: tuple[str, ...], zoned: bool) -> Floats:
+    """Tries every spelling on one cell, and only the one that fits on all the others."""
+    spellings = [f"{d} {clock}{'%#z' if zoned else ''}" for clock in _CLOCKS for d in dates]
+
+    def read(some: pl.Series, spelling: str) -> Floats:
+        moments = some.str.to_datetime(spelling, time_unit="us", strict=False, cache=False)
+        seconds = moments.dt.epoch("us").cast(pl.Float64).to_numpy() / 1e6
+        # A year of two digits also fits a spelling that wants four.
+        return np.where((seconds > 0) & (seconds < _UNIX_RANGE_S[1]), seconds, np.nan)
+
+    seconds = np.full(len(cells), np.nan)
+    waiting = np.flatnonzero(cells.is_not_null().to_numpy())
+    while len(waiting):
+        fitting = next((s for s in spellings if read(cells[waiting[:1]], s)[0] > 0), None)
+        if fitting is None:
+            break
+        seconds[waiting] = read(cells[waiting], fitting)
+        waiting = waiting[np.isnan(seconds[waiting])]
+    return seconds
