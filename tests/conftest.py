@@ -6,6 +6,8 @@ from hypothesis import settings
 
 from tests.requirements import real_file
 
+pytest_plugins = ["tests.cast", "tests.live", "tests.services"]
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("seeded")
 

@@ -1,0 +1,58 @@
+"""What every template has: the form renderer, navigation links and number formats."""
+
+from typing import Any
+
+from django import template
+from django.forms.renderers import TemplatesSetting
+from django.templatetags.static import static
+from django.urls import NoReverseMatch, reverse
+from django.utils.html import format_html
+
+register = template.Library()
+
+
+class FormRenderer(TemplatesSetting):
+    form_template_name = "parts/form.html"
+    field_template_name = "parts/field.html"
+
+
+@register.simple_tag
+def icon(name: str) -> str:
+    sprite = static("icons.svg")
+    return format_html(
+        '<svg class="icon" aria-hidden="true"><use href="{}#{}"/></svg>', sprite, name
+    )
+
+
+@register.simple_tag(takes_context=True)
+def nav_link(context: Any, route: str, label: str, symbol: str) -> str:
+    """A sidebar link, current for every page whose address lies under its own."""
+    try:
+        url = reverse(route, args=[context["study"].slug])
+    except NoReverseMatch:
+        return ""
+    path = context["request"].path
+    current = path == url or (path.startswith(url) and route != "review:home")
+    return format_html(
+        '<a href="{}" aria-current="{}">{}{}</a>',
+        url,
+        "page" if current else "false",
+        icon(symbol),
+        label,
+    )
+
+
+@register.filter
+def clock(seconds: float | None) -> str:
+    """A position or length: 2:05, or 1:02:05."""
+    if seconds is None:
+        return "–"
+    minutes, rest = divmod(round(abs(seconds)), 60)
+    hours, minutes = divmod(minutes, 60)
+    sign = "−" if round(seconds) < 0 else ""
+    return f"{sign}{hours}:{minutes:02}:{rest:02}" if hours else f"{sign}{minutes}:{rest:02}"
+
+
+@register.filter
+def percent(fraction: float | None, decimals: int = 0) -> str:
+    return "–" if fraction is None else f"{fraction:.{decimals}%}"

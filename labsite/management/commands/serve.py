@@ -1,0 +1,46 @@
+import signal
+import sys
+import tempfile
+from argparse import ArgumentParser
+from typing import Any
+
+from django.conf import settings
+from django.core.management.base import BaseCommand
+
+from studies.files.store import MAX_REQUEST_BYTES
+from studies.jobs.lifeline import exit_with_parent
+
+
+class Command(BaseCommand):
+    help = "Run the web server alone."
+    requires_system_checks = ()
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--host", default="127.0.0.1")
+        parser.add_argument("--port", type=int, default=8000)
+
+    def handle(self, *args: Any, host: str, port: int, **options: Any) -> None:
+        import waitress
+
+        from labsite.wsgi import application
+
+        exit_with_parent()
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+        # Uploads are buffered beside the lab's other data, not in a shared or small /tmp.
+        buffers = settings.VALAB_HOME / "buffers"
+        buffers.mkdir(exist_ok=True)
+        tempfile.tempdir = str(buffers)
+        behind_proxy = {
+            "trusted_proxy": "*",
+            "trusted_proxy_headers": "x-forwarded-for x-forwarded-proto",
+        }
+        waitress.serve(
+            application,
+            host=host,
+            port=port,
+            threads=16,
+            connection_limit=500,
+            asyncore_use_poll=True,
+            max_request_body_size=MAX_REQUEST_BYTES,
+            **(behind_proxy if settings.VALAB_URL.startswith("https://") else {}),
+        )

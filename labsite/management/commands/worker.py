@@ -1,0 +1,36 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from django.conf import settings
+from django.core.management.base import BaseCommand
+
+from labsite import broker
+from studies.jobs.lifeline import exit_with_parent
+from studies.jobs.models import Queue
+
+
+class Command(BaseCommand):
+    help = "Run a Celery worker alone."
+    requires_system_checks = ()
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--queue", choices=Queue.values, action="append", help="default: all")
+        parser.add_argument("--jobs", type=int, default=2, help="how many jobs run at once")
+
+    def handle(self, *args: Any, queue: list[str] | None, jobs: int, **options: Any) -> None:
+        from labsite.celery import app
+
+        exit_with_parent()
+        if not settings.VALAB_BROKER_URL:
+            broker.poll_often()
+        # Threads are enough: each only watches the child process that does the work.
+        app.Worker(
+            queues=queue or Queue.values,
+            pool_cls="threads",
+            concurrency=jobs,
+            loglevel="WARNING",
+            quiet=True,
+            without_heartbeat=True,
+            without_gossip=True,
+            without_mingle=True,
+        ).start()

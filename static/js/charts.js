@@ -1,0 +1,23 @@
+// Draws every `.chart` from the JSON script that follows it.
+import { draw, onThemeChange } from "./theme.js";
+
+const figureOf = (chart) => JSON.parse(chart.nextElementSibling.textContent);
+
+async function drawNew() {
+  for (const chart of document.querySelectorAll(".chart:not([data-drawn])")) {
+    chart.dataset.drawn = "";
+    const figure = figureOf(chart);
+    await draw(chart, figure);
+    chart.on("plotly_click", ({ points: [point] }) => {
+      const address = figure.links?.[point.curveNumber]?.[point.pointNumber];
+      if (address) location.assign(address);
+    });
+    await new Promise((resume) => setTimeout(resume)); // lets the first charts show at once
+  }
+}
+
+drawNew();
+document.addEventListener("htmx:afterSettle", drawNew);
+onThemeChange(() => {
+  for (const chart of document.querySelectorAll(".chart[data-drawn]")) draw(chart, figureOf(chart));
+});

@@ -1,0 +1,151 @@
+// The player that the trial page and the video page share. The address keeps its time and zoom,
+// and any element with `data-seek="12.5"` jumps to that second.
+import { clockFor, formatTime } from "./clock.js";
+import { drawPlane } from "./plane.js";
+import { Timeline } from "./timeline.js";
+
+class Player {
+  looping = false;
+  #frameRequest = 0;
+
+  constructor(root) {
+    this.root = root;
+    this.spec = JSON.parse(root.querySelector("script").textContent);
+    this.frameS = 1 / this.spec.frame_rate_hz;
+    this.clock = clockFor(root.querySelector("video"));
+    const parts = [...root.querySelectorAll("[data-part]")];
+    this.parts = Object.fromEntries(parts.map((part) => [part.dataset.part, part]));
+    this.timeline = new Timeline(root.querySelector(".timeline"), this.spec.figure, {
+      whole: [0, this.spec.duration_s],
+      detailUrl: this.spec.detail_url,
+      onSeek: (time) => this.seek(time),
+      onZoom: () => this.#zoomed(),
+    });
+    this.#listen();
+    this.#restore();
+  }
+
+  get time() {
+    return Math.min(this.clock.currentTime, this.spec.duration_s);
+  }
+
+  seek(time) {
+    this.clock.currentTime = Math.max(0, Math.min(time, this.spec.duration_s));
+    this.#show();
+    this.#remember();
+  }
+
+  // Aims at the frame's middle, where rounding cannot land on its neighbour.
+  step(frames) {
+    this.clock.pause();
+    this.seek((Math.floor(this.time / this.frameS + 1e-3) + frames + 0.5) * this.frameS);
+  }
+
+  toggle() {
+    if (!this.clock.paused) return this.clock.pause();
+    if (this.time >= this.spec.duration_s - this.frameS) this.seek(0);
+    this.clock.play()?.catch(() => {}); // a pause may interrupt it
+  }
+
+  #toggleLoop() {
+    this.looping = !this.looping;
+    this.parts.loop.setAttribute("aria-pressed", this.looping);
+  }
+
+  #zoomBy(factor) {
+    const half = ((this.timeline.span[1] - this.timeline.span[0]) * factor) / 2;
+    this.timeline.zoom([this.time - half, this.time + half]);
+  }
+
+  #zoomed() {
+    this.parts.whole.hidden = !this.timeline.zoomed;
+    this.#remember();
+  }
+
+  #show() {
+    const { time, parts } = this;
+    this.timeline.show(time);
+    parts.time.textContent = formatTime(time);
+    parts.scrubber.value = time;
+    parts.scrubber.setAttribute("aria-valuetext", formatTime(time));
+    if (parts.plane) drawPlane(parts.plane, this.spec.paths, time);
+  }
+
+  #follow() {
+    cancelAnimationFrame(this.#frameRequest);
+    const [from, to] = this.timeline.span;
+    const playing = !this.clock.paused;
+    if (this.looping && (playing || this.clock.ended) && (this.time >= to || this.clock.ended || this.time < from - this.frameS)) {
+      this.seek(from);
+      this.clock.play()?.catch(() => {});
+    } else if (playing && this.time >= this.spec.duration_s) {
+      this.clock.pause();
+    }
+    this.#show();
+    this.root.classList.toggle("playing", !this.clock.paused);
+    this.parts.play.setAttribute("aria-label", this.clock.paused ? "Play" : "Pause");
+    if (!this.clock.paused) this.#frameRequest = requestAnimationFrame(() => this.#follow());
+  }
+
+  #listen() {
+    const { parts, clock } = this;
+    for (const event of ["play", "pause", "seeked"]) clock.addEventListener(event, () => this.#follow());
+    clock.addEventListener("pause", () => this.#remember());
+    parts.play.onclick = parts.stage.onclick = () => this.toggle();
+    parts.back.onclick = () => this.step(-1);
+    parts.forward.onclick = () => this.step(1);
+    parts.loop.onclick = () => this.#toggleLoop();
+    parts.whole.onclick = () => this.timeline.zoom(this.timeline.whole);
+    parts.speed.onchange = () => (clock.playbackRate = Number(parts.speed.value));
+    parts.scrubber.oninput = () => this.seek(Number(parts.scrubber.value));
+    document.addEventListener("keydown", (event) => this.#press(event));
+    document.addEventListener("click", (event) => {
+      const target = event.target.closest("[data-seek]");
+      if (!target) return;
+      this.seek(Number(target.dataset.seek));
+      this.root.scrollIntoView({ block: "nearest" });
+    });
+  }
+
+  #press(event) {
+    const typing = event.target.closest("input:not([type=range]), select, textarea");
+    const activating = event.key === " " && event.target.closest("button, summary");
+    if (typing || activating || event.ctrlKey || event.metaKey || event.altKey) return;
+    const seconds = event.shiftKey ? 10 : 1;
+    const action = {
+      " ": () => this.toggle(),
+      ArrowLeft: () => this.seek(this.time - seconds),
+      ArrowRight: () => this.seek(this.time + seconds),
+      ",": () => this.step(-1),
+      ".": () => this.step(1),
+      "+": () => this.#zoomBy(0.5),
+      "-": () => this.#zoomBy(2),
+      l: () => this.#toggleLoop(),
+    }[event.key];
+    if (!action) return;
+    event.preventDefault();
+    action();
+  }
+
+  // Browsers limit how often the address may change, and scrubbing would pass that limit.
+  #remember() {
+    clearTimeout(this.rememberTimer);
+    this.rememberTimer = setTimeout(() => {
+      const state = new URLSearchParams({ t: this.time.toFixed(3) });
+      if (this.timeline.zoomed) state.set("span", this.timeline.span.map((time) => time.toFixed(2)).join("-"));
+      history.replaceState(null, "", `#${state}`);
+    }, 150);
+  }
+
+  async #restore() {
+    const state = new URLSearchParams(location.hash.slice(1));
+    const span = state.get("span")?.split("-").map(Number);
+    await this.timeline.ready;
+    if (span?.length === 2 && span.every(Number.isFinite)) await this.timeline.zoom(span);
+    if (Number(state.get("t"))) this.seek(Number(state.get("t")));
+    this.#show();
+    this.root.dataset.ready = "";
+  }
+}
+
+for (const root of document.querySelectorAll(".player")) root.player = new Player(root);

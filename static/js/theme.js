@@ -1,0 +1,57 @@
+// Dresses a figure from the server in the stylesheet's colours, which it names as "@valence" or,
+// with an opacity, "@valence/0.2".
+
+const pixel = new OffscreenCanvas(1, 1).getContext("2d", { willReadFrequently: true });
+const darkMode = matchMedia("(prefers-color-scheme: dark)");
+const resolved = new Map();
+darkMode.addEventListener("change", () => resolved.clear());
+
+export function onThemeChange(redraw) {
+  darkMode.addEventListener("change", redraw);
+}
+
+export function colour(token) {
+  const [name, opacity = 1] = token.slice(1).split("/");
+  if (!resolved.has(name)) {
+    const probe = document.body.appendChild(document.createElement("i"));
+    probe.style.color = `var(--${name})`;
+    pixel.fillStyle = getComputedStyle(probe).color;
+    probe.remove();
+    pixel.fillRect(0, 0, 1, 1);
+    resolved.set(name, pixel.getImageData(0, 0, 1, 1).data.slice(0, 3).join(","));
+  }
+  return `rgba(${resolved.get(name)},${opacity})`;
+}
+
+function painted(value, key = "") {
+  const isColour = /color/.test(key);
+  if (typeof value === "string") return isColour && value[0] === "@" ? colour(value) : value;
+  if (Array.isArray(value)) return value.map((item) => painted(item, key));
+  if (value === null || typeof value !== "object") return value;
+  return Object.fromEntries(Object.entries(value).map(([k, item]) => [k, painted(item, k)]));
+}
+
+function template() {
+  const axis = {
+    gridcolor: "@line/0.7", linecolor: "@line", zeroline: false, automargin: true,
+    title: { standoff: 8, font: { size: 12 } },
+  };
+  return {
+    layout: {
+      font: { family: getComputedStyle(document.body).fontFamily, size: 12, color: "@muted" },
+      paper_bgcolor: "@surface", plot_bgcolor: "@surface",
+      margin: { l: 10, r: 10, t: 10, b: 10 },
+      xaxis: axis, yaxis: axis,
+      legend: { orientation: "h", x: 0, y: 1, yanchor: "bottom", traceorder: "normal", font: { color: "@ink" } },
+      hoverlabel: { bgcolor: "@surface", bordercolor: "@line-strong", font: { color: "@ink" }, namelength: -1 },
+      barcornerradius: 3,
+    },
+  };
+}
+
+const CONFIG = { displayModeBar: false, showSendToCloud: false, responsive: true, showTips: false };
+
+export function draw(element, figure, config = {}) {
+  const { data, layout } = painted({ data: figure.data, layout: { template: template(), ...figure.layout } });
+  return Plotly.react(element, data, layout, { ...CONFIG, ...config });
+}

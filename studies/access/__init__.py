@@ -1,0 +1,1 @@
+"""Accounts, studies, who may do what in them, and the audit log."""

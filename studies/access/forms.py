@@ -1,0 +1,69 @@
+from zoneinfo import available_timezones
+
+from django import forms
+from django.contrib.auth import password_validation
+from django.contrib.auth.forms import AuthenticationForm
+
+from studies.access.models import Role, Study, User
+
+
+class SignInForm(AuthenticationForm):
+    username = forms.EmailField(  # type: ignore[assignment]
+        label="Email", widget=forms.EmailInput({"autofocus": True, "autocomplete": "username"})
+    )
+    error_messages = AuthenticationForm.error_messages | {
+        "invalid_login": "That email address and password do not match an account."
+    }
+
+
+class AccountForm(forms.ModelForm):
+    password = forms.CharField(
+        strip=False,
+        widget=forms.PasswordInput({"autocomplete": "new-password"}),
+        help_text="At least 10 characters.",
+        validators=[password_validation.validate_password],
+    )
+
+    class Meta:
+        model = User
+        fields = ["name", "email"]
+        labels = {"name": "Your name"}
+        error_messages = {"email": {"unique": "This address has an account. Sign in instead."}}
+
+    def clean_email(self) -> str:
+        return self.cleaned_data["email"].lower()
+
+    def unsaved_user(self) -> User:
+        self.instance.set_password(self.cleaned_data["password"])
+        return self.instance
+
+
+def _time_zones() -> list[tuple[str, str]]:
+    return [(zone, zone.replace("_", " ")) for zone in sorted(available_timezones())]
+
+
+class StudyForm(forms.ModelForm):
+    time_zone = forms.ChoiceField(
+        choices=_time_zones,
+        initial="UTC",
+        help_text="Where the recordings were made. Clock times without a zone are read in it.",
+    )
+
+    class Meta:
+        model = Study
+        fields = ["name", "description", "time_zone"]
+        widgets = {"description": forms.Textarea({"rows": 3})}
+
+
+class RoleForm(forms.Form):
+    role = forms.TypedChoiceField(
+        choices=Role.choices,
+        coerce=lambda value: Role(int(value)),
+        help_text="Viewers read. Editors add data and run models. Owners also share and erase.",
+    )
+
+
+class InvitationForm(RoleForm):
+    label = forms.CharField(
+        label="Who is it for?", max_length=100, required=False, help_text="A reminder for you."
+    )

@@ -1,0 +1,42 @@
+"""Small conventions that every app's views share."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from django.conf import settings
+from django.contrib import messages
+from django.core.paginator import Page, Paginator
+from django.forms import BaseForm
+from django.http import HttpRequest, QueryDict
+from django.views.decorators.http import require_http_methods
+
+from processing.errors import InputError
+
+form_page = require_http_methods(["GET", "HEAD", "POST"])
+
+
+def posted(request: HttpRequest) -> QueryDict | None:
+    """Form data that binds a form even when every field was left empty."""
+    return request.POST if request.method == "POST" else None
+
+
+def page_of(request: HttpRequest, rows: Any, size: int = 50) -> Page:
+    return Paginator(rows, size).get_page(request.GET.get("page"))
+
+
+def public_url(request: HttpRequest, path: str) -> str:
+    """An address to hand to someone else."""
+    return settings.VALAB_URL + path if settings.VALAB_URL else request.build_absolute_uri(path)
+
+
+@contextmanager
+def refusals_shown(request: HttpRequest, form: BaseForm | None = None) -> Iterator[None]:
+    """Shows an InputError on the form, or else at the top of the next page, and carries on."""
+    try:
+        yield
+    except InputError as error:
+        if form is None:
+            messages.error(request, str(error))
+        else:
+            form.add_error(None, str(error))

@@ -1,0 +1,42 @@
+from django.contrib import messages
+from django.db.models import Count
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_safe
+
+from studies.access import audit
+from studies.access.forms import StudyForm
+from studies.access.models import Role
+from studies.access.pages import form_page, posted
+from studies.access.permissions import Request, authorise
+from studies.access.studies import create_study
+
+
+@require_safe
+def study_list(request: Request) -> HttpResponse:
+    memberships = (
+        request.user.memberships.select_related("study")
+        .annotate(participant_count=Count("study__participants"))
+        .order_by("-study__created_at")
+    )
+    return render(request, "access/studies.html", {"memberships": memberships})
+
+
+@form_page
+def new_study(request: Request) -> HttpResponse:
+    form = StudyForm(posted(request))
+    if form.is_valid():
+        return redirect(create_study(request.user, **form.cleaned_data))
+    return render(request, "access/new_study.html", {"form": form})
+
+
+@form_page
+def study_settings(request: Request, slug: str) -> HttpResponse:
+    study = authorise(request, slug, Role.OWNER)
+    form = StudyForm(posted(request), instance=study)
+    if form.is_valid():
+        form.save()
+        audit.record(study, request.user, "Changed the study's settings")
+        messages.success(request, "Settings saved.")
+        return redirect("access:settings", slug)
+    return render(request, "access/settings.html", {"form": form})

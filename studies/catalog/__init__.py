@@ -1,0 +1,1 @@
+"""Who took part, what they were shown, and when."""

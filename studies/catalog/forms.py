@@ -1,0 +1,84 @@
+from typing import Any
+
+from django import forms
+from django.core.exceptions import ValidationError
+
+from studies.catalog.models import Participant, Stimulus
+
+
+class AttributesField(forms.CharField):
+    """A dictionary, typed as one `name: value` a line."""
+
+    widget = forms.Textarea({"rows": 4, "placeholder": "age group: 25-29\nhandedness: left"})
+
+    def prepare_value(self, value: Any) -> Any:
+        if isinstance(value, dict):
+            return "\n".join(f"{name}: {text}" for name, text in value.items())
+        return value
+
+    def clean(self, value: Any) -> dict[str, str]:
+        attributes = {}
+        for number, line in enumerate(super().clean(value).splitlines(), 1):
+            name, colon, text = (part.strip() for part in line.partition(":"))
+            if line.strip() and not (name and colon):
+                raise ValidationError(f"Line {number} should look like “name: value”.")
+            if name in attributes:
+                raise ValidationError(f"Line {number} gives “{name}” a second time.")
+            if name:
+                attributes[name] = text
+        return attributes
+
+
+class CodedForm(forms.ModelForm):
+    """For a row whose code is unique in its study. Give it an instance that has the study."""
+
+    def clean_code(self) -> str:
+        code = self.cleaned_data["code"]
+        others = type(self.instance).objects.of(self.instance.study).exclude(pk=self.instance.pk)
+        if others.filter(code__iexact=code).exists():
+            raise ValidationError(f"This study already has “{code}”.")
+        if "," in code and "code" in self.changed_data:
+            raise ValidationError("Commas separate codes in lists, so a code cannot have one.")
+        return code
+
+
+class ParticipantForm(CodedForm):
+    attributes = AttributesField(
+        required=False,
+        max_length=5000,
+        help_text="One a line. Video pages can split the group by any of them.",
+    )
+
+    class Meta:
+        model = Participant
+        fields = ["code", "consent", "attributes"]
+        help_texts = {
+            "code": "A pseudonym such as P07, never a name.",
+            "consent": "Analyses leave a participant out until consent is given.",
+        }
+
+
+class StimulusForm(CodedForm):
+    media_file = forms.FileField(
+        label="Video or picture",
+        required=False,
+        widget=forms.FileInput({"accept": "video/*,image/*,.mkv,.avi,.wmv"}),
+        help_text="A video that browsers cannot play is converted. A task needs neither.",
+    )
+    remove_media = forms.BooleanField(label="Remove the current video or picture", required=False)
+
+    field_order = ["code", "title", "media_file", "remove_media"]
+
+    class Meta:
+        model = Stimulus
+        fields = ["code", "title", "intended_emotion", "intended_valence", "intended_arousal"]
+        help_texts = {
+            "code": "Short, and as your trial lists spell it, such as scary-1.",
+            "intended_valence": "From 1 (unpleasant) to 9 (pleasant).",
+            "intended_arousal": "From 1 (calm) to 9 (excited).",
+        }
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if not self.instance.original_id:
+            del self.fields["remove_media"]

@@ -1,0 +1,132 @@
+import re
+
+from django.core.validators import MaxValueValidator, MinValueValidator
+from django.db import models
+from django.urls import reverse
+
+from processing.study import Role
+from studies.access.models import Study, StudyRows
+from studies.files.models import StoredFile
+
+CODE_LENGTH = 100
+_ON_THE_NINE_POINT_SCALE = [MinValueValidator(1), MaxValueValidator(9)]
+
+
+def natural_key(code: str) -> str:
+    """Sorts P2 before P10."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(12), code.casefold())
+
+
+class NaturalKeyField(models.TextField):  # type: ignore[type-arg]
+    """Follows the row's `code`, so that the database can sort codes as people do."""
+
+    def pre_save(self, model_instance: models.Model, add: bool) -> str:
+        return natural_key(model_instance.code)  # type: ignore[attr-defined]
+
+
+class Participant(models.Model):
+    class Consent(models.TextChoices):
+        GIVEN = "given"
+        PENDING = "pending", "Not yet given"
+
+    STUDY_PATH = "study"
+    study = models.ForeignKey(Study, models.CASCADE, related_name="participants")
+    code = models.CharField(max_length=CODE_LENGTH)
+    sort_key = NaturalKeyField(editable=False)
+    consent = models.CharField(max_length=10, choices=Consent, default=Consent.GIVEN)
+    attributes = models.JSONField(default=dict, blank=True)
+    excluded_reason = models.TextField(blank=True)
+
+    objects = StudyRows.as_manager()
+
+    class Meta:
+        ordering = ["sort_key"]
+        constraints = [models.UniqueConstraint(fields=["study", "code"], name="one_participant")]
+
+    def __str__(self) -> str:
+        return self.code
+
+    def get_absolute_url(self) -> str:
+        return reverse("catalog:participant", args=[self.study.slug, self.pk])
+
+
+class Stimulus(models.Model):
+    class Form(models.TextChoices):
+        VIDEO = "video"
+        PICTURE = "picture"
+        NONE = "", "No media"
+
+    STUDY_PATH = "study"
+    study = models.ForeignKey(Study, models.CASCADE, related_name="stimuli")
+    code = models.CharField(max_length=CODE_LENGTH)
+    sort_key = NaturalKeyField(editable=False)
+    title = models.CharField(max_length=200, blank=True)
+    intended_emotion = models.CharField(max_length=CODE_LENGTH, blank=True)
+    intended_valence = models.FloatField(null=True, blank=True, validators=_ON_THE_NINE_POINT_SCALE)
+    intended_arousal = models.FloatField(null=True, blank=True, validators=_ON_THE_NINE_POINT_SCALE)
+
+    original = models.ForeignKey(StoredFile, models.RESTRICT, null=True, related_name="+")
+    # A job fills in the rest from the original.
+    form = models.CharField(max_length=10, choices=Form, blank=True)
+    playable = models.ForeignKey(StoredFile, models.RESTRICT, null=True, related_name="+")
+    media_type = models.CharField(max_length=40, blank=True)
+    poster = models.ForeignKey(StoredFile, models.RESTRICT, null=True, related_name="+")
+    thumbnails = models.ForeignKey(StoredFile, models.RESTRICT, null=True, related_name="+")
+    duration_s = models.FloatField(null=True)
+    frame_rate_hz = models.FloatField(null=True)
+
+    objects = StudyRows.as_manager()
+
+    class Meta:
+        ordering = ["sort_key"]
+        constraints = [models.UniqueConstraint(fields=["study", "code"], name="one_stimulus")]
+
+    def __str__(self) -> str:
+        return self.code
+
+
+class Visit(models.Model):
+    STUDY_PATH = "participant__study"
+    participant = models.ForeignKey(Participant, models.CASCADE, related_name="visits")
+    name = models.CharField(max_length=CODE_LENGTH)
+    started_at = models.DateTimeField(null=True, blank=True)  # when its clock read zero, if known
+
+    objects = StudyRows.as_manager()
+
+    class Meta:
+        ordering = ["name"]
+        constraints = [models.UniqueConstraint(fields=["participant", "name"], name="one_visit")]
+
+    def __str__(self) -> str:
+        return f"{self.participant}, visit {self.name}"
+
+
+class Trial(models.Model):
+    STUDY_PATH = "visit__participant__study"
+    visit = models.ForeignKey(Visit, models.CASCADE, related_name="trials")
+    stimulus = models.ForeignKey(Stimulus, models.RESTRICT, related_name="trials")
+    onset_s = models.FloatField()
+    duration_s = models.FloatField()
+    condition = models.CharField(max_length=CODE_LENGTH, blank=True)
+    role = models.CharField(
+        max_length=10,
+        choices=[(role.value, role.value.capitalize()) for role in Role],
+        default=Role.STIMULUS.value,
+    )
+    emotion = models.CharField(max_length=CODE_LENGTH, blank=True)  # as felt, not as intended
+    excluded_reason = models.TextField(blank=True)
+
+    objects = StudyRows.as_manager()
+
+    class Meta:
+        ordering = ["onset_s"]
+        constraints = [
+            models.CheckConstraint(condition=models.Q(duration_s__gt=0), name="trial_has_length")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.stimulus} at {self.onset_s:g} s"
+
+    @property
+    def end_s(self) -> float:
+        return self.onset_s + self.duration_s

@@ -1,0 +1,125 @@
+"""Saving and removing stimuli, and making their media playable."""
+
+from pathlib import Path
+from typing import Any
+
+from django.core.files.uploadedfile import UploadedFile
+from django.db import transaction
+from django.urls import reverse
+
+from processing.errors import InputError
+from studies.access import audit
+from studies.access.models import Study, User
+from studies.catalog.models import Stimulus
+from studies.files.models import StoredFile
+from studies.files.store import keep, release_unused, stage, stage_upload, temporary_folder
+from studies.jobs.attempt import Attempt
+from studies.jobs.declare import task
+from studies.jobs.models import Queue
+
+_NO_MEDIA: dict[str, Any] = {
+    "form": "",
+    "playable": None,
+    "media_type": "",
+    "poster": None,
+    "thumbnails": None,
+    "duration_s": None,
+    "frame_rate_hz": None,
+}
+
+
+def save_stimulus(
+    stimulus: Stimulus, user: User, upload: UploadedFile | None, remove_media: bool = False
+) -> None:
+    study = stimulus.study
+    with temporary_folder(study) as scratch:
+        staged = upload and stage_upload(upload, scratch)
+        if staged:
+            _probe(staged.path, staged.name)
+        with transaction.atomic():
+            stimulus.save()
+            if staged:
+                set_media(study, {stimulus: keep(study, staged)}, user)
+            elif remove_media:
+                set_media(study, {stimulus: None}, user)
+            audit.record(study, user, "Saved a stimulus", stimulus.code)
+
+
+def set_media(
+    study: Study, originals: dict[Stimulus, StoredFile | None], user: User | None
+) -> None:
+    """Replaces the stimuli's media, and queues one job to prepare the new files."""
+    for stimulus, original in originals.items():
+        study.stimuli.filter(pk=stimulus.pk).update(original=original, **_NO_MEDIA)
+    release_unused(study)
+    if waiting := [stimulus for stimulus, original in originals.items() if original]:
+        title = f"Prepare {waiting[0] if len(waiting) == 1 else 'stimuli'} for playing"
+        prepare_media.enqueue(study, user, title, stimulus_ids=[row.pk for row in waiting])
+
+
+@transaction.atomic
+def remove_stimulus(stimulus: Stimulus, user: User) -> None:
+    if count := stimulus.trials.count():
+        raise InputError(f"{stimulus} is shown in {count:,} trials. Remove or change them first.")
+    stimulus.delete()
+    release_unused(stimulus.study)
+    audit.record(stimulus.study, user, "Removed a stimulus", stimulus.code)
+
+
+@task(Queue.PREPARE)
+def prepare_media(attempt: Attempt, stimulus_ids: list[int]) -> None:
+    stimuli = list(attempt.study.stimuli.filter(pk__in=stimulus_ids, playable=None))
+    refusals = []
+    for number, stimulus in enumerate(stimuli):
+        try:
+            if stimulus.original:
+                _prepare(attempt, stimulus, stimulus.original, number, len(stimuli))
+        except InputError as error:
+            refusals.append(f"{stimulus}: {error}")
+    if refusals:
+        raise InputError("\n".join(refusals))
+    with attempt.publishing(result_url=reverse("catalog:stimuli", args=[attempt.study.slug])):
+        pass
+
+
+def _prepare(
+    attempt: Attempt, stimulus: Stimulus, original: StoredFile, number: int, total: int
+) -> None:
+    from processing import video
+
+    def report(fraction: float) -> None:
+        attempt.advance((number + fraction) / total, f"Preparing {stimulus}")
+
+    report(0)
+    media = _probe(original.path, original.name)
+    made = {"poster": attempt.scratch / "poster.jpg"}
+    video.poster(original.path, made["poster"])
+    if not media.still:
+        made["thumbnails"] = attempt.scratch / "thumbnails.jpg"
+        video.thumbnail_strip(original.path, made["thumbnails"])
+        if not media.playable:
+            made["playable"] = attempt.scratch / "video.mp4"
+            video.transcode(original.path, made["playable"], report)
+    staged = {part: stage(path) for part, path in made.items()}
+
+    with attempt.writing():
+        files = {part: keep(attempt.study, file) for part, file in staged.items()}
+        files.setdefault("playable", original if media.playable else files["poster"])
+        # The filter leaves alone a stimulus whose media was replaced in the meantime.
+        Stimulus.objects.filter(pk=stimulus.pk, original=original).update(
+            form=Stimulus.Form.PICTURE if media.still else Stimulus.Form.VIDEO,
+            media_type=media.content_type or ("image/jpeg" if media.still else "video/mp4"),
+            duration_s=media.duration_s,
+            frame_rate_hz=media.frame_rate_hz,
+            **files,
+        )
+        release_unused(attempt.study)
+
+
+def _probe(path: Path, name: str) -> Any:
+    from processing import video
+
+    try:
+        return video.probe(path)
+    except InputError as error:  # stored files have no name that the researcher would know
+        raise InputError(str(error).replace(path.name, name)) from None

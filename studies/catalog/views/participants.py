@@ -1,0 +1,54 @@
+from django.contrib import messages
+from django.db.models import Count, prefetch_related_objects
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_safe
+
+from studies.access import audit
+from studies.access.models import Role
+from studies.access.pages import form_page, page_of, posted
+from studies.access.permissions import Request, authorise
+from studies.catalog.forms import ParticipantForm
+from studies.catalog.models import Participant
+
+
+@require_safe
+def participant_list(request: Request, slug: str) -> HttpResponse:
+    study = authorise(request, slug)
+    search = request.GET.get("q", "").replace("\0", "").strip()
+    participants = study.participants.filter(code__icontains=search).annotate(
+        trial_count=Count("visits__trials", distinct=True),
+        recording_count=Count("visits__recordings", distinct=True),
+    )
+    page = page_of(request, participants.order_by("sort_key"))
+    return render(request, "catalog/participants.html", {"page": page, "search": search})
+
+
+@require_safe
+def participant_page(request: Request, slug: str, participant_id: int) -> HttpResponse:
+    participant = get_object_or_404(authorise(request, slug).participants, pk=participant_id)
+    prefetch_related_objects(
+        [participant], "visits__trials__stimulus", "visits__recordings__channels"
+    )
+    return render(request, "catalog/participant.html", {"participant": participant})
+
+
+@form_page
+def edit_participant(
+    request: Request, slug: str, participant_id: int | None = None
+) -> HttpResponse:
+    study = authorise(request, slug, Role.EDITOR)
+    if participant_id is None:
+        participant, action = Participant(study=study), "Registered a participant"
+    else:
+        participant = get_object_or_404(study.participants, pk=participant_id)
+        action = "Edited a participant"
+    form = ParticipantForm(posted(request), instance=participant)
+    if form.is_valid():
+        form.save()
+        audit.record(study, request.user, action, participant.code, participant.pk)
+        messages.success(request, f"{participant.code} saved.")
+        if "another" in request.POST:
+            return redirect("catalog:new_participant", slug)
+        return redirect(participant)
+    return render(request, "catalog/participant_form.html", {"form": form})

@@ -1,0 +1,1 @@
+"""Figure builders: data in, Plotly specification out."""

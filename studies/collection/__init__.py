@@ -1,0 +1,1 @@
+"""Collecting ratings from participants in the browser."""

@@ -1,0 +1,1 @@
+"""Whole-study import and export, withdrawal, backup and the demo."""

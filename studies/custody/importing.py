@@ -1,0 +1,135 @@
+"""Importing a whole study: everything is read and staged first, then saved in one transaction."""
+
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from processing.errors import InputError
+from processing.layouts.plan import PlannedVisit, StudyPlan
+from studies.access import audit
+from studies.access.models import Study
+from studies.catalog.models import Participant, Stimulus, Visit
+from studies.catalog.stimuli import set_media
+from studies.files.store import StagedFile, keep, stage_copy
+from studies.jobs.attempt import Attempt
+from studies.jobs.declare import task
+from studies.jobs.models import Queue
+from studies.recordings.models import RatingFile
+from studies.recordings.saving import StagedRecording, save_recording, save_trials, stage_recording
+
+
+@dataclass(frozen=True)
+class _StagedVisit:
+    planned: PlannedVisit  # without its recordings, whose samples are on disk by now
+    recordings: list[StagedRecording]
+    rating_files: list[StagedFile]
+
+
+@task(Queue.PREPARE)
+def import_path(attempt: Attempt, path: str) -> None:
+    import_study(attempt, Path(path))
+
+
+def import_study(attempt: Attempt, source: Path) -> None:
+    from processing.layouts import read_study
+
+    attempt.advance(0, "Opening the study")
+    (unpacked := attempt.scratch / "unpacked").mkdir()
+    plan = read_study(source, unpacked)
+    attempt.log(f"Found the {plan.layout} layout with {len(plan.participants):,} participants.")
+    for note in plan.notes:
+        attempt.log(note)
+
+    visits = []
+    with ThreadPoolExecutor(min(attempt.workspace.threads, 4)) as pool:
+        numbers = range(len(plan.visits))
+        for visit in pool.map(lambda number: _stage_visit(plan, number, attempt.scratch), numbers):
+            visits.append(visit)
+            participant = visit.planned.participant
+            attempt.advance(0.95 * len(visits) / len(numbers), f"Read participant {participant}")
+            for note in visit.planned.notes:
+                attempt.log(note)
+    media = {
+        stimulus.code: stage_copy(stimulus.media, attempt.scratch)
+        for stimulus in plan.stimuli
+        if stimulus.media
+    }
+
+    study, user = attempt.study, attempt.job.created_by
+    summary = (
+        f"Imported {len(plan.participants):,} participants, "
+        f"{sum(len(visit.recordings) for visit in visits):,} recordings and "
+        f"{sum(len(visit.planned.trials) for visit in visits):,} trials."
+    )
+    with attempt.publishing(summary, study.get_absolute_url()):
+        _refuse_repeats(study, visits)
+        _describe(study, plan)
+        participants, stimuli = _save_participants(study, plan), _save_stimuli(study, plan)
+        for visit in visits:
+            _save_visit(participants[visit.planned.participant], visit)
+        set_media(study, {stimuli[code]: keep(study, file) for code, file in media.items()}, user)
+        audit.record(study, user, "Imported a study", summary)
+
+
+def _stage_visit(plan: StudyPlan, number: int, scratch: Path) -> _StagedVisit:
+    (folder := scratch / f"visit-{number}").mkdir()
+    planned = plan.visits[number](folder)
+    recordings, notes = [], list(planned.notes)
+    for placed in planned.recordings:
+        try:
+            recordings.append(stage_recording(placed, scratch))
+        except InputError as error:
+            notes.append(f"Skipped a file of participant {planned.participant}. {error}")
+    return _StagedVisit(
+        replace(planned, recordings=(), notes=tuple(notes)),
+        recordings,
+        [stage_copy(path, scratch) for path in planned.rating_files],
+    )
+
+
+def _refuse_repeats(study: Study, visits: list[_StagedVisit]) -> None:
+    existing = set(Visit.objects.of(study).values_list("participant__code", "name"))
+    for visit in visits:
+        if (visit.planned.participant, visit.planned.name) in existing:
+            raise InputError(
+                f"This study already has visit {visit.planned.name} of participant "
+                f"{visit.planned.participant}, so nothing was imported. Import into a new study."
+            )
+
+
+def _describe(study: Study, plan: StudyPlan) -> None:
+    study.refresh_from_db()
+    study.simulated |= plan.simulated
+    study.time_zone = plan.time_zone or study.time_zone
+    if plan.name and study.name == study.slug:
+        study.name = plan.name[:120]
+    study.save()
+
+
+def _save_participants(study: Study, plan: StudyPlan) -> dict[str, Participant]:
+    return {
+        planned.code: study.participants.get_or_create(
+            code=planned.code, defaults={"attributes": dict(planned.attributes)}
+        )[0]
+        for planned in plan.participants
+    }
+
+
+def _save_stimuli(study: Study, plan: StudyPlan) -> dict[str, Stimulus]:
+    described = ("title", "intended_emotion", "intended_valence", "intended_arousal")
+    return {
+        planned.code: study.stimuli.get_or_create(
+            code=planned.code, defaults={name: getattr(planned, name) for name in described}
+        )[0]
+        for planned in plan.stimuli
+    }
+
+
+def _save_visit(participant: Participant, staged: _StagedVisit) -> None:
+    planned = staged.planned
+    visit = participant.visits.create(name=planned.name, started_at=planned.started_at)
+    save_trials(visit, planned.trials)
+    for recording in staged.recordings:
+        save_recording(visit, recording)
+    for file in staged.rating_files:
+        RatingFile.objects.create(visit=visit, file=keep(participant.study, file))

@@ -1,0 +1,1 @@
+"""Stored files and the one response that serves them."""

@@ -1,0 +1,1 @@
+"""Uploading, previewing and aligning a lab's files."""

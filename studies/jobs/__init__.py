@@ -1,0 +1,1 @@
+"""Background work: its state in the database, and the only Celery task."""

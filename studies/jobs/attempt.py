@@ -1,0 +1,103 @@
+"""What a task is handed: its job, scratch space, progress reports and the right to publish."""
+
+import math
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from django.conf import settings
+from django.db import connection, transaction
+
+from processing.workspace import Cache, Progress, Workspace
+from studies.files.folders import cache_folder, scratch_folder
+from studies.jobs import lifecycle
+from studies.jobs.models import Job, LogLine, State
+
+_REPORT_EVERY_S = 0.4
+
+
+class Superseded(BaseException):
+    """The job was cancelled or given to another attempt. No `except Exception` may swallow it."""
+
+
+def attempt_folder(job: Job) -> Path:
+    return scratch_folder(job.study_id) / f"job-{job.pk}-{job.attempt}"
+
+
+class Attempt(Progress):
+    def __init__(self, job: Job, echo: bool = False) -> None:
+        self.job = job
+        self.study = job.study
+        self.scratch = attempt_folder(job)
+        self._echo = echo
+        self._reported_at = -math.inf
+        self._thread = threading.current_thread()
+
+    @property
+    def workspace(self) -> Workspace:
+        return Workspace(Cache(cache_folder(self.study.pk)), self, _thread_budget())
+
+    def advance(self, fraction: float, activity: str) -> None:
+        self.job.progress, self.job.activity = min(fraction, 1), activity
+        self._report()
+
+    def point(self, curve: str, value: float) -> None:
+        if math.isfinite(value):
+            self.job.curves.setdefault(curve, []).append(float(value))
+            self._report()
+
+    def log(self, message: str) -> None:
+        with self._database(), self.writing():
+            LogLine.objects.create(job=self.job, text=message)
+        if self._echo:
+            print(message, file=sys.stderr)
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """A transaction that only the current attempt can enter, for a batch's partial results."""
+        with transaction.atomic():
+            if not lifecycle.renew(self.job):
+                raise Superseded
+            yield
+
+    @contextmanager
+    def publishing(self, message: str = "", result_url: str = "") -> Iterator[None]:
+        """The last transaction: the results and the job's end are saved together, once."""
+        with self.writing():
+            yield
+            lifecycle.held(self.job).update(result_url=result_url, curves=self.job.curves)
+            lifecycle.end(self.job, State.DONE, message)
+
+    def _report(self) -> None:
+        if time.monotonic() - self._reported_at < _REPORT_EVERY_S:
+            return
+        self._reported_at = time.monotonic()
+        job = self.job
+        curves = {name: list(values) for name, values in list(job.curves.items())}
+        with self._database():
+            if not lifecycle.held(job).update(
+                progress=job.progress, activity=job.activity, curves=curves
+            ):
+                raise Superseded
+        if self._echo and sys.stderr.isatty():
+            print(f"{job.progress:4.0%} {job.activity}\033[K", end="\r", file=sys.stderr)
+
+    @contextmanager
+    def _database(self) -> Iterator[None]:
+        """A pool's threads report too, and nothing else would close their connections."""
+        try:
+            yield
+        finally:
+            if threading.current_thread() is not self._thread:
+                connection.close()
+
+
+def _thread_budget() -> int:
+    from joblib import cpu_count  # knows about containers' limits
+
+    if settings.VALAB_JOB_THREADS:
+        return settings.VALAB_JOB_THREADS
+    return max(1, cpu_count() // max(1, Job.objects.filter(state=State.RUNNING).count()))

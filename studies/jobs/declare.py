@@ -1,0 +1,44 @@
+"""The one way to declare background work.
+
+@task(Queue.PREPARE)
+def count_beats(attempt: Attempt, channel_id: int) -> None:
+    ...                          # slow work, reporting through attempt.advance
+    with attempt.publishing():
+        ...                      # save rows
+
+count_beats.enqueue(study, user, "Count beats", channel_id=channel.pk)
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from studies.access.models import Study, User
+from studies.jobs import lifecycle
+from studies.jobs.models import Job, Queue
+
+
+@dataclass(frozen=True)
+class Task:
+    function: Callable[..., None]
+    queue: Queue
+
+    def create(self, study: Study, user: User | None, title: str, **arguments: Any) -> Job:
+        """A job that no worker is told of, for `run_here`. The arguments are stored as JSON."""
+        return Job.objects.create(
+            study=study,
+            created_by=user,
+            title=title,
+            task=f"{self.function.__module__}.{self.function.__name__}",
+            arguments=arguments,
+            queue=self.queue,
+        )
+
+    def enqueue(self, study: Study, user: User | None, title: str, **arguments: Any) -> Job:
+        job = self.create(study, user, title, **arguments)
+        lifecycle.send(job)
+        return job
+
+
+def task(queue: Queue) -> Callable[[Callable[..., None]], Task]:
+    return lambda function: Task(function, queue)

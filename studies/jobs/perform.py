@@ -1,0 +1,86 @@
+"""Doing a claimed job's work in this process."""
+
+import errno
+import logging
+import shutil
+import threading
+
+from django.conf import settings
+from django.db import DatabaseError, connection
+from django.utils.module_loading import import_string
+
+from processing.errors import InputError
+from studies.jobs import lifecycle
+from studies.jobs.attempt import Attempt, Superseded
+from studies.jobs.models import Job, State
+
+logger = logging.getLogger(__name__)
+
+
+def perform(job: Job, echo: bool = False) -> None:
+    attempt = Attempt(job, echo)
+    try:
+        attempt.scratch.mkdir(parents=True, exist_ok=True)
+        import_string(job.task).function(attempt, **job.arguments)
+        outcome = State.DONE, ""
+    except Superseded:
+        return
+    except Exception as error:
+        outcome = _explain(job, error)
+    finally:
+        shutil.rmtree(attempt.scratch, ignore_errors=True)
+    lifecycle.end(job, *outcome)
+
+
+def _explain(job: Job, error: Exception) -> tuple[State, str]:
+    if isinstance(error, InputError):
+        return State.FAILED, str(error)
+    if isinstance(error, MemoryError):
+        return State.FAILED, "The job ran out of memory. Use less data or a larger machine."
+    if isinstance(error, OSError) and error.errno == errno.ENOSPC:
+        return State.FAILED, "The server's disk is full. Free some space, then try again."
+    logger.error("Job %s errored", job.pk, exc_info=error)
+    return State.ERRORED, "VA Lab hit a fault of its own. The server's log has the details."
+
+
+def run_here(job: Job) -> Job:
+    """Runs a job, and the jobs that it queues, with no worker. Raises unless the first succeeds."""
+    waiting = [job]
+    token = lifecycle.kept_here.set(waiting)
+    try:
+        for next_job in waiting:
+            if claimed := lifecycle.claim(next_job.pk):
+                _perform_with_heartbeat(claimed)
+    finally:
+        lifecycle.kept_here.reset(token)
+    for follower in Job.objects.filter(pk__in=[later.pk for later in waiting[1:]]):
+        if follower.can_retry:
+            logger.warning("%s: %s", follower, follower.message)
+    job.refresh_from_db()
+    if job.state != State.DONE:
+        raise InputError(job.message or f"“{job.title}” is {job.state}.")
+    return job
+
+
+def _perform_with_heartbeat(job: Job) -> None:
+    finished = threading.Event()
+    heart = threading.Thread(target=_beat, args=(job, finished), daemon=True)
+    heart.start()
+    try:
+        perform(job, echo=True)
+    except KeyboardInterrupt:
+        lifecycle.cancel(job)
+        raise
+    finally:
+        finished.set()
+        heart.join()
+
+
+def _beat(job: Job, finished: threading.Event) -> None:
+    while not finished.wait(settings.VALAB_LEASE_S / 4):
+        try:
+            lifecycle.renew(job)
+        except DatabaseError:
+            logger.warning("Job %s could not renew its lease", job.pk)
+        finally:
+            connection.close()

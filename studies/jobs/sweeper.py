@@ -1,0 +1,61 @@
+"""Finds what crashes left behind: lost jobs, lost messages and abandoned scratch space."""
+
+import shutil
+import time
+from datetime import timedelta
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import Q
+from django.db.models.functions import Now
+
+from studies.files.folders import studies_folder
+from studies.jobs import lifecycle
+from studies.jobs.attempt import attempt_folder
+from studies.jobs.models import Job, State
+
+_ABANDONED_AFTER_S = 3600
+
+
+def sweep() -> None:
+    _requeue_lost_jobs()
+    _resend_waiting_jobs()
+    _clear_scratch()
+    _trim_caches()
+
+
+@transaction.atomic
+def _requeue_lost_jobs() -> None:
+    for job in Job.objects.select_for_update().filter(state=State.RUNNING, lease_until__lt=Now()):
+        lifecycle.lose(job, "The worker stopped answering.")
+
+
+def _resend_waiting_jobs() -> None:
+    """A broker can lose a message, and a repeat is harmless."""
+    lease = timedelta(seconds=settings.VALAB_LEASE_S)
+    # A job that a command has only just made is unsent on purpose.
+    unsent = Q(sent_at=None, created_at__lt=Now() - lease / 4)
+    for job in Job.objects.filter(unsent | Q(sent_at__lt=Now() - 3 * lease), state=State.QUEUED):
+        lifecycle.send(job)
+
+
+def _clear_scratch() -> None:
+    folders = list(studies_folder().glob("*/scratch/*"))
+    in_use = {attempt_folder(job) for job in Job.objects.filter(state=State.RUNNING)}
+    for folder in folders:
+        if folder.name.startswith("job-"):
+            abandoned = folder not in in_use
+        else:
+            abandoned = time.time() - folder.stat().st_mtime > _ABANDONED_AFTER_S
+        if abandoned:
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+def _trim_caches() -> None:
+    """Drops the least recently used entries past the limit."""
+    entries = [(path.stat(), path) for path in studies_folder().glob("*/cache/*.npz")]
+    room = settings.VALAB_CACHE_GB * 1e9
+    for status, path in sorted(entries, key=lambda entry: -entry[0].st_mtime):
+        room -= status.st_size
+        if room < 0:
+            path.unlink(missing_ok=True)

@@ -1,0 +1,1 @@
+"""Preprocessing, signal review and exclusions."""

@@ -1,0 +1,1 @@
+"""Stored signals and ratings, and the study that they make for processing."""

@@ -1,0 +1,79 @@
+"""From rows to the study that `processing` works on. What has been excluded is left out here."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from django.db.models import QuerySet
+
+from processing import study as plain
+from studies.access.models import Study
+from studies.catalog.models import Participant, Trial, Visit
+from studies.recordings.models import Annotation, Channel
+
+
+@dataclass(frozen=True)
+class Included:
+    """The rows that analyses may use, in an order that does not depend on database ids."""
+
+    visits: QuerySet[Visit]
+    trials: QuerySet[Trial]
+    channels: QuerySet[Channel]
+    annotations: QuerySet[Annotation]
+
+
+def included(study: Study, participants: Collection[str] = ()) -> Included:
+    """No codes means everyone."""
+    people = study.participants.filter(excluded_reason="", consent=Participant.Consent.GIVEN)
+    if participants:
+        people = people.filter(code__in=participants)
+    trials = Trial.objects.filter(visit__participant__in=people, excluded_reason="")
+    channels = Channel.objects.filter(recording__visit__participant__in=people, excluded_reason="")
+    return Included(
+        Visit.objects.filter(participant__in=people).order_by("participant__sort_key", "name"),
+        trials.order_by("onset_s", "stimulus__code"),
+        channels.order_by("name", "array__sha256"),
+        Annotation.objects.filter(trial__in=trials).order_by("dimension", "rater"),
+    )
+
+
+def load_study(rows: Included, with_ratings: bool = True) -> plain.Study:
+    """Signals are mapped, not read, so this is quick however long the recordings are."""
+    ratings, trials, signals = defaultdict(list), defaultdict(list), defaultdict(list)
+    if with_ratings:
+        for annotation in rows.annotations.iterator():
+            ratings[annotation.trial_id].append(annotation.rating())
+    for trial in rows.trials.select_related("stimulus"):
+        trials[trial.visit_id].append(
+            plain.Trial(
+                stimulus=trial.stimulus.code,
+                onset_s=trial.onset_s,
+                duration_s=trial.duration_s,
+                condition=trial.condition,
+                role=plain.Role(trial.role),
+                ratings=tuple(ratings[trial.pk]),
+                emotion=trial.emotion,
+            )
+        )
+    for channel in readable(rows.channels):
+        signals[channel.recording.visit_id].append(channel.signal())
+    return plain.Study(
+        tuple(
+            plain.Visit(
+                visit.participant.code,
+                visit.name,
+                tuple(signals[visit.pk]),
+                tuple(trials[visit.pk]),
+            )
+            for visit in rows.visits.select_related("participant")
+        )
+    )
+
+
+def readable(channels: QuerySet[Channel]) -> QuerySet[Channel]:
+    """Fetches all that `Channel.signal` needs in two queries."""
+    return (
+        channels.select_related("recording", "array")
+        .defer("recording__events", "recording__notes")
+        .prefetch_related("edits")
+    )

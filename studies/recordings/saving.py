@@ -1,0 +1,111 @@
+"""From what a reader returns to rows: the slow part in scratch space, then a quick save."""
+
+import uuid
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from processing.readers.regularise import regularise
+
+from processing import study as plain
+from processing.arrays import write_array
+from processing.errors import InputError
+from processing.layouts.plan import PlacedRecording
+from studies.catalog.models import Trial, Visit
+from studies.files.store import StagedFile, keep, stage, stage_copy
+from studies.recordings.models import Annotation, Channel, Recording
+
+
+@dataclass(frozen=True)
+class StagedRecording:
+    """Unsaved rows and their files. It holds no samples, so many fit in memory."""
+
+    row: Recording
+    channels: list[tuple[Channel, StagedFile]]
+    originals: list[StagedFile]
+
+
+def stage_recording(placed: PlacedRecording, scratch: Path) -> StagedRecording:
+    source = placed.recording
+    channels, refusals = [], []
+    for channel in source.channels:
+        try:
+            signal = regularise(channel)
+        except InputError as error:
+            refusals.append(str(error))
+            continue
+        write_array(signal.values, path := scratch / uuid.uuid4().hex)
+        row = Channel(
+            name=signal.name,
+            kind=signal.kind,
+            unit=signal.unit,
+            rate_hz=signal.rate_hz,
+            start_s=signal.start_s,
+            samples=len(signal.values),
+        )
+        channels.append((row, stage(path, f"{signal.name}.array")))
+    if refusals and not channels:
+        raise InputError(f"{placed.name}: {refusals[0]}")
+    recording = Recording(
+        name=placed.name,
+        format=source.format,
+        started_at=source.started_at.isoformat() if source.started_at else "",
+        events=[asdict(event) for event in source.events],
+        notes=[*source.notes, *(f"Left out: {refusal}" for refusal in refusals)],
+        offset_s=placed.offset_s,
+    )
+    originals = [stage_copy(path, scratch) for path in placed.originals]
+    return StagedRecording(recording, channels, originals)
+
+
+def save_recording(visit: Visit, staged: StagedRecording) -> Recording:
+    study, recording = visit.participant.study, staged.row
+    recording.visit = visit
+    recording.save()
+    recording.originals.set([keep(study, original) for original in staged.originals])
+    for channel, array in staged.channels:
+        channel.recording, channel.array = recording, keep(study, array)
+    Channel.objects.bulk_create(channel for channel, _ in staged.channels)
+    return recording
+
+
+def save_trials(visit: Visit, trials: Sequence[plain.Trial]) -> list[Trial]:
+    """Adds trials with their ratings, and any stimulus that the study does not have yet."""
+    known = visit.participant.study.stimuli
+    stimuli = {stimulus.code: stimulus for stimulus in known.all()}
+    for code in sorted({trial.stimulus for trial in trials} - stimuli.keys()):
+        stimuli[code] = known.create(code=code)
+    rows = Trial.objects.bulk_create(
+        Trial(
+            visit=visit,
+            stimulus=stimuli[trial.stimulus],
+            onset_s=trial.onset_s,
+            duration_s=trial.duration_s,
+            condition=trial.condition,
+            role=trial.role,
+            emotion=trial.emotion,
+        )
+        for trial in trials
+    )
+    save_ratings(
+        (row, rating) for row, trial in zip(rows, trials, strict=True) for rating in trial.ratings
+    )
+    return rows
+
+
+def save_ratings(ratings: Iterable[tuple[Trial, plain.Rating]]) -> None:
+    """Replaces what the same rater gave for the same trial and dimension."""
+    Annotation.objects.bulk_create(
+        (Annotation.from_rating(trial, rating) for trial, rating in ratings if len(rating.values)),
+        update_conflicts=True,
+        unique_fields=["trial", "dimension", "rater"],
+        update_fields=[
+            "scale_low",
+            "scale_high",
+            "value",
+            "trace",
+            "first_s",
+            "last_s",
+            "checksum",
+        ],
+    )

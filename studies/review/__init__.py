@@ -1,0 +1,1 @@
+"""Result pages, timelines and the figures on them."""

@@ -1,0 +1,1 @@
+"""Runs of a method: their frozen inputs, jobs and stored results."""

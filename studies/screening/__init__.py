@@ -1,0 +1,1 @@
+"""The page for each video: group curves, moments and rating quality."""

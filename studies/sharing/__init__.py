@@ -1,0 +1,1 @@
+"""Read-only links, reports, table exports and the HTTP API."""

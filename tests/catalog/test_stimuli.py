@@ -1,0 +1,68 @@
+import io
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+from PIL import Image
+
+from studies.files.folders import files_folder
+from tests import examples
+from tests.cast import work
+
+
+def add(cast, name, content):
+    upload = SimpleUploadedFile(name, content)
+    return cast.editor.post("/s/films/stimuli/new/", {"code": "clip", "media_file": upload})
+
+
+def media(cast, part="playable", **headers):
+    url = f"/s/films/stimuli/{cast.study.stimuli.first().pk}/media/{part}/"
+    response = cast.viewer.get(url, headers=headers)
+    return response, response.getvalue()
+
+
+def picture():
+    Image.new("RGB", (8, 8), "teal").save(buffer := io.BytesIO(), "PNG")
+    return buffer.getvalue()
+
+
+def test_a_picture_is_shown_as_it_came_and_goes_with_its_stimulus(
+    cast, django_capture_on_commit_callbacks
+):
+    add(cast, "still.png", picture())
+    work()
+    response, content = media(cast)
+    assert (response["Content-Type"], content) == ("image/png", picture())
+    with django_capture_on_commit_callbacks(execute=True):
+        cast.editor.post(f"/s/films/stimuli/{cast.study.stimuli.get().pk}/remove/")
+    assert list(files_folder(cast.study.pk).iterdir()) == []
+
+
+def test_a_video_that_browsers_cannot_play_is_converted(cast, real_data):
+    add(cast, "flower.avi", next(real_data("formats").rglob("flower_mpeg4.avi")).read_bytes())
+    work()
+    stimulus = cast.study.stimuli.get()
+    assert stimulus.duration_s == pytest.approx(5, abs=0.1)
+    assert stimulus.original.name == "flower.avi"
+    response, content = media(cast)
+    assert (response["Content-Type"], content[4:8]) == ("video/mp4", b"ftyp")
+    assert media(cast, "thumbnails")[1][:2] == b"\xff\xd8"
+
+
+def test_what_is_not_media_is_refused_by_name_and_nothing_is_saved(cast):
+    page = add(cast, "notes.mp4", b"<html>hello</html>").text
+    assert "notes.mp4 is damaged, or is not a video" in page
+    assert 'value="clip"' in page
+    assert not cast.study.stimuli.exists()
+
+
+def test_media_can_be_sought(cast):
+    examples.trial(cast.study)
+    response, content = media(cast, Range="bytes=2-4")
+    assert (response.status_code, content) == (206, b"234")
+    assert media(cast, Range="bytes=50-")[0].status_code == 416
+
+
+def test_a_stimulus_in_use_stays(cast):
+    stimulus = examples.trial(cast.study).stimulus
+    page = cast.editor.post(f"/s/films/stimuli/{stimulus.pk}/remove/", follow=True).text
+    assert "is shown in 4 trials" in page

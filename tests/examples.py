@@ -1,0 +1,47 @@
+"""Small simulated contents for a study, stored as an import would store them."""
+
+from processing.layouts.plan import PlacedRecording
+from processing.readers.recording import Channel as ReadChannel
+from processing.readers.recording import Recording
+from processing.simulation import simulate_study
+from studies.catalog.models import Trial
+from studies.files.store import keep, stage, temporary_folder
+from studies.recordings.models import Channel
+from studies.recordings.saving import save_recording, save_trials, stage_recording
+
+
+def populate(study, simulated=None, **simulation):
+    """Stores a `processing.study.Study`; by default a quick simulated one."""
+    defaults = {"participants": 4, "clips": 3, "clip_s": 20, "channels": ("eda",)}
+    for source in (simulated or simulate_study(**defaults | simulation)).visits:
+        participant, _ = study.participants.get_or_create(code=source.participant)
+        visit = participant.visits.create(name=source.name)
+        save_trials(visit, source.trials)
+        channels = tuple(
+            ReadChannel(s.name, s.kind, s.unit, s.values, s.rate_hz, s.start_s)
+            for s in source.signals
+        )
+        with temporary_folder(study) as scratch:
+            (original := scratch / "body.csv").write_text(f"simulated {participant}")
+            placed = PlacedRecording("body.csv", Recording("table", channels), (original,))
+            save_recording(visit, stage_recording(placed, scratch))
+    return study
+
+
+def stored_file(study, content=b"0123456789", name="example.bin"):
+    with temporary_folder(study) as scratch:
+        (path := scratch / "file").write_bytes(content)
+        return keep(study, stage(path, name))
+
+
+def trial(study):
+    """A stimulus trial with media, ratings and signals; an empty study is populated first."""
+    if not Trial.objects.of(study).exists():
+        populate(study)
+        study.stimuli.update(playable=stored_file(study), media_type="video/mp4", form="video")
+    return Trial.objects.of(study).filter(role="stimulus").order_by("pk").first()
+
+
+def channel(study):
+    trial(study)
+    return Channel.objects.of(study).first()

@@ -1,0 +1,39 @@
+from studies.access import invitations
+from studies.access.models import Membership, Role
+from tests.cast import make_user
+from tests.routes import ANYONE, OWNER, SIGNED_IN, VIEWER
+
+ROUTES = {
+    "access:studies": {"GET": SIGNED_IN},
+    "access:sign_in": {"GET": ANYONE, "POST": ANYONE},
+    "access:sign_out": {"POST": SIGNED_IN},
+    "access:join": {"GET": ANYONE, "POST": ANYONE},
+    "access:new_study": {"GET": SIGNED_IN, "POST": SIGNED_IN},
+    "access:settings": {"GET": OWNER, "POST": OWNER},
+    "access:members": {"GET": VIEWER, "POST": OWNER},
+    "access:role": {"POST": OWNER},
+    "access:remove": {"POST": OWNER},
+    "access:revoke": {"POST": OWNER},
+}
+
+
+def token(study):
+    return invitations.invite(study, study.memberships.first().user, Role.VIEWER).split("/")[2]
+
+
+def invitation_id(study):
+    token(study)
+    return study.invitations.last().pk
+
+
+def membership_id(study):
+    user = make_user(f"member-of-{study.slug}")
+    return Membership.objects.create(study=study, user=user, role=Role.VIEWER).pk
+
+
+EXAMPLES = {
+    "slug": lambda study: study.slug,
+    "token": token,
+    "invitation_id": invitation_id,
+    "membership_id": membership_id,
+}

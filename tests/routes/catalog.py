@@ -1,0 +1,23 @@
+from tests import examples
+from tests.routes import EDITOR, VIEWER
+
+ROUTES = {
+    "catalog:participants": {"GET": VIEWER},
+    "catalog:participant": {"GET": VIEWER},
+    "catalog:new_participant": {"GET": EDITOR, "POST": EDITOR},
+    "catalog:edit_participant": {"GET": EDITOR, "POST": EDITOR},
+    "catalog:stimuli": {"GET": VIEWER},
+    "catalog:new_stimulus": {"GET": EDITOR, "POST": EDITOR},
+    "catalog:edit_stimulus": {"GET": EDITOR, "POST": EDITOR},
+    "catalog:remove_stimulus": {"POST": EDITOR},
+    "catalog:media": {"GET": VIEWER},
+}
+EXAMPLES = {
+    "participant_id": lambda study: examples.trial(study).visit.participant_id,
+    "visit_id": lambda study: examples.trial(study).visit_id,
+    "trial_id": lambda study: examples.trial(study).pk,
+    "stimulus_id": lambda study: examples.trial(study).stimulus_id,
+    "recording_id": lambda study: examples.channel(study).recording_id,
+    "channel_id": lambda study: examples.channel(study).pk,
+    "part": lambda study: "playable",
+}

@@ -1,0 +1,3 @@
+from tests.routes import VIEWER
+
+ROUTES = {"review:home": {"GET": VIEWER}}

@@ -1,0 +1,23 @@
+"""The real settings, on a throwaway home and with none of the developer's own lab."""
+
+import atexit
+import os
+import shutil
+import tempfile
+
+for name in [name for name in os.environ if name.startswith("VALAB_")]:
+    if not name.startswith("VALAB_TEST_"):
+        del os.environ[name]
+os.environ["VALAB_HOME"] = tempfile.mkdtemp(prefix="valab-tests-")
+atexit.register(shutil.rmtree, os.environ["VALAB_HOME"], ignore_errors=True)
+for library in ("OMP", "OPENBLAS", "MKL"):
+    os.environ.setdefault(f"{library}_NUM_THREADS", "1")
+
+from labsite.settings import *  # noqa: E402, F403
+from labsite.settings import DATABASES, VALAB_HOME  # noqa: E402
+
+# A file, so that threads share it as they do in a real lab.
+DATABASES["default"]["TEST"] = {"NAME": str(VALAB_HOME / "test.sqlite3")}
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+VALAB_JOB_THREADS = 1
+WHITENOISE_AUTOREFRESH = True  # spares each test client a scan of the static files
