@@ -14,18 +14,19 @@ def label_events(signal: Signal) -> tuple[Event, ...]:
 
 
 def trigger_events(
-    signal: Signal, debounce_s: float = 0.02, shortest_s: float | None = None
+    signal: Signal, debounce_s: float = 0.02, shortest_s: float | None = None, digital: bool = False
 ) -> tuple[Event, ...]:
     """One event for each pulse, labelled with its code. The line may rest low or high.
 
     Breaks of up to `debounce_s` within a pulse are closed, then pulses under `shortest_s` are
     dropped. By default those are spikes of a sample or two, if the line has much longer pulses.
+    `digital` says that every value is a code; otherwise that is judged from the values.
     """
     values = _held(signal.values)
     if len(values) < 2:
         return ()
     steady = np.count_nonzero(np.diff(values)) < 0.05 * len(values) or len(np.unique(values)) <= 8
-    digital = steady and np.array_equal(values, np.round(values))
+    digital = digital or (steady and np.array_equal(values, np.round(values)))
     runs = _coded_pulses(values) if digital else _analogue_pulses(values)
 
     pulses: list[_Run] = []

@@ -1,0 +1,68 @@
+"""What every device's recording goes through: the researcher's corrections, and one unit a kind."""
+
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+
+from processing.errors import InputError
+from processing.kinds import Kind
+from processing.readers.recording import Channel, ReadOptions, Recording
+from processing.readers.units import can_convert, convert
+
+_LARGEST_SAMPLE = 1e30
+
+
+def correct(recording: Recording, options: ReadOptions, file_name: str) -> Recording:
+    channels, notes = [], list(recording.notes)
+    for channel in _named_apart(recording.channels):
+        if channel.name in options.skip:
+            continue
+        if fault := _fault(channel):
+            notes.append(f"“{channel.name}” was left out: {fault}.")
+            continue
+        try:
+            channels.append(_converted(channel, options))
+        except InputError as error:
+            raise InputError(f"{file_name}, channel “{channel.name}”: {error}") from None
+    if not channels and not recording.events:
+        causes = "".join(f" {note}" for note in notes)
+        raise InputError(f"{file_name} holds no samples and no events.{causes} Check the export.")
+    events = tuple(sorted(recording.events, key=lambda event: event.time_s))
+    return replace(recording, channels=tuple(channels), events=events, notes=tuple(notes))
+
+
+def _named_apart(channels: tuple[Channel, ...]) -> list[Channel]:
+    seen = Counter[str]()
+    named = []
+    for number, channel in enumerate(channels, 1):
+        name = stem = channel.name.strip() or f"channel {number}"
+        while name.casefold() in seen:
+            seen[stem.casefold()] += 1
+            name = f"{stem} {seen[stem.casefold()]}"
+        seen[name.casefold()] = 1
+        named.append(replace(channel, name=name))
+    return named
+
+
+def _fault(channel: Channel) -> str | None:
+    values = channel.values
+    if not len(values) or np.isnan(highest := np.fmax.reduce(values)):
+        return "it has no samples"
+    if max(float(highest), -float(np.fmin.reduce(values))) > _LARGEST_SAMPLE:
+        return "it holds numbers too large to be measurements, so it is damaged"
+    return None
+
+
+def _converted(channel: Channel, options: ReadOptions) -> Channel:
+    unit = options.units.get(channel.name, channel.unit)
+    kind = channel.kind if can_convert(unit, channel.kind) else Kind.OTHER
+    kind = options.kinds.get(channel.name, kind)
+    values = channel.values
+    if values.dtype.kind != "f" or not values.dtype.isnative:
+        values = values.astype(float)
+    values, unit = convert(values, unit, kind)
+    # A rate that a device states is kept: the option answers only what the file leaves open.
+    untimed = channel.rate_hz is None and channel.times_s is None
+    rate_hz = options.rate_hz if untimed else channel.rate_hz
+    return replace(channel, kind=kind, unit=unit, values=values, rate_hz=rate_hz)

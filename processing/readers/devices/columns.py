@@ -1,0 +1,67 @@
+"""What the readers of text exports share, on top of the table loader."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from processing.errors import InputError
+from processing.readers.table import Table, TableFile
+from processing.readers.table_source import read_blocks
+from processing.readers.table_timing import rate_and_times
+from processing.signals import Floats
+
+
+def first_lines(path: Path) -> list[str]:
+    return next(read_blocks(path), b"").decode().split("\n", 50)[:50]
+
+
+def load_headerless(
+    path: Path, names: Sequence[str], skip: int, texts: Sequence[str] = (), **shape: Any
+) -> Table:
+    """A table whose columns are named elsewhere, with `skip` lines above its data."""
+    file = TableFile(path)
+    units = ("",) * len(names)
+    file.shape = replace(file.shape, names=tuple(names), units=units, skipped_lines=skip, **shape)
+    return file.load(numeric=[name for name in names if name not in texts])
+
+
+def load_export(path: Path, expect: Sequence[str]) -> Table:
+    """A device's table, with the columns that hold numbers as numbers."""
+    file = TableFile(path, expect)
+    table = file.load(numeric=file.shape.numeric)
+    if not len(table):
+        raise InputError(f"{path.name} has a header but no rows. Export it again.")
+    return table
+
+
+def timing(times_s: Floats) -> tuple[float | None, float, Floats | None]:
+    """A channel's rate, start and times. The times are kept only where they are uneven."""
+    if not len(times_s):
+        return None, 0.0, None
+    rate_hz, uneven_s = rate_and_times(times_s - times_s[0])
+    return (rate_hz, float(times_s[0]), None) if uneven_s is None else (rate_hz, 0.0, times_s)
+
+
+def sample_numbers(counter: Floats, notes: list[str]) -> Floats:
+    """Each row's place in the stream, from a counter that shows where packets were lost."""
+    highest = np.nanmax(counter, initial=0)
+    steps = np.nan_to_num(np.diff(counter))
+    # Passing from the highest count to the lowest is one step, whatever their values.
+    usual = np.median(steps) if len(steps) else 0
+    steps[steps < 0] += highest - np.nanmin(counter, initial=highest) + usual
+    if usual <= 0 or steps.sum() > 2 * usual * len(steps):  # not a counter after all
+        return np.arange(len(counter), dtype=float)
+    numbers = np.r_[0, np.cumsum(np.maximum(np.round(steps / usual), 1))]
+    if lost := int(numbers[-1]) + 1 - len(counter):
+        notes.append(f"The sample counter shows {lost:,} lost samples, which are left as gaps.")
+    return numbers
+
+
+def without(values: Floats, invalid: Any, what: str, notes: list[str]) -> Floats:
+    """Samples that the device marks as no reading become missing, with a note."""
+    if count := np.count_nonzero(invalid):
+        notes.append(f"{count:,} {what} count as missing.")
+    return np.where(invalid, np.nan, values)

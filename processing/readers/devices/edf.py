@@ -1,0 +1,64 @@
+"""EDF, EDF+, BDF and BDF+."""
+
+from dataclasses import replace
+from datetime import datetime
+from typing import Any
+
+import edfio
+
+from processing.kinds import Kind
+from processing.readers.devices.complaints import complaints
+from processing.readers.devices.digital import pulses
+from processing.readers.devices.pauses import restore_pauses
+from processing.readers.guess import guess_kind
+from processing.readers.recording import Channel, Recording
+from processing.readers.source import Source
+from processing.signals import Event
+
+
+def read(source: Source) -> Recording:
+    with source.path.open("rb") as file:
+        is_bdf = file.read(1) == b"\xff"
+    notes: list[str] = []
+    with complaints("edfio", notes):
+        load = edfio.read_bdf if is_bdf else edfio.read_edf
+        edf = load(source.path, header_encoding="latin-1")
+        channels = tuple(_channel(signal, is_bdf) for signal in edf.signals)
+        started_at = _started_at(edf)
+        try:
+            annotations = [Event(a.onset, a.text, a.duration or 0.0) for a in edf.annotations]
+        except ValueError:
+            annotations = []
+            notes.append("The annotations are damaged and were skipped.")
+    status = [c for c in channels if c.kind is Kind.TRIGGER and c.name.casefold() == "status"]
+    codes = pulses(status[0]) if status else ()
+    name = ("BDF" if is_bdf else "EDF") + ("+" if edf.reserved[3:4] == "+" else "")
+    recording = Recording(name, channels, codes, started_at, tuple(notes))
+    if channels and edf.reserved[3:5] == "+D":
+        recording = restore_pauses(recording, _record_starts(edf))
+    return replace(recording, events=(*recording.events, *annotations))
+
+
+def _channel(signal: Any, is_bdf: bool) -> Channel:
+    name, rate_hz = signal.label.strip(), signal.sampling_frequency
+    if is_bdf and name.casefold() == "status":
+        # BioSemi keeps trigger codes in the low 16 bits, and the amplifier's state above them.
+        return Channel(name, Kind.TRIGGER, "", (signal.digital & 0xFFFF).astype(float), rate_hz)
+    # The header should be ASCII, but a micro sign turns up in both Latin-1 and UTF-8.
+    unit = signal.physical_dimension.replace("Â", "").strip()
+    return Channel(name, guess_kind(name, unit), unit, signal.data, rate_hz)
+
+
+def _started_at(edf: Any) -> datetime | None:
+    try:
+        started_at = edf.startdatetime
+    except ValueError:  # anonymised or malformed
+        return None
+    return None if started_at == datetime(1985, 1, 1) else started_at  # the format's “unknown”
+
+
+def _record_starts(edf: Any) -> list[tuple[float, float]]:
+    # Each record's first annotation is its onset. edfio has no public way to these.
+    records = edf._timekeeping_signal.digital.reshape(edf.num_data_records, -1)
+    onsets_s = [float(record.tobytes().partition(b"\x14")[0]) for record in records]
+    return [(n * edf.data_record_duration, s - onsets_s[0]) for n, s in enumerate(onsets_s)]

@@ -1,0 +1,94 @@
+"""The OpenBCI GUI's raw text files. Versions before 5 have no row of column names."""
+
+import re
+
+import numpy as np
+
+from processing.errors import InputError
+from processing.kinds import Kind
+from processing.readers.devices.columns import (
+    first_lines,
+    load_export,
+    load_headerless,
+    sample_numbers,
+    timing,
+)
+from processing.readers.devices.digital import pulses
+from processing.readers.recording import Channel, Recording
+from processing.readers.source import Source
+from processing.readers.table import Table
+from processing.readers.times import Clock, from_numbers
+from processing.signals import Floats
+
+_COLUMNS = {
+    "exg": (Kind.EEG, "µV"),
+    "accel": (Kind.ACCELERATION, "g"),
+    "analog": (Kind.OTHER, ""),
+    "digital": (Kind.TRIGGER, ""),
+    "marker": (Kind.TRIGGER, ""),
+}
+
+
+def read(source: Source) -> Recording:
+    lines = first_lines(source.path)
+    head = "\n".join(lines)
+    stated = re.search(r"Sample Rate = (\d+(?:\.\d+)?)", head, re.IGNORECASE)
+    rate_hz = float(stated[1]) if stated else source.options.rate_hz
+    if not rate_hz:
+        raise InputError(f"{source.path.name} does not state its sampling rate. Give the rate.")
+    if re.search(r"(?im)^\W*Sample Index", head):
+        table = load_export(source.path, ["Sample Index", "Timestamp"])
+    else:
+        table = _load_unnamed(source, lines)
+
+    notes = ["The EXG channels are taken as EEG. Correct the kind of any that is ECG or EMG."]
+    places = sample_numbers(table.numbers(table.names[0]), notes)
+    times, started_at = timing(places / rate_hz), None
+    if column := next((name for name in table.names if name.lower() == "timestamp"), None):
+        stamps = from_numbers(table.numbers(column), None)
+        if stamps.clock is Clock.UTC and not np.isnan(stamps.seconds).any():
+            started_at = stamps.moment(stamps.seconds[0])
+            times = timing(
+                _on_the_clock(places / rate_hz, stamps.seconds - stamps.seconds[0], notes)
+            )
+
+    channels = []
+    for name in table.names:
+        if described := _COLUMNS.get(name.split()[0].lower()):
+            values = table.numbers(name)
+            if described[0] is Kind.EEG or values.any():  # unused inputs are written as zeros
+                channels.append(Channel(name, *described, values, *times))
+    events = tuple(e for c in channels if c.name.lower().startswith("marker") for e in pulses(c))
+    return Recording("OpenBCI", tuple(channels), events, started_at, tuple(notes))
+
+
+def _on_the_clock(counted_s: Floats, arrived_s: Floats, notes: list[str]) -> Floats:
+    """Samples arrive in bursts, so their timestamps are trusted only for drift and long breaks."""
+    if len(counted_s) < 3:
+        return counted_s
+    slope, intercept = np.polyfit(counted_s, arrived_s, 1)
+    if np.abs(arrived_s - slope * counted_s - intercept).max() > 1 or abs(slope - 1) > 0.1:
+        notes.append("The timestamps do not keep to the stated rate, and were followed.")
+        return arrived_s
+    if counted_s[-1] < 60:
+        return counted_s
+    notes.append(
+        f"The timestamps put the rate {(1 / slope - 1) * 1e6:+.0f} ppm from the stated one."
+    )
+    return counted_s * slope
+
+
+def _load_unnamed(source: Source, lines: list[str]) -> Table:
+    """A counter, the EXG channels, three more values, then perhaps a time of day and Unix time."""
+    skip = next((n for n, line in enumerate(lines) if re.match(r"\s*\d", line)), None)
+    if skip is None:
+        raise InputError(f"{source.path.name} has a header but no rows. Export it again.")
+    cells = lines[skip].split(",")
+    clock = next((n for n, cell in enumerate(cells) if ":" in cell), len(cells))
+    stated = re.search(r"Number of channels = (\d+)", "\n".join(lines))
+    count = int(stated[1]) if stated else max(n for n in (1, 4, 8, 16) if n < clock)
+    extra = "Accel" if clock - count == 4 and "Accel" in "".join(lines[:skip]) else "Analog"
+    names = ["Sample Index", *(f"EXG Channel {n}" for n in range(count))]
+    names += [f"{extra} Channel {n}" for n in range(clock - count - 1)]
+    names += ["Clock", "Timestamp"][: len(cells) - clock]
+    return load_headerless(source.path, names, skip, ["Clock"], separator=",", decimal_mark=".")

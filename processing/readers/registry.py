@@ -1,0 +1,68 @@
+"""The formats, and how each is recognised. A reader is imported only when a file needs it."""
+
+import re
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+from types import ModuleType
+
+
+@dataclass(frozen=True)
+class Format:
+    module: str
+    title: str
+    name: str = ""  # a pattern that the end of the file's name must match
+    head: str = ""  # a pattern that its first lines must contain
+
+    @property
+    def reader(self) -> ModuleType:
+        return import_module(f"processing.readers.{self.module}")
+
+
+_E4_START = r"(\d{10}([.,]\d+)?|\d{4}-\d\d-\d\d \d\d:\d\d:\d\d(\.\d+)?)"
+_E4_HEAD = rf"^({_E4_START}[,;\t ]*)+(IBI|\n\s*((1|4|32|64)([.,]0+)?\b[,;\t ]*)+$)"
+
+FORMATS = (
+    Format("devices.edf", "EDF or BDF", name=r"\.(edf|bdf|rec)"),
+    Format("devices.biopac", "BIOPAC", name=r"\.acq"),
+    Format("devices.brainvision", "BrainVision", name=r"\.vhdr"),
+    Format("devices.xdf", "XDF", name=r"\.xdf(z|\.gz)?"),
+    Format("devices.physionet", "WFDB", name=r"\.hea"),
+    Format("devices.embraceplus", "Empatica EmbracePlus", name=r"\.avro"),
+    Format("devices.bids", "BIDS", name=r"_(physio|stim|physioevents)\.tsv\.gz"),
+    Format("devices.bids", "BIDS", name=r"\bsub-\w.*_(physio|stim)\.tsv"),
+    Format("devices.empatica_e4", "Empatica E4", name=r"\.zip"),
+    Format("devices.empatica_e4", "Empatica E4", head=_E4_HEAD),
+    Format("devices.empatica_e4", "Empatica E4", r"tags.*\.csv", rf"\A({_E4_START}\s*)*\Z"),
+    Format("devices.opensignals", "OpenSignals", head=r"^# ?OpenSignals Text File"),
+    Format("devices.openbci", "OpenBCI", head=r"^%OpenBCI Raw"),
+    Format("devices.shimmer", "Shimmer", head=r"_Timestamp\w*_CAL\b"),
+    Format("devices.polar", "Polar", head=r"^\W*Phone.timestamp"),
+    Format("devices.pupil_labs", "Pupil Labs", head=r"\beye.id\b.*\bdiameter\b"),
+    Format("devices.tobii", "Tobii", head=r"^(?=.*Recording.?timestamp).*(Pupil|Gaze.?point)"),
+    Format("devices.events", "events", head=r"^\W*onset\W+duration\b"),
+)
+TABLE = Format("table_recording", "table")
+
+_HEAD_BYTES = 16_384
+
+
+def identify(path: Path) -> Format:
+    """By name where that settles it, then by the first lines. Anything else is a table."""
+    head = None
+    for candidate in FORMATS:
+        if candidate.name and not re.search(f"(?:{candidate.name})$", path.name, re.IGNORECASE):
+            continue
+        if not candidate.head:
+            return candidate
+        head = _head(path) if head is None else head
+        if re.search(candidate.head, head, re.IGNORECASE | re.MULTILINE):
+            return candidate
+    return TABLE
+
+
+def _head(path: Path) -> str:
+    from processing.readers.table_source import read_blocks
+
+    lines = next(read_blocks(path), b"")[:_HEAD_BYTES].decode(errors="ignore").splitlines()
+    return "\n".join(lines[:20]).replace('"', "").strip()
