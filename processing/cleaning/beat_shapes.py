@@ -1,10 +1,20 @@
 """The waveform around beats: cutting it out, comparing it, and timing its peak."""
 
+import math
+
 import numpy as np
 
-from processing.signals import Floats, Ints
+from processing.cleaning.filters import decimate, resample
+from processing.signals import Floats, Ints, Signal
 
 _BEATS_PER_TEMPLATE = 60
+
+
+def near_rate(signal: Signal, rate_hz: float) -> Signal:
+    """At one to two times `rate_hz`, by a whole factor: enough to time a peak, and cheap."""
+    if (factor := math.ceil(0.99 * rate_hz / signal.rate_hz)) > 1:
+        return resample(signal, factor * signal.rate_hz)
+    return decimate(signal, rate_hz)
 
 
 def cut_around(values: Floats, centres: Ints, before: int, after: int) -> Floats:
@@ -32,6 +42,18 @@ def likeness(rows: Floats, examples: Ints) -> Floats:
     templates = _unit_shapes(np.array([np.median(shapes[group], axis=0) for group in groups]))
     nearest = np.searchsorted([group[-1] for group in groups[:-1]], np.arange(len(rows)))
     return np.einsum("ij,ij->i", shapes, templates[nearest])
+
+
+def best_lags(values: Floats, centres: Ints, reach: int) -> tuple[Ints, Floats]:
+    """The shift, within reach, that lays each beat over its neighbours' median, and their match."""
+    rows = cut_around(values, centres, 2 * reach, 2 * reach)
+    shifted = np.lib.stride_tricks.sliding_window_view(rows, 2 * reach + 1, axis=1)
+    lags, match = np.zeros(len(centres), int), np.zeros(len(centres))
+    for group in neighbourhoods(np.arange(len(centres))):
+        template = _unit_shapes(np.median(_unit_shapes(shifted[group, reach]), 0)[None])[0]
+        best = (shifted[group] @ template).argmax(axis=1)
+        lags[group], match[group] = best - reach, _unit_shapes(shifted[group, best]) @ template
+    return lags, match
 
 
 def between_samples(values: Floats, extremes: Ints) -> Floats:

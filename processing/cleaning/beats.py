@@ -2,8 +2,10 @@
 
 import numpy as np
 
+from processing.cleaning.cleaned import Flag
 from processing.cleaning.ecg import filter_ecg, find_r_peaks
-from processing.cleaning.gaps import blank, long_runs
+from processing.cleaning.faults import drop_stuck
+from processing.cleaning.gaps import blank, within
 from processing.cleaning.pulse import filter_pulse, find_systolic_peaks
 from processing.errors import InputError
 from processing.kinds import Kind
@@ -20,7 +22,7 @@ def detect_beats(signal: Signal) -> Floats:
         raise InputError(problem)
     if signal.duration_s < _SHORTEST_S:
         return np.empty(0)
-    return find_beats(filter_waveform(signal))
+    return find_beats(filter_waveform(signal)[0])
 
 
 def why_no_beats(signal: Signal) -> str:
@@ -39,18 +41,18 @@ def why_no_beats(signal: Signal) -> str:
     return ""
 
 
-def filter_waveform(signal: Signal) -> Signal:
-    """The wave in which beats are found. Where the sensor was stuck, it is missing."""
-    unusable = ~np.isfinite(signal.values)
-    repeats = np.append(False, signal.values[1:] == signal.values[:-1])
-    stuck = long_runs(repeats, min(_STUCK_S * signal.rate_hz, len(repeats) - 2))
-    unusable |= stuck | np.append(stuck[1:], False)
+def filter_waveform(signal: Signal) -> tuple[Signal, tuple[Flag, ...]]:
+    """The wave in which beats are found, and where it is missing because the sensor was stuck."""
+    signal, stuck = drop_stuck(signal, min(_STUCK_S, signal.duration_s / 2))
+    unusable = np.isinf(signal.values)
+    if stuck:  # the jump to a stuck value would pass for a beat
+        unusable |= within(signal, ((span.start_s - 0.05, span.end_s) for span in stuck))
     signal = blank(signal, unusable)
-    return filter_ecg(signal) if signal.kind is Kind.ECG else filter_pulse(signal)
+    return filter_ecg(signal) if signal.kind is Kind.ECG else filter_pulse(signal), stuck
 
 
 def find_beats(wave: Signal) -> Floats:
-    """The beats in a result of `filter_waveform`."""
+    """The beats in a wave from `filter_waveform`."""
     if np.isnan(wave.values).all():
         return np.empty(0)
     find = find_r_peaks if wave.kind is Kind.ECG else find_systolic_peaks

@@ -1,13 +1,18 @@
 """R peaks. Bursts of QRS-band energy are candidates; size, shape and rhythm choose among them."""
 
-import math
-
 import numpy as np
 from scipy import ndimage
 from scipy.signal import find_peaks
 
-from processing.cleaning.beat_shapes import between_samples, cut_around, likeness
-from processing.cleaning.filters import band_pass, decimate, notch, resample
+from processing.cleaning.beat_shapes import (
+    best_lags,
+    between_samples,
+    cut_around,
+    likeness,
+    near_rate,
+)
+from processing.cleaning.faults import remove_hum
+from processing.cleaning.filters import band_pass
 from processing.cleaning.gaps import fill, with_values
 from processing.cleaning.rhythm import (
     likeliest_beats,
@@ -16,10 +21,9 @@ from processing.cleaning.rhythm import (
     relative_to_rivals,
     running_median,
 )
-from processing.signals import Floats, Ints, Signal
+from processing.signals import Floats, Ints, Mask, Signal
 
 _WORKING_RATE_HZ = 180
-_MAINS_HZ = (50, 60)
 _REFRACTORY_S = 0.22
 _QRS_S = 0.1
 _FLOOR_RATE_HZ = 25
@@ -27,11 +31,7 @@ _FLOOR_RATE_HZ = 25
 
 def filter_ecg(signal: Signal) -> Signal:
     """0.5 to 40 Hz without mains hum, at a rate of about 180 to 360 Hz."""
-    signal = decimate(signal, _WORKING_RATE_HZ)
-    for mains_hz in _MAINS_HZ:
-        signal = notch(signal, mains_hz)
-    if (factor := math.ceil(0.99 * _WORKING_RATE_HZ / signal.rate_hz)) > 1:
-        signal = resample(signal, factor * signal.rate_hz)
+    signal = remove_hum(near_rate(signal, _WORKING_RATE_HZ))
     return band_pass(signal, 0.5, 40, order=2)
 
 
@@ -45,9 +45,7 @@ def find_r_peaks(ecg: Signal) -> Floats:
     for _ in range(2):
         alike = likeness(candidates.shapes, beats)
         beats = likeliest_beats(times_s, candidates.evidence(beats, alike), beats, _REFRACTORY_S)
-    # A loose lead leaves noise, whose bursts neither stand out nor resemble each other.
-    stand_out = running_median(candidates.contrast[beats]) > 2
-    beats = beats[stand_out | (running_median(alike[beats]) > 0.6)]
+    beats = beats[~candidates.only_noise(beats, alike)]
     if not len(beats):
         return np.empty(0)
     return _apexes(candidates.values, ecg.rate_hz, candidates.peaks[beats]) / ecg.rate_hz
@@ -94,6 +92,19 @@ class _Candidates:
             + 3 * np.log(relative_to_rivals(times_s, self.energy, 0.2))
         )
 
+    def only_noise(self, beats: Ints, alike: Floats) -> Mask:
+        """A loose lead leaves bursts that neither stand out nor resemble each other.
+
+        So does a spell of muscle noise over real beats, but that is loud and soon over.
+        """
+        briefly, for_long = (
+            (running_median(self.contrast[beats], count) < 2)
+            & (running_median(alike[beats], count) < 0.6)
+            for count in (15, 61)
+        )
+        energy = self.energy[beats]
+        return np.asarray(for_long | briefly & (energy < 0.3 * np.quantile(energy, 0.75)))
+
 
 def _envelope(signal: Signal) -> Floats:
     power = signal.values**2
@@ -109,7 +120,12 @@ def _apexes(values: Floats, rate_hz: float, centres: Ints) -> Floats:
     rows = rows - (rows[:, :1] + rows[:, -1:]) / 2
     up, down = rows.max(axis=1), -rows.min(axis=1)
     if np.median(down) > np.median(up):
-        rows, up, down = -rows, down, up
+        values, rows, up, down = -values, -rows, down, up
     # An ectopic complex may point the other way altogether.
     offsets = np.where(down > 4 * up, rows.argmin(axis=1), rows.argmax(axis=1)) - reach
-    return between_samples(values, (centres + offsets).clip(0, len(values) - 1))
+    apexes = (centres + offsets).clip(0, len(values) - 1)
+    # A notched complex has two tops, and noise picks the higher. Keep to the usual one.
+    lags, match = best_lags(values, apexes, reach)
+    aligned = (apexes + lags).clip(0, len(values) - 1)
+    aligned += cut_around(values, aligned, 1, 1).argmax(axis=1) - 1
+    return between_samples(values, np.where(match > 0.7, aligned, apexes).clip(0, len(values) - 1))

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from processing.cleaning.acceleration import movement
 from processing.cleaning.beat_shapes import cut_around, likeness
 from processing.cleaning.beats import filter_waveform, find_beats, why_no_beats
 from processing.cleaning.cleaned import Cleaned, Flag, Marks, flag
 from processing.cleaning.ecg_waves import measure_waves
-from processing.cleaning.filters import decimate, moving_average
-from processing.cleaning.gaps import fill, widen, with_values, within
+from processing.cleaning.filters import sample_at
+from processing.cleaning.gaps import fill, widen, within
 from processing.cleaning.intervals import (
     BeatSeries,
     apply_edits,
@@ -36,7 +37,7 @@ def clean(signal: Signal, companions: Sequence[Signal]) -> Cleaned:
     """`companions` are the axes of an accelerometer that moves with the sensor."""
     if problem := why_no_beats(signal):
         return Cleaned.unusable(signal, problem)
-    wave = filter_waveform(signal)
+    wave, stuck = filter_waveform(signal)
     beats_s = apply_edits(find_beats(wave), signal.edits)
     beats_s = beats_s[(beats_s >= wave.start_s) & (beats_s < wave.end_s)]
     added_s = np.array(signal.edits.added_beats_s, float)
@@ -63,23 +64,17 @@ def clean(signal: Signal, companions: Sequence[Signal]) -> Cleaned:
         curves["pulse_amplitude"] = beat_curve(
             "Pulse amplitude", wave.unit, beats_s[normal], sizes["amplitude"][normal], wave
         )
-    lost = np.isnan(np.interp(wave.times_s, heart_rate.times_s, heart_rate.values))
+    lost = np.isnan(sample_at(heart_rate, wave.times_s))
     unclear = flag(wave, lost & ~moving & ~np.isnan(wave.values), "No clear beats")
     marks["beats"] = series.marks(**sizes)
-    return Cleaned(wave, curves, marks, movements + unclear, series.confidence(heart_rate))
+    return Cleaned(wave, curves, marks, stuck + movements + unclear, series.confidence(heart_rate))
 
 
 def _movements(axes: Sequence[Signal]) -> tuple[Flag, ...]:
-    """Where the acceleration's SD within a second, over all axes, is enough to spoil a pulse."""
     if not axes:
         return ()
-    axes = [decimate(axis, 25) for axis in axes]
-    variance = np.zeros(len(axes[0].values))
-    for axis in axes:
-        shaking = with_values(axis, (axis.values - moving_average(axis, 1).values) ** 2)
-        power = np.nan_to_num(moving_average(shaking, 1).values)
-        variance += np.interp(axes[0].times_s, axis.times_s, power, left=0, right=0)
-    return flag(axes[0], widen(variance > _MOVEMENT_G**2, round(axes[0].rate_hz / 4)), "Movement")
+    size = movement(axes)
+    return flag(size, widen(size.values > _MOVEMENT_G, 1), "Movement")
 
 
 def _has_usual_shape(wave: Signal, beats_s: Floats) -> Mask:
@@ -87,6 +82,8 @@ def _has_usual_shape(wave: Signal, beats_s: Floats) -> Mask:
     reach = round(reach_s * wave.rate_hz)
     centres = wave.index_at(beats_s - 0.5 / wave.rate_hz).clip(max=len(wave.values) - 1)
     alike = likeness(cut_around(fill(wave.values), centres, reach, reach), np.arange(len(centres)))
+    # In a clean signal, a far smaller difference already marks an ectopic beat.
+    least = np.maximum(least, np.minimum(1 - 10 * (1 - running_median(alike, 61)), 0.85))
     # Noise throws up a good likeness now and then, but not for several beats together.
     return np.asarray((alike > least) & (running_median(alike, 5) > least))
 

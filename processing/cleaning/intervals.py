@@ -14,6 +14,7 @@ CURVE_RATE_HZ = 4.0
 SHORTEST_INTERVAL_S = 0.25
 _SAME_BEAT_S = 0.1
 _BRIDGED_S = 5.0
+_LONGEST_RUN = 4  # of early beats
 _NEIGHBOURS = 11
 _SPREAD_BEATS = 91
 _TOLERANCE_SPREADS = 4.0
@@ -63,24 +64,20 @@ def is_near(beats_s: Floats, moments_s: Floats) -> Mask:
 
 
 def extra_beats(beats_s: Floats) -> Mask:
-    """Beats that split one usual interval in two."""
+    """Beats that split one usual interval in two, between two other usual intervals."""
     intervals = np.diff(beats_s, prepend=np.nan)
     usual, tolerance = _expectation(intervals)
     following = _next(intervals)
     misfit = np.nan_to_num(np.abs(intervals + following - usual), nan=np.inf)
-    best_of_neighbours = ~(_next(misfit) < misfit) & ~(_previous(misfit) <= misfit)
-    return np.asarray((misfit < tolerance) & best_of_neighbours)
+    around = np.abs(np.array([_previous(intervals), _next(following)]) - usual)
+    return np.asarray((misfit < tolerance) & (around < 2 * tolerance).all(axis=0))
 
 
 def judge_intervals(times_s: Floats, intervals_s: Floats, trusted: Mask) -> BeatSeries:
     """`intervals_s` is NaN across gaps. `trusted` beats have a normal shape and a quiet sensor."""
     usual, tolerance = _expectation(intervals_s)
     following = _next(intervals_s)
-    # Breathing and startle also move intervals far, but over several beats: these are abrupt.
-    early = (intervals_s < usual - tolerance) & (
-        (intervals_s < _previous(intervals_s) - tolerance) & (following > intervals_s + tolerance)
-        | (intervals_s < 0.6 * usual)
-    )
+    early = _early(intervals_s, usual, tolerance)
     late = intervals_s > np.maximum(1.3 * usual, usual + 2.5 * tolerance)
     late &= (intervals_s > 1.6 * usual) | ~(
         intervals_s < np.fmax(_previous(intervals_s), following) + 2 * tolerance
@@ -120,6 +117,18 @@ def beat_curve(label: str, unit: str, times_s: Floats, values: Floats, like: Sig
     edges_s = np.concatenate([[like.start_s], times_s, [like.end_s]])
     holes = np.flatnonzero(np.diff(edges_s) > _BRIDGED_S)
     return blank(result, within(result, zip(edges_s[holes], edges_s[holes + 1], strict=True)))
+
+
+def _early(intervals_s: Floats, usual: Floats, tolerance: Floats) -> Mask:
+    """Breathing and startle also shorten intervals a lot, but gradually. These come abruptly."""
+    previous, following = _previous(intervals_s), _next(intervals_s)
+    early = intervals_s < np.minimum(usual, np.minimum(previous, following)) - tolerance
+    early |= intervals_s < 0.6 * usual
+    # Where early beats are many there is no usual interval, so neighbours decide.
+    early |= intervals_s < 0.7 * np.minimum(previous, np.fmax(_previous(previous), following))
+    for _ in range(_LONGEST_RUN - 1):
+        early |= np.roll(early, 1) & (intervals_s < 1.1 * previous)
+    return np.asarray(early)
 
 
 def _expectation(intervals_s: Floats) -> tuple[Floats, Floats]:

@@ -1,12 +1,10 @@
 """Systolic peaks. Upstrokes are candidates; steepness and rhythm choose among them."""
 
-import math
-
 import numpy as np
 from scipy.signal import find_peaks
 
-from processing.cleaning.beat_shapes import between_samples, cut_around
-from processing.cleaning.filters import band_pass, decimate, low_pass, resample
+from processing.cleaning.beat_shapes import between_samples, cut_around, near_rate
+from processing.cleaning.filters import band_pass, low_pass
 from processing.cleaning.gaps import fill, with_values
 from processing.cleaning.rhythm import (
     likeliest_beats,
@@ -20,15 +18,13 @@ _WORKING_RATE_HZ = 60
 _REFRACTORY_S = 0.27
 _LONGEST_RISE_S = 0.3
 _EVEN_ODDS_STEEPNESS = 0.3  # as a share of the neighbouring beats'
+_FAINTEST = 0.02
 _CREST_PLAY_S = 0.005
 
 
 def filter_pulse(signal: Signal) -> Signal:
     """0.5 to 8 Hz at about 60 to 120 Hz, with systole upwards."""
-    signal = decimate(signal, _WORKING_RATE_HZ)
-    if (factor := math.ceil(0.99 * _WORKING_RATE_HZ / signal.rate_hz)) > 1:
-        signal = resample(signal, factor * signal.rate_hz)
-    signal = band_pass(signal, 0.5, 8, order=2)
+    signal = band_pass(near_rate(signal, _WORKING_RATE_HZ), 0.5, 8, order=2)
     return with_values(signal, -signal.values) if _is_upside_down(signal) else signal
 
 
@@ -46,6 +42,8 @@ def find_systolic_peaks(pulse: Signal) -> Floats:
         share = relative_to_beats(times_s, steepness, beats).clip(max=1)
         evidence = 2 * np.log(share / _EVEN_ODDS_STEEPNESS)
         beats = likeliest_beats(times_s, evidence, beats, _REFRACTORY_S)
+    # With the sensor off the skin, what is left is far fainter than any pulse.
+    beats = beats[steepness[beats] > _FAINTEST * np.median(steepness[beats])]
     return _crests(whole, slope, rises[beats]) / pulse.rate_hz
 
 

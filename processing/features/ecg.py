@@ -1,43 +1,25 @@
 """ECG: heart rate, its variability, and the heights of the P, R and T waves."""
 
-from processing.cleaning.cleaned import Cleaned
 from processing.features.beat_interval import GROUPS, SETS
-from processing.features.definitions import Family, Group, Values
+from processing.features.definitions import Family
 from processing.features.hrv import beat_feature
-from processing.features.windowed import Windowed
-from processing.signals import Floats
+from processing.features.recipes import group, of_marks
 
-_WAVES = "prt"
-_STATISTICS = {"mean": ("Mean", 2), "sd": ("SD", 5)}
-
-
-def _amplitudes(cleaned: Cleaned, start_s: Floats, end_s: Floats) -> Values:
-    beats = cleaned.marks["beats"]
-    found = {}
-    for wave in _WAVES:
-        heights = Windowed.of_marks(
-            beats.times_s, beats.values[f"{wave}_amplitude"], start_s, end_s
-        )
-        found |= {f"{wave}_amplitude_{name}": getattr(heights, name) for name in _STATISTICS}
-    return found
-
-
-_AMPLITUDES = Group(
+_AMPLITUDES = group(
     "wave_amplitudes",
-    tuple(
+    {
         beat_feature(
-            f"{wave}_amplitude_{name}",
+            f"{wave}_amplitude_{statistic}",
             f"{label} of {wave.upper()} amplitude",
             "{unit}",
             f"{label} over normal beats of the {wave.upper()} wave's signed height from the PR "
             "segment.",
             shortest_s,
-        )
-        for wave in _WAVES
-        for name, (label, shortest_s) in _STATISTICS.items()
-    ),
-    _amplitudes,
-    "The window holds too few normal beats in which the wave shows.",
+        ): of_marks("beats", f"{wave}_amplitude", statistic)
+        for wave in "prt"
+        for statistic, label, shortest_s in (("mean", "Mean", 2), ("sd", "SD", 5))
+    },
+    undefined="The window holds too few normal beats in which the wave shows.",
 )
 
 FAMILY = Family(

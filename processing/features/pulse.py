@@ -1,12 +1,11 @@
 """Pulse waves: heart rate, its variability, and the pulse's size."""
 
-from processing.cleaning.cleaned import Cleaned
 from processing.features.beat_interval import GROUPS, SETS
-from processing.features.definitions import Family, Group, Values
+from processing.features.definitions import Family
 from processing.features.hrv import RATE, beat_feature
-from processing.features.windowed import Windowed
+from processing.features.recipes import group, of_curve
 from processing.kinds import Kind
-from processing.signals import Floats, Signal
+from processing.signals import Signal
 
 _SAME_START_S = 1.0
 _OTHER_SITES = ("chest", "head", "hip", "waist", "ankle")
@@ -22,20 +21,19 @@ def _moves_with(pulse: Signal, other: Signal) -> bool:
     )
 
 
-def _amplitude(cleaned: Cleaned, start_s: Floats, end_s: Floats) -> Values:
-    sizes = Windowed.of_signal(cleaned.curves["pulse_amplitude"], start_s, end_s)
-    return {"pulse_amplitude_mean": sizes.mean, "pulse_amplitude_sd": sizes.sd}
-
-
-_RISE = "of the curve through each normal pulse's rise from foot to peak."
-_AMPLITUDE = Group(
+_AMPLITUDE = group(
     "pulse_size",
-    (
-        beat_feature("pulse_amplitude_mean", "Pulse amplitude", "{unit}", f"Mean {_RISE}", 0.25),
-        beat_feature("pulse_amplitude_sd", "SD of pulse amplitude", "{unit}", f"SD {_RISE}", 5),
-    ),
-    _amplitude,
-    RATE.undefined,
+    {
+        beat_feature(
+            f"pulse_amplitude_{statistic}",
+            f"{label} of pulse amplitude",
+            "{unit}",
+            f"{label} of the curve through each normal pulse's rise from foot to peak.",
+            shortest_s,
+        ): of_curve("pulse_amplitude", statistic)
+        for statistic, label, shortest_s in (("mean", "Mean", 0.25), ("sd", "SD", 5))
+    },
+    undefined=RATE.undefined,
 )
 
 FAMILY = Family(
