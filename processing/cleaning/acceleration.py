@@ -16,11 +16,15 @@ _ENVELOPE_S = 0.5
 
 def clean(signal: Signal, companions: Sequence[Signal]) -> Cleaned:
     """The companions are the sensor's other axes."""
-    own, *others = (decimate(axis, _RATE_HZ) for axis in (signal, *companions))
+    return Cleaned(decimate(signal, _RATE_HZ), {"movement": movement([signal, *companions])})
+
+
+def movement(axes: Sequence[Signal]) -> Signal:
+    """The size of acceleration without gravity, over the time that the first axis covers."""
+    own, *others = (decimate(axis, _RATE_HZ) for axis in axes)
     squares = high_pass(own, _GRAVITY_HZ, order=2).values ** 2
     for other in others:
         squares += (
             np.nan_to_num(sample_at(high_pass(other, _GRAVITY_HZ, order=2), own.times_s)) ** 2
         )
-    movement = envelope(with_values(own, np.sqrt(squares)), _ENVELOPE_S)
-    return Cleaned(own, {"movement": curve("Movement", signal.unit, movement)})
+    return curve("Movement", own.unit, envelope(with_values(own, np.sqrt(squares)), _ENVELOPE_S))

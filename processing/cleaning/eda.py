@@ -13,7 +13,7 @@ from processing.cleaning.faults import robust_sd
 from processing.cleaning.filters import decimate, low_pass, moving_average, resample
 from processing.cleaning.gaps import blank, bridge, fill, long_runs, widen, with_values
 from processing.kinds import Kind
-from processing.signals import Mask, Signal
+from processing.signals import Floats, Mask, Signal
 
 _RATE_HZ = 16.0
 _SMOOTHING_HZ = 1.0
@@ -23,11 +23,13 @@ _BRIDGED_GAP_S = 1.0
 _TYPICAL_LEVEL_US = 5.0
 _LEAST_CONTACT_US, _HIGHEST_US = 0.05, 100.0
 # The fastest change that skin makes, a second: so many µS, plus this share of the level.
-_FASTEST_RISE, _FASTEST_FALL = (2.0, 1.0), (0.5, 0.4)
+_FASTEST_RISE, _FASTEST_FALL = (2.0, 1.0), (0.1, 0.4)
 _ARTEFACT_MARGIN_S = 0.75
-_REPAIRED_S = 6.0
+_JOINED_S = 6.0
+_REPAIRED_S = 30.0
 
-_RISE_S = (0.4, 6.0)
+_RISE_S = (0.5, 6.0)
+_REBOUND_S, _RECOVERY_S = 1.5, 10.0
 _NOISE_MULTIPLE = 6.0
 _SHOULDER = 0.4  # how far the slope must dip, as a share of its peak, between two responses
 _FOOT = 0.05  # a rise begins and ends where the slope is this share of its peak
@@ -79,11 +81,10 @@ def _find_artefacts(signal: Signal) -> tuple[Mask, tuple[Flag, ...]]:
     values = moving_average(signal, 0.2).values
     slope = np.diff(values, prepend=values[0]) * signal.rate_hz
     level = np.abs(values - slope / signal.rate_hz)
-    sudden = (slope > _FASTEST_RISE[0] + _FASTEST_RISE[1] * level) | (
-        -slope > _FASTEST_FALL[0] + _FASTEST_FALL[1] * level
-    )
+    base, share = np.where(slope[:, None] > 0, _FASTEST_RISE, _FASTEST_FALL).T
+    sudden = np.abs(slope) > np.maximum(base + share * level, _NOISE_MULTIPLE * robust_sd(slope))
     # What lies between two jumps, such as an electrode lifting and landing, goes with them.
-    half_gap = round(_REPAIRED_S / 2 * signal.rate_hz)
+    half_gap = round(_JOINED_S / 2 * signal.rate_hz)
     between = ~widen(~widen(sudden, half_gap), half_gap)
     too_high = values > _HIGHEST_US
     if too_high.mean() > 0.5:  # not an artefact but a miscalibration, which keeps its shape
@@ -102,9 +103,10 @@ def _noise(raw: Signal, smooth: Signal) -> float:
 
 def _responses(level: Signal, artefacts: Mask, smallest: float) -> Marks:
     """Trough to peak. Each surge in slope is one response, so piled-up ones are told apart."""
-    values = fill(level.values)
+    values = fill(level.values).astype(float)
     slope = np.gradient(values) if len(values) > 1 else np.zeros(len(values))
-    gentlest = smallest / _RISE_S[1] / level.rate_hz
+    # Gaining the smallest amplitude takes a response about a second, and a creeping level longer.
+    gentlest = smallest / level.rate_hz
     reach = max(round(2 * _RISE_S[1] * level.rate_hz), 3)
     surges, found = find_peaks(slope, height=gentlest, prominence=gentlest, wlen=reach)
     surges = surges[found["prominences"] >= _SHOULDER * found["peak_heights"]]
@@ -117,6 +119,19 @@ def _responses(level: Signal, artefacts: Mask, smallest: float) -> Marks:
     rise_s = (last - first) / level.rate_hz
     spoiled = np.cumsum(widen(artefacts | np.isnan(level.values), 1))
     sound = spoiled[np.ceil(last).astype(int)] == spoiled[first.astype(int)]
+    sound &= (rise_s > _REBOUND_S) | ~_follows_a_dip(values, first, slope[surges], level.rate_hz)
     kept = sound & (amplitude >= smallest) & (rise_s >= _RISE_S[0]) & (rise_s <= _RISE_S[1])
     peaks_s = level.start_s + last[kept] / level.rate_hz
     return Marks(peaks_s, {"amplitude": amplitude[kept], "rise_time_s": rise_s[kept]})
+
+
+def _follows_a_dip(values: Floats, onsets: Floats, steepest: Floats, rate_hz: float) -> Mask:
+    """Pressure lost on an electrode falls to a new low about as fast as it comes back.
+
+    Skin falls that fast only while it recovers from a larger response, well above that low.
+    """
+    back = np.arange(math.ceil(_RECOVERY_S * rate_hz) + 1)
+    before = values[(onsets.astype(int)[:, None] - back).clip(min=0)]
+    recent = math.ceil(_REBOUND_S * rate_hz) + 1
+    fell_fast = np.diff(before[:, :recent]).max(axis=1) > 0.7 * steepest
+    return fell_fast & (before.argmin(axis=1) < recent)

@@ -10,7 +10,7 @@ from processing.cleaning.cleaned import Cleaned, curve, flag
 from processing.cleaning.eeg_bands import BANDS_HZ
 from processing.cleaning.faults import drop_stuck, remove_hum, robust_sd
 from processing.cleaning.filters import band_pass, decimate, sample_at
-from processing.cleaning.gaps import blank, widen, with_values
+from processing.cleaning.gaps import blank, fill, widen, with_values
 from processing.kinds import Kind
 from processing.signals import Floats, Signal
 
@@ -25,12 +25,15 @@ _ARTEFACT_MARGIN_S = 0.2
 def clean(signal: Signal, companions: Sequence[Signal]) -> Cleaned:
     """A right frontal channel's companion is its twin on the left."""
     signal, flags = drop_stuck(signal, _STUCK_S)
-    cleaned = band_pass(remove_hum(decimate(signal, _RATE_HZ)), *_BAND_HZ)
+    slow = remove_hum(decimate(signal, _RATE_HZ))
+    cleaned = band_pass(slow, *_BAND_HZ)
     limit = _ARTEFACT_SDS * robust_sd(cleaned.values)
     if signal.unit == Kind.EEG.unit:
         limit = max(limit, _LEAST_ARTEFACT_UV)
     artefacts = widen(np.abs(cleaned.values) > limit, round(_ARTEFACT_MARGIN_S * cleaned.rate_hz))
-    curves = _rhythms(blank(cleaned, artefacts))
+    # Filtered again without them, or each blink would ring on in the delta band.
+    calm = band_pass(with_values(slow, fill(blank(slow, artefacts).values)), *_BAND_HZ)
+    curves = _rhythms(blank(calm, artefacts | np.isnan(cleaned.values)))
     if companions:
         right = curves["alpha"]
         left = np.fmax.reduce(_alpha_of_each(companions, right.times_s))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from processing.cleaning.cleaned import Cleaned, curve, flag
+from processing.cleaning.cleaned import Cleaned, Flag, curve, flag
 from processing.cleaning.faults import drop_stuck, remove_hum
 from processing.cleaning.filters import decimate, envelope, high_pass
 from processing.kinds import Kind
@@ -20,8 +20,9 @@ _HIGHEST_UV = 5000.0
 
 
 def clean(signal: Signal, companions: Sequence[Signal]) -> Cleaned:
+    flags: tuple[Flag, ...] = ()
     if _is_rectified(signal):
-        cleaned, flags = decimate(signal, _SLOWEST_RAW_HZ), ()
+        cleaned = decimate(signal, _SLOWEST_RAW_HZ)
     else:
         signal, flags = drop_stuck(signal, _STUCK_S)
         cleaned = remove_hum(high_pass(decimate(signal, _RATE_HZ), _LOWEST_HZ))
@@ -42,4 +43,4 @@ def _is_rectified(signal: Signal) -> bool:
         return False
     probe = signal.values[:: round(signal.rate_hz) // 10 + 1]
     probe = probe[~np.isnan(probe)]
-    return bool(len(probe)) and 0 <= np.percentile(probe, 1) < _HIGHEST_RESTING_UV
+    return len(probe) > 0 and 0 <= float(np.percentile(probe, 1)) < _HIGHEST_RESTING_UV

@@ -78,15 +78,19 @@ def moving_average(signal: Signal, width_s: float) -> Signal:
 
 def envelope(signal: Signal, width_s: float) -> Signal:
     """The moving root mean square, with about two samples to each `width_s`."""
-    squares = with_values(signal, np.square(signal.values, dtype=float))
     stride = max(int(signal.rate_hz * width_s / 2), 1)
-    power = moving_average(squares, width_s).values[::stride]
-    return with_values(signal, np.sqrt(power.clip(min=0)), signal.rate_hz / stride)
+    firsts = np.arange(0, len(signal.values), stride)
+    # Summed block by block: a running sum would carry one huge artefact's rounding for ever.
+    power = np.add.reduceat(np.square(signal.values, dtype=float), firsts)
+    power /= np.diff(firsts, append=len(signal.values))
+    if stride > 1:
+        power[1:] = (power[1:] + power[:-1]) / 2
+    return with_values(signal, np.sqrt(power), signal.rate_hz / stride)
 
 
 def sample_at(signal: Signal, times_s: Floats) -> Floats:
     """Interpolated values; NaN in gaps, and more than a sample outside the recording."""
-    position = (times_s - signal.start_s) * signal.rate_hz
+    position = np.round((times_s - signal.start_s) * signal.rate_hz, 6)
     values = np.interp(position, np.arange(len(signal.values)), signal.values)
     return np.where((position >= -1) & (position <= len(signal.values)), values, np.nan)
 
@@ -111,12 +115,12 @@ def resample(signal: Signal, rate_hz: float) -> Signal:
     if math.isclose(factor, round(factor), rel_tol=1e-12):
         return with_values(signal, decimate(signal, signal.rate_hz / round(factor)).values, rate_hz)
     count = math.ceil(signal.duration_s * rate_hz - 1e-6)
-    source = bridge(signal)
+    source = signal = bridge(signal)
     if factor > 1:
         source = low_pass(decimate(source, 4 * rate_hz), 0.42 * rate_hz, order=8)
     positions = np.arange(count) * (source.rate_hz / rate_hz)
     values = ndimage.map_coordinates(fill(source.values), [positions], float, mode="nearest")
-    return _keep_gaps(source, values, rate_hz)
+    return _keep_gaps(signal, values, rate_hz)
 
 
 def _keep_gaps(source: Signal, values: Floats, rate_hz: float) -> Signal:

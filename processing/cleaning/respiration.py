@@ -8,9 +8,9 @@ from scipy.ndimage import median_filter
 from scipy.signal import find_peaks
 
 from processing.cleaning.cleaned import Cleaned, Marks, curve, flag
-from processing.cleaning.faults import drop_stuck
-from processing.cleaning.filters import decimate, high_pass, low_pass, moving_average
-from processing.cleaning.gaps import bridge, cover, fill, widen, with_values
+from processing.cleaning.faults import drop_stuck, robust_sd
+from processing.cleaning.filters import decimate, envelope, high_pass, low_pass
+from processing.cleaning.gaps import blank, bridge, cover, fill, widen, with_values
 from processing.signals import Floats, Ints, Mask, Signal
 
 _RATE_HZ = 16.0
@@ -21,7 +21,8 @@ _BREATH_S = (0.9, 20.0)
 _NEIGHBOURHOOD_S = 30.0
 # Both are multiples of the usual excursion nearby, of which a steady breath spans 2.8.
 _SHALLOWEST, _MOVEMENT = 0.8, 10.0
-_FAINTEST_STRETCH = 0.3  # of the recording's usual excursion: below that, ripples are not breaths
+_FAINTEST_STRETCH = 0.2  # of the recording's SD: below that, ripples are not breaths
+_TINY = 1e-30
 _LEAST_BREATHING_SHARE = 0.3  # of the signal's power
 _NO_BREATHS = "No breaths were found: the belt may have been loose or unplugged."
 
@@ -29,15 +30,19 @@ _NO_BREATHS = "No breaths were found: the belt may have been loose or unplugged.
 def clean(signal: Signal, companions: Sequence[Signal]) -> Cleaned:
     signal, flags = drop_stuck(signal, _BREATH_S[1])
     slow = decimate(bridge(signal, _BRIDGED_GAP_S), _RATE_HZ)
+    # Jolts go before any filter can spread them over the breaths around.
+    filled = fill(slow.values)
+    swing = _relative_to_usual(with_values(slow, slow.values - _running_median(slow, filled)))
+    moved = widen(np.abs(swing) > _MOVEMENT, round(slow.rate_hz))
+    slow = blank(slow, moved)
     varying = high_pass(slow, _BAND_HZ[0], order=2)
     wave = low_pass(varying, _BAND_HZ[1])
     share = _power_share(wave, varying)
-    if not np.median(fill(share.values)) >= _LEAST_BREATHING_SHARE:
+    if not np.median(share.values) >= _LEAST_BREATHING_SHARE:
         return Cleaned.unusable(signal, _NO_BREATHS)
 
     relative = _relative_to_usual(wave)
-    moved = widen(np.abs(relative) > _MOVEMENT, round(slow.rate_hz))
-    spoiled = moved | np.isnan(wave.values)
+    spoiled = np.isnan(wave.values)
     peaks, _ = find_peaks(
         relative,
         prominence=_SHALLOWEST,
@@ -72,19 +77,19 @@ def clean(signal: Signal, companions: Sequence[Signal]) -> Cleaned:
 
 
 def _power_share(part: Signal, whole: Signal) -> Signal:
-    inside, total = (
-        moving_average(with_values(each, each.values**2), _NEIGHBOURHOOD_S).values
-        for each in (part, whole)
-    )
-    return with_values(whole, (inside / np.maximum(total, np.finfo(np.float32).tiny)).clip(0, 1))
+    inside, total = (envelope(each, _BREATH_S[1] / 2) for each in (part, whole))
+    share = (inside.values / np.maximum(total.values, _TINY)) ** 2
+    return with_values(total, fill(share.clip(0, 1)))
+
+
+def _running_median(like: Signal, values: Floats) -> Floats:
+    return median_filter(values, min(max(round(_NEIGHBOURHOOD_S * like.rate_hz), 1), len(values)))
 
 
 def _relative_to_usual(wave: Signal) -> Floats:
     values = np.nan_to_num(wave.values)
-    size = min(max(round(_NEIGHBOURHOOD_S * wave.rate_hz), 1), len(values))
-    usual = median_filter(np.abs(values), size)
-    faintest = _FAINTEST_STRETCH * np.nanmedian(np.abs(wave.values))
-    return values / np.maximum(usual, max(faintest, np.finfo(np.float32).tiny))
+    faintest = max(_FAINTEST_STRETCH * robust_sd(wave.values), _TINY)
+    return values / np.maximum(_running_median(wave, np.abs(values)), faintest)
 
 
 def _breaths(smooth: Signal, relative: Floats, peaks: Ints, spoiled: Mask) -> Marks:

@@ -1,6 +1,5 @@
 """The one cached cleaning step that features, methods and pages all share."""
 
-import pkgutil
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -9,6 +8,7 @@ import numpy as np
 from processing.cleaning.cleaned import Cleaned, Flag, flag
 from processing.cleaning.gaps import blank, within
 from processing.features import family
+from processing.features.definitions import load
 from processing.features.settings import CleaningSettings
 from processing.signals import Signal
 from processing.workspace import Workspace
@@ -48,7 +48,7 @@ class Cleaning:
         if problem := _problem(signal):
             return replace(Cleaned.unusable(signal, problem), flags=marked)
         companions = [_without_artefacts(other) for other in self._companions]
-        cleaned = pkgutil.resolve_name(self._family.cleaner)(signal, companions, **self._settings)
+        cleaned = load(self._family.cleaner)(signal, companions, **self._settings)
         flags = (*cleaned.flags, *marked)
         explained = within(cleaned.signal, (span[:2] for span in flags))
         gaps = flag(cleaned.signal, np.isnan(cleaned.signal.values) & ~explained, "Missing samples")

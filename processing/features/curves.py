@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from processing.cleaning.filters import moving_average
+from processing.cleaning.filters import moving_average, sample_at
 from processing.features.clean import clean
 from processing.features.settings import CleaningSettings
 from processing.signals import Signal
@@ -41,5 +41,5 @@ def slow_curves(
             rows = slice(*np.searchsorted(times_s, [found.start_s, found.end_s]))
             if len(found.values):
                 smooth = moving_average(found, 1 / rate_hz)
-                joined[name].values[rows] = np.interp(times_s[rows], smooth.times_s, smooth.values)
+                joined[name].values[rows] = sample_at(smooth, times_s[rows])
     return joined

@@ -4,13 +4,24 @@ Pages list these definitions, so a family's module imports nothing heavier than 
 is named in text, and loaded when a signal is first cleaned.
 """
 
+import pkgutil
+import threading
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 from processing.cleaning.cleaned import Cleaned
 from processing.signals import Floats, Signal
 
 Values = Mapping[str, Floats]
+
+_IMPORTING = threading.Lock()
+
+
+def load(name: str) -> Any:
+    """What "module:name" names. Threads that import SciPy at once can get half-built modules."""
+    with _IMPORTING:
+        return pkgutil.resolve_name(name)
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import numpy as np
 
 from processing.cleaning.cleaned import Cleaned
 from processing.features import statistics
-from processing.features.definitions import Family, Feature, Group, Values
+from processing.features.definitions import Family, Feature, Group, Values, load
 from processing.features.recipes import group, of_curve, of_marks, per_minute, slope_per_minute
 from processing.features.windowed import Windowed
 from processing.signals import Floats
@@ -23,9 +23,8 @@ def _rise(cleaned: Cleaned, start_s: Floats, end_s: Floats) -> Floats:
 
 
 def _wavelet_values(cleaned: Cleaned, start_s: Floats, end_s: Floats) -> Values:
-    from processing.cleaning.eda import wavelet_parts
-
-    tonic, phasic = (Windowed.of_signal(p, start_s, end_s) for p in wavelet_parts(cleaned.signal))
+    parts = load("processing.cleaning.eda:wavelet_parts")(cleaned.signal)
+    tonic, phasic = (Windowed.of_signal(p, start_s, end_s) for p in parts)
     sign_changes = replace(phasic, values=np.sign(phasic.values)).difference(0.5).magnitude()
     return {
         "wavelet_phasic_crossings": sign_changes.sum,
@@ -79,7 +78,7 @@ _RESPONSES = group(
             "response_rise_time", "Response rise time", "s", "Mean time from onset to peak."
         ): of_marks("responses", "rise_time_s"),
     },
-    undefined="The window holds no skin conductance response.",
+    undefined="The window holds no response, or all of it is flagged.",
 )
 
 _WAVELET = Group(

@@ -61,7 +61,7 @@ def extract(
     has_signal = {measurer.channel: np.zeros(len(windows), bool) for measurer in measurers}
     missing: list[Missing] = []
     for part in _measure_all(windows, measurers, normalise, workspace):
-        places = [n for n, column in enumerate(columns) if column.channel == part.channel]
+        places = np.flatnonzero([column.channel == part.channel for column in columns])
         values[np.ix_(part.rows, places)] = part.values
         has_signal[part.channel][part.rows] = part.has_signal
         missing += part.missing
@@ -120,7 +120,9 @@ def _measure_all(
     tasks = [(person, measurer) for person in people for measurer in measurers]
     pool = ThreadPoolExecutor(workspace.threads)
     try:
-        parts = pool.map(lambda task: _measure(windows, *task, normalise, length_s), tasks)
+        parts = pool.map(
+            lambda task: _measure(windows, task[0], task[1], normalise, length_s), tasks
+        )
         for done, (person, measurer) in enumerate(tasks):
             activity = f"Measuring {measurer.channel} of {person}"
             workspace.progress.advance(done / len(tasks), activity)
@@ -194,7 +196,7 @@ def _causes(
             *unusable.items(),
             (_too_short(feature), ~long_enough(feature, windows.end_s - windows.start_s)),
             (group.undefined, np.isnan(values[:, place])),
-            ("The period to normalise against gives no value.", np.True_),
+            ("The period to normalise against gives no value.", np.ones(len(windows), bool)),
         ):
             if count := int(np.count_nonzero(unexplained & applies)):
                 causes[reason, count].append(feature.name)

@@ -19,7 +19,7 @@ Normalisation = Annotated[
 
 class CleaningSettings(Settings):
     smallest_response_us: float = Field(
-        0.02,
+        default=0.02,
         ge=0.005,
         le=1,
         title="Smallest skin conductance response (µS)",
@@ -30,27 +30,27 @@ class CleaningSettings(Settings):
 
 class PreprocessSettings(CleaningSettings):
     window_s: float | None = Field(
-        10.0,
+        default=10.0,
         ge=0.1,
         title="Window (s)",
         description="Empty gives one row a trial. Features that need more time are withheld.",
     )
     step_s: float | None = Field(
-        None,
+        default=None,
         ge=0.01,
         title="Step (s)",
         description="From one window's start to the next. Empty puts windows end to end.",
     )
     normalise: Normalisation = "none"
     features: Names = Field(
-        ("standard",),
+        default=("standard",),
         min_length=1,
         title="Features",
         description="Features or sets from the feature reference, such as standard, statistics "
         "or all.",
     )
     channels: Names = Field(
-        (),
+        default=(),
         title="Channels",
         description="Empty means all of them.",
         json_schema_extra={"options": "channels"},

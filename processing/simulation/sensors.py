@@ -165,8 +165,10 @@ def _acceleration(take: Take) -> Floats:
 
 
 def _beat_interval(take: Take) -> Floats:
+    """Each interval is held for the time that it spans."""
     beats_s = take.truth.beats_s
-    return np.interp(take.times_s, beats_s[1:], 1000 * np.diff(beats_s))
+    ending = np.searchsorted(beats_s, take.times_s).clip(1, len(beats_s) - 1)
+    return 1000 * np.diff(beats_s)[ending - 1]
 
 
 def _trigger(take: Take) -> Floats:
@@ -191,8 +193,8 @@ SENSORS = {
     Kind.PUPIL: Sensor(_pupil, 100),
     Kind.GAZE: Sensor(_gaze, 100, "deg"),
     Kind.ACCELERATION: Sensor(_acceleration, 64),
-    Kind.HEART_RATE: Sensor(lambda take: 60_000 / _beat_interval(take), 4),
-    Kind.BEAT_INTERVAL: Sensor(_beat_interval, 4),
+    Kind.HEART_RATE: Sensor(lambda take: 60_000 / _beat_interval(take), 16),
+    Kind.BEAT_INTERVAL: Sensor(_beat_interval, 16),
     Kind.TRIGGER: Sensor(_trigger, 16),
-    Kind.OTHER: Sensor(lambda take: 45 + 2 * take.drift(60) + take.noise(0.05), 4, "%"),
+    Kind.OTHER: Sensor(lambda take: 45 + 2 * take.drift(60) + take.noise(0.05), 16, "%"),
 }
