@@ -20,7 +20,7 @@ class Format:
 
 
 _E4_START = r"(\d{10}([.,]\d+)?|\d{4}-\d\d-\d\d \d\d:\d\d:\d\d(\.\d+)?)"
-_E4_HEAD = rf"^({_E4_START}[,;\t ]*)+(IBI|\n\s*((1|4|32|64)([.,]0+)?\b[,;\t ]*)+$)"
+_E4_HEAD = rf"^({_E4_START}[,;\t ]*){{1,3}}(IBI|\n\s*((1|4|32|64)([.,]0+)?\b[,;\t ]*){{1,3}}$)"
 
 FORMATS = (
     Format("devices.edf", "EDF or BDF", name=r"\.(edf|bdf|rec)"),
@@ -33,7 +33,7 @@ FORMATS = (
     Format("devices.bids", "BIDS", name=r"\bsub-\w.*_(physio|stim)\.tsv"),
     Format("devices.empatica_e4", "Empatica E4", name=r"\.zip"),
     Format("devices.empatica_e4", "Empatica E4", head=_E4_HEAD),
-    Format("devices.empatica_e4", "Empatica E4", r"tags.*\.csv", rf"\A({_E4_START}\s*)*\Z"),
+    Format("devices.empatica_e4", "Empatica E4", r"tags.*\.csv", rf"\A({_E4_START}\s*)*+\Z"),
     Format("devices.opensignals", "OpenSignals", head=r"^# ?OpenSignals Text File"),
     Format("devices.openbci", "OpenBCI", head=r"^%OpenBCI Raw"),
     Format("devices.shimmer", "Shimmer", head=r"_Timestamp\w*_CAL\b"),

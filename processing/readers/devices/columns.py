@@ -23,9 +23,12 @@ def load_headerless(
 ) -> Table:
     """A table whose columns are named elsewhere, with `skip` lines above its data."""
     file = TableFile(path)
-    units = ("",) * len(names)
-    file.shape = replace(file.shape, names=tuple(names), units=units, skipped_lines=skip, **shape)
-    return file.load(numeric=[name for name in names if name not in texts])
+    # Naming the empty cell after a trailing separator keeps the loader on its fast path.
+    top = "".join(first_lines(path)[skip : skip + 1]).rstrip("\r")
+    cells = (*names, "spare") if top.endswith(shape["separator"]) else tuple(names)
+    units = ("",) * len(cells)
+    file.shape = replace(file.shape, names=cells, units=units, skipped_lines=skip, **shape)
+    return file.load(names, numeric=[name for name in cells if name not in texts])
 
 
 def load_export(path: Path, expect: Sequence[str]) -> Table:

@@ -56,7 +56,9 @@ def read(source: Source) -> Recording:
     for name in table.names:
         if described := _COLUMNS.get(name.split()[0].lower()):
             values = table.numbers(name)
-            if described[0] is Kind.EEG or values.any():  # unused inputs are written as zeros
+            if (
+                described[0] is Kind.EEG or np.nan_to_num(values).any()
+            ):  # unused inputs are written as zeros
                 channels.append(Channel(name, *described, values, *times))
     events = tuple(e for c in channels if c.name.lower().startswith("marker") for e in pulses(c))
     return Recording("OpenBCI", tuple(channels), events, started_at, tuple(notes))
@@ -64,10 +66,11 @@ def read(source: Source) -> Recording:
 
 def _on_the_clock(counted_s: Floats, arrived_s: Floats, notes: list[str]) -> Floats:
     """Samples arrive in bursts, so their timestamps are trusted only for drift and long breaks."""
-    if len(counted_s) < 3:
+    if len(counted_s) < 3 or not arrived_s.any():
         return counted_s
     slope, intercept = np.polyfit(counted_s, arrived_s, 1)
-    if np.abs(arrived_s - slope * counted_s - intercept).max() > 1 or abs(slope - 1) > 0.1:
+    interrupted = np.abs(arrived_s - slope * counted_s - intercept).max() > 1
+    if interrupted or abs(slope - 1) * counted_s[-1] > 1 + 0.02 * counted_s[-1]:
         notes.append("The timestamps do not keep to the stated rate, and were followed.")
         return arrived_s
     if counted_s[-1] < 60:

@@ -1,6 +1,7 @@
 """OpenSignals text files from PLUX and BITalino devices: converter counts under a JSON header."""
 
 import json
+import re
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 from typing import Any
@@ -32,6 +33,7 @@ _SENSORS = {
 }
 # Amplifier gains in volts for each of the sensor's units, for PLUX and for BITalino.
 _GAINS = {Kind.ECG: (1.019, 1.1), Kind.EMG: (1.0, 1.009), Kind.EEG: (0.04199, 0.04)}
+_DIGITAL = re.compile(r"D[IO]|[IO]\d")
 _STEINHART_HART = (8.77303013e-8, 0, 2.34282709e-4, 1.12764514e-3)
 
 
@@ -69,7 +71,7 @@ def _channels(table: Table, number: int, device: Any, notes: list[str]) -> Itera
     for column in columns[1:]:
         values = table.numbers(f"{number} {column}")
         if column not in sensors:
-            if len(values) and np.nanmin(values) < np.nanmax(values):
+            if _DIGITAL.fullmatch(column) and len(np.unique(values)) > 1:
                 yield Channel(column, Kind.TRIGGER, "", values, rate_hz, times_s=times_s)
             continue
         sensor = sensors[column].upper()

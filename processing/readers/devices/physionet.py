@@ -10,6 +10,8 @@ from processing.readers.guess import guess_kind
 from processing.readers.recording import Channel, Recording
 from processing.readers.source import Listing, Source
 
+_GAP = "~"
+
 
 def companions(path: Path, listing: Listing) -> tuple[Path, ...]:
     """Signal files and segment headers. wfdb opens them by name, so each must be right here."""
@@ -20,27 +22,29 @@ def companions(path: Path, listing: Listing) -> tuple[Path, ...]:
             raise InputError(f"{path.name} needs the file {name}. Put it in the same folder.")
         return files[name]
 
-    header, segments = wfdb.read_header(_record_name(path)), []
-    if isinstance(header, wfdb.MultiRecord):
-        segments = [beside(f"{name}.hea") for name in dict.fromkeys(header.seg_name) if name != "~"]
-    headers = [wfdb.read_header(_record_name(segment)) for segment in segments] or [header]
-    names = dict.fromkeys(name for part in headers for name in part.file_name or ())
-    return (*segments, *(beside(name) for name in names if name != "~"))
+    header = wfdb.read_header(_local(path))
+    names = dict.fromkeys(segment.name for segment in getattr(header, "segments", ()))
+    segments = [beside(f"{name}.hea") for name in names if name != _GAP]
+    headers = [wfdb.read_header(_local(segment)) for segment in segments] or [header]
+    names = dict.fromkeys(signal.file_name for part in headers for signal in part.signals)
+    return (*segments, *(beside(name) for name in names if name != _GAP))
 
 
 def read(source: Source) -> Recording:
-    record = wfdb.read_record(_record_name(source.path), smooth_frames=False)
-    channels = []
-    for number, values in enumerate(record.e_p_signal or ()):
-        name, unit = record.sig_name[number] or f"signal {number + 1}", record.units[number] or ""
-        rate_hz = float(record.fs * record.samps_per_frame[number])
+    record = wfdb.read_record(_local(source.path), layout="expanded")
+    header, samples, channels = record.metadata, record.signals, []
+    for signal, values, per_frame in zip(
+        header.signals, samples.values, samples.samples_per_frame, strict=True
+    ):
+        name, unit = signal.name or "", signal.units or ""
+        rate_hz = float(header.fs * per_frame)
         channels.append(Channel(name, guess_kind(name, unit), unit, values, rate_hz))
-    dated = record.base_date and record.base_time is not None
-    started_at = datetime.combine(record.base_date, record.base_time) if dated else None
+    dated = header.base_date and header.base_time is not None
+    started_at = datetime.combine(header.base_date, header.base_time) if dated else None
     return Recording("WFDB", tuple(channels), (), started_at)
 
 
-def _record_name(header: Path) -> str:
+def _local(header: Path) -> str:
     if "::" in str(header):  # wfdb opens files through fsspec, which reads this as a chain of URLs
         raise InputError(f"{header.name} has “::” in its name or folder. Rename it.")
-    return str(header.absolute().with_suffix(""))
+    return str(header.absolute())
