@@ -1,10 +1,7 @@
-"""The broad learning system (Zhang et al. 2021, Eqs. 7-10), split where the labels come in.
-
-The nodes and their Gram matrix are label-free, so any number of tasks can share them.
-"""
+"""The broad learning system (Zhang et al. 2021, Eqs. 7-10)."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import linalg
@@ -13,6 +10,7 @@ from processing.signals import Floats
 
 SPARSITY = 1e-3  # λ
 _LASSO_STEPS = 50
+_INSTANCES_PER_NODE = 10
 _CHUNK = 2048
 
 
@@ -22,6 +20,15 @@ class Shape:
     nodes_per_group: int  # N1
     enhancement_nodes: int
     shrinkage: float = 1200.0  # S
+
+    def for_instances(self, count: int) -> "Shape":
+        """With so faint a ridge, only having few nodes keeps a small training set from overfit."""
+        allowed = max(count // _INSTANCES_PER_NODE, 1)
+        return replace(
+            self,
+            groups=min(self.groups, max(allowed // self.nodes_per_group, 1)),
+            enhancement_nodes=min(self.enhancement_nodes, allowed),
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,15 +51,12 @@ class Nodes:
             enhanced = _affine(mapped, self.enhancement_weights)
             yield rows, np.hstack([mapped, np.tanh(enhanced, out=enhanced)], dtype=np.float64)
 
-    def gram(self, features: Floats) -> Floats:
-        gram = np.zeros((self.count, self.count))
-        for _, nodes in self.chunks(features):
+    def solve(self, features: Floats, wanted: Floats, ridge: float) -> Floats:
+        """Eq. 10: the output weights W. Further columns of `wanted` cost next to nothing."""
+        gram, moments = np.zeros((self.count, self.count)), np.zeros((self.count, wanted.shape[1]))
+        for rows, nodes in self.chunks(features):
             gram += nodes.T @ nodes
-        return gram
-
-    def solve(self, features: Floats, gram: Floats, wanted: Floats, ridge: float) -> Floats:
-        """Eq. 10: the output weights W, one column for each column of `wanted`."""
-        moments = sum(nodes.T @ wanted[rows] for rows, nodes in self.chunks(features))
+            moments += nodes.T @ wanted[rows]
         # The paper's 2^-30 is below the rounding of a large Gram matrix, and would leave it
         # singular whenever two nodes agree.
         ridge = max(ridge, np.finfo(float).eps * len(gram) * gram.diagonal().max())

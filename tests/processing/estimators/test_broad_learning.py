@@ -17,7 +17,7 @@ def lasso(features, drawn):
 
 def fit_predict(training, wanted, test, shape):
     nodes = fit_nodes(training, shape, seed=3)
-    return nodes.predict(test, nodes.solve(training, nodes.gram(training), wanted, 2**-30))
+    return nodes.predict(test, nodes.solve(training, wanted, 2**-30))
 
 
 def test_sparse_autoencoder_finds_the_lasso_minimum():

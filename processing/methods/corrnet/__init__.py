@@ -1,0 +1,47 @@
+"""CorrNet: an auto-encoder for each modality, CCA for each stimulus, and broad learning."""
+
+from processing.evaluation.contract import Description, Workload
+from processing.evaluation.protocols import Protocol, Told
+from processing.methods.corrnet.settings import CorrNetSettings
+
+PAPER = (
+    "Zhang, El Ali, Wang, Hanjalic and Cesar (2021), CorrNet: Fine-Grained Emotion Recognition "
+    "for Video Watching Using Wearable Physiological Sensors, Sensors 21(1):52"
+)
+
+
+class CorrNet(Description[CorrNetSettings]):
+    name = "corrnet"
+    title = "CorrNet"
+    summary = (
+        "Classifies each two seconds from what two groups of signals have in common while people "
+        "watch the same clip. It is told the clip."
+    )
+    settings = CorrNetSettings
+    implementation = "processing.methods.corrnet.method:CorrNetMethod"
+    paper = PAPER
+    published_difference = (
+        "As published, the auto-encoders and CCA have seen the test windows, and the "
+        "subject-dependent folds are shuffled, so a test window's neighbours are in training."
+    )
+    default_target = "valence-2"
+
+    def told(self, settings: CorrNetSettings) -> Told:
+        return Told.CLIP if settings.correlation == "per-stimulus" else Told.NOTHING
+
+    def strict_twin(self, settings: CorrNetSettings) -> Protocol:
+        dependent = settings.published_split == "subject-dependent"
+        return Protocol.PERSONAL if dependent else Protocol.UNSEEN_PEOPLE
+
+    def seconds(self, workload: Workload, settings: CorrNetSettings) -> float:
+        folds = workload.folds / (1 + len(settings.more_targets))
+        readouts = folds * (0.05 + 2.5e-5 * workload.training_windows)
+        if not settings.autoencoder:
+            return 2 + readouts
+        products = settings.length * settings.kernel * settings.latent
+        trained = settings.max_epochs * min(settings.max_training_windows, workload.windows)
+        pairs = min(settings.encoder_groups or folds, folds)
+        return 10 + readouts + pairs * products * (4e-10 * trained + 4e-11 * workload.windows)
+
+
+DESCRIPTION = CorrNet()

@@ -1,0 +1,149 @@
+"""The paper's inputs: resampled, filtered, scaled to 0-1 in each trial, and cut into windows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from processing.cleaning import filters
+from processing.cleaning.gaps import blank, bridge, with_values, within
+from processing.errors import InputError
+from processing.evaluation.contract import Method, Prepared
+from processing.evaluation.protocols import Protocol
+from processing.kinds import Kind
+from processing.methods.corrnet.modalities import Stream
+from processing.signals import Floats, Ints, Mask, Signal
+from processing.study import Trial, Visit
+from processing.windows import Windows
+from processing.workspace import Cache
+
+MAX_SAMPLES = 500_000_000
+_FORMAT_VERSION = 1
+_BRIDGED_GAP_S = 0.5  # a blink, or a lost packet
+_FLAT = 1e-6  # of the level: about what single precision resolves
+_SLOW_BELOW_HZ = {Kind.ECG: 5.0, Kind.PPG: 1.5, Kind.RESPIRATION: 0.25, Kind.EEG: 8, Kind.EMG: 8}
+_USUALLY_SLOW_BELOW_HZ = 0.05
+
+
+@dataclass(frozen=True, eq=False)
+class Instances:
+    windows: Windows
+    streams: Sequence[Stream]
+    values: Floats  # windows by samples by streams
+    usable: Mask
+    varies: Mask  # for each stream, whether it does in any usable window
+
+
+def prepare_instances(
+    method: Method[Any, Any, Any], windows: Windows, streams: Sequence[Stream]
+) -> Prepared[Instances]:
+    """A window is usable when no stream has a gap in it, and not all are flat through its trial."""
+    settings = method.settings
+    shape = (len(windows), settings.length, len(streams))
+    if np.prod(shape) > MAX_SAMPLES:
+        raise InputError(
+            f"These instances would hold {np.prod(shape):,} samples; the limit is "
+            f"{MAX_SAMPLES:,}. Choose a lower rate_hz, a longer step_s or fewer channels."
+        )
+    published = method.protocol is Protocol.AS_PUBLISHED
+    drop = settings.downsample == "drop" or (settings.downsample == "auto" and published)
+    values = np.empty(shape, np.float32)
+    flat = np.empty((len(windows), len(streams)), bool)
+
+    def cut_visit(visit_and_rows: tuple[Visit, Ints]) -> None:
+        visit, rows = visit_and_rows
+        for column, stream in enumerate(streams):
+            resampled = [
+                _at_rate(piece, settings.rate_hz, drop, method.workspace.cache)
+                for piece in windows.study.pieces(visit, stream.channel)
+                if len(piece.values) > 1
+            ]
+            filtered = [_filtered(piece, stream) for piece in resampled]
+            for _, trial, places in windows[rows].by_trial():
+                own = rows[places]
+                flat[own, column] = is_flat = _is_flat(
+                    _in_trial(resampled, trial, settings.rate_hz)
+                )
+                scaled = _scaled(_in_trial(filtered, trial, settings.rate_hz), is_flat)
+                firsts = np.floor(windows.clip_time_s[own] * settings.rate_hz + 1e-3).astype(int)
+                values[own, :, column] = scaled.take(
+                    firsts[:, None] + np.arange(settings.length), mode="clip"
+                )
+
+    list(method.in_parallel(cut_visit, list(windows.by_visit()), "Preparing visit"))
+    missing = np.isnan(values).any(axis=1)
+    usable = ~missing.any(axis=1) & ~flat.all(axis=1)
+    instances = Instances(windows, streams, values, usable, ~flat[usable].all(axis=0))
+    return Prepared(instances, usable, notes=_notes(streams, missing, flat & usable[:, None]))
+
+
+def _at_rate(piece: Signal, rate_hz: float, drop: bool, cache: Cache) -> Signal:
+    def compute() -> dict[str, Floats]:
+        unusable = np.isinf(piece.values) | within(piece, piece.edits.artefacts)
+        signal = bridge(blank(piece, unusable), _BRIDGED_GAP_S)
+        after_start_s = np.arange(np.ceil(piece.duration_s * rate_hz - 1e-6)) / rate_hz
+        if piece.rate_hz <= rate_hz:
+            return {"values": filters.sample_at(signal, piece.start_s + after_start_s)}
+        if drop:
+            kept = np.rint(after_start_s * piece.rate_hz).astype(int)
+            return {"values": signal.values.take(kept, mode="clip")}
+        return {"values": filters.resample(signal, rate_hz).values}
+
+    if drop or piece.rate_hz <= rate_hz:  # quicker than reading it back
+        return with_values(piece, compute()["values"], rate_hz)
+    key = ("resampled", _FORMAT_VERSION, piece.fingerprint, rate_hz)
+    return with_values(piece, cache.arrays(key, compute)["values"], rate_hz)
+
+
+def _filtered(signal: Signal, stream: Stream) -> Signal:
+    if signal.kind is Kind.EDA:
+        signal = filters.low_pass(signal, 2.0)
+    elif signal.kind is Kind.PPG:
+        signal = filters.band_pass(signal, 30 / 60, 200 / 60)  # 30 to 200 beats a minute
+    elif signal.kind is Kind.TEMPERATURE:
+        signal = filters.band_pass(signal, 0.005, 0.1, design="ellip")
+    if not stream.part:
+        return signal
+    border_hz = min(_SLOW_BELOW_HZ.get(signal.kind, _USUALLY_SLOW_BELOW_HZ), signal.rate_hz / 4)
+    slow = filters.low_pass(signal, border_hz, order=2)
+    return slow if stream.part == "slow" else with_values(signal, signal.values - slow.values)
+
+
+def _in_trial(pieces: Sequence[Signal], trial: Trial, rate_hz: float) -> Floats:
+    """The trial's samples from whichever piece has them, and NaN where none does."""
+    samples = np.full(int(trial.duration_s * rate_hz + 1e-3), np.nan)
+    for piece in pieces:
+        places = round((trial.onset_s - piece.start_s) * rate_hz) + np.arange(len(samples))
+        inside = (places >= 0) & (places < len(piece.values)) & np.isnan(samples)
+        samples[inside] = piece.values[places[inside]]
+    return samples
+
+
+def _is_flat(samples: Floats) -> bool:
+    present = samples[~np.isnan(samples)]
+    return bool(len(present) and np.ptp(present) <= _FLAT * np.abs(present).max())
+
+
+def _scaled(samples: Floats, is_flat: bool) -> Floats:
+    """Eq. 11. Flatness is judged before filtering too, since scaling would blow up its ripple."""
+    if is_flat or _is_flat(samples):
+        return samples * 0 + 0.5
+    low, high = np.fmin.reduce(samples), np.fmax.reduce(samples)
+    return (samples - low) / (high - low)
+
+
+def _notes(streams: Sequence[Stream], missing: Mask, flat: Mask) -> list[str]:
+    notes = []
+    for channel, column in {stream.channel: i for i, stream in enumerate(streams)}.items():
+        if count := missing[:, column].sum():
+            notes.append(
+                f"{count:,} of {len(missing):,} windows were left out because {channel} has a gap "
+                "or was not recorded."
+            )
+        if count := flat[:, column].sum():
+            notes.append(
+                f"{channel} is flat through the trials of {count:,} windows, and is read as a "
+                "constant there."
+            )
+    return notes

@@ -1,0 +1,195 @@
+"""CorrNet over folds. Targets share all but the last solve, and folds share auto-encoders."""
+
+import time
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+
+import numpy as np
+
+from processing.errors import InputError
+from processing.estimators.autoencoder import Encoder
+from processing.estimators.broad_learning import Nodes, Shape
+from processing.estimators.cca import Cca
+from processing.estimators.correlation_readout import (
+    Design,
+    Head,
+    Readout,
+    Views,
+    fit_all_ccas,
+    fit_readout,
+)
+from processing.evaluation.contract import Method, Prepared, Report
+from processing.evaluation.folds import CannotFit, Fold, Prediction
+from processing.evaluation.labels import Labels
+from processing.evaluation.outcome import Outcome
+from processing.evaluation.protocols import Protocol
+from processing.evaluation.splits import Split, shuffled_splits
+from processing.methods.corrnet.encoders import TrainedEncoder, encoder_pools, train_encoders
+from processing.methods.corrnet.instances import Instances, prepare_instances
+from processing.methods.corrnet.modalities import Stream, group_channels
+from processing.methods.corrnet.report import FoldDetails, corrnet_report
+from processing.methods.corrnet.settings import CorrNetSettings
+from processing.methods.corrnet.training import (
+    Coding,
+    splits_across_people,
+    too_few,
+)
+from processing.signals import Ints
+from processing.windows import Windows
+from processing.workspace import Workspace
+
+_PUBLISHED_FOLDS = 10
+_MOST_RAW_SAMPLES = 4000  # CCA on more takes minutes for each clip
+_TRAINING_SHARE = 0.7  # of the progress bar
+_TIMED_INSTANCES = 5
+
+
+@dataclass(frozen=True, eq=False)
+class CorrNetModel:
+    encoders: list[Encoder]  # none when they are switched off
+    readout: Readout
+    coding: Coding
+
+
+class CorrNetMethod(Method[CorrNetSettings, Instances, CorrNetModel]):
+    stored_types = (CorrNetModel, Encoder, Readout, Head, Cca, Nodes, Coding)
+
+    def prepare(self, windows: Windows) -> Prepared[Instances]:
+        raw_samples = self.settings.length * max(map(len, self._modalities))
+        if not self.settings.autoencoder and raw_samples > _MOST_RAW_SAMPLES:
+            raise InputError(
+                f"Without auto-encoders a modality may hold {_MOST_RAW_SAMPLES:,} samples an "
+                f"instance, but one holds {raw_samples:,}. Use fewer channels or a lower rate_hz."
+            )
+        first, second = self._modalities
+        prepared = prepare_instances(self, windows, [*first, *second])
+        for streams, columns in zip(self._modalities, self._columns, strict=True):
+            if prepared.usable.any() and not prepared.data.varies[columns].any():
+                raise InputError(
+                    f"One modality ({', '.join(map(str, streams))}) is flat in every trial, so "
+                    "there is nothing to correlate. Leave it out of the channels, or regroup them."
+                )
+        return prepared
+
+    def fit(self, data: Instances, fold: Fold) -> CorrNetModel:
+        if problem := too_few(fold):
+            raise problem
+        trained = self._train(data, np.unique(fold.train), self.workspace)
+        encoders, coding = [each.encoder for each in trained], Coding.of(fold)
+        views = self._views(encoders, data, fold.train)
+        readout = fit_readout(views, coding.encode(fold.labels), self._design)
+        return CorrNetModel(encoders, readout, coding)
+
+    def predict(self, model: CorrNetModel, data: Instances, rows: Ints) -> Prediction:
+        return model.coding.decode(model.readout.predict(self._views(model.encoders, data, rows)))
+
+    def run_folds(self, data: Instances, folds: Sequence[Fold]) -> list[Prediction | CannotFit]:
+        answers: dict[Fold, Prediction | CannotFit] = {}
+        same_split = defaultdict(list)
+        for fold in folds:
+            if problem := too_few(fold):
+                answers[fold] = problem
+            else:
+                same_split[fold.train.tobytes(), fold.test.tobytes()].append(fold)
+        batches = list(same_split.values())
+        pools = encoder_pools(data, [batch[0] for batch in batches], self.protocol, self.settings)
+        for number, (pool, places) in enumerate(pools):
+            workspace = self.workspace.part(number / len(pools), (number + 1) / len(pools))
+            trained = self._train(data, pool, workspace.part(0, _TRAINING_SHARE))
+            views = self._views([each.encoder for each in trained], data, slice(None))
+            published = self.protocol is Protocol.AS_PUBLISHED
+            ccas = fit_all_ccas(views[pool], self._design) if published else None
+            for answered in replace(self, workspace=workspace.part(_TRAINING_SHARE, 1)).in_parallel(
+                partial(self._answer, data, trained, views, ccas),
+                [batches[place] for place in places],
+                "Fitting CCA and the classifier, fold",
+            ):
+                answers.update(answered)
+        return [answers[fold] for fold in folds]
+
+    def report(self, data: Instances, outcomes: Sequence[Outcome]) -> Report:
+        return corrnet_report(self.settings, self._modalities, outcomes[0])
+
+    @staticmethod
+    def published_splits(
+        labels: Labels, windows: Windows, rows: Ints, settings: CorrNetSettings
+    ) -> list[Split]:
+        if settings.published_split == "subject-independent":
+            return splits_across_people(windows, rows, settings)
+        people = windows.participant[rows]
+        return [
+            split
+            for person in np.unique(people)
+            for split in shuffled_splits(
+                rows[people == person], _PUBLISHED_FOLDS, settings.seed, f"{person}, fold"
+            )
+        ]
+
+    def _answer(
+        self,
+        data: Instances,
+        trained: list[TrainedEncoder],
+        views: Views,
+        ccas: dict[str, Cca] | None,
+        folds: list[Fold],
+    ) -> dict[Fold, Prediction]:
+        """Every target of one split, and the clip as one more, from a single solve."""
+        training, test = views[folds[0].train], views[folds[0].test]
+        clips, clip_codes = np.unique(training.clips, return_inverse=True)
+        codings = [Coding.of(fold) for fold in folds]
+        wanted = [coding.encode(fold.labels) for coding, fold in zip(codings, folds, strict=True)]
+        wanted.append(np.eye(len(clips))[clip_codes])
+        readout = fit_readout(training, np.hstack(wanted), self._design, set(test.clips), ccas)
+        borders = np.cumsum([columns.shape[1] for columns in wanted[:-1]])
+        *outputs, clip_scores = np.hsplit(readout.predict(test), borders)
+
+        def seconds_for(row: Ints) -> float:
+            began = time.perf_counter()
+            readout.predict(self._views([each.encoder for each in trained], data, row))
+            return time.perf_counter() - began
+
+        details = FoldDetails(
+            losses=[each.losses for each in trained],
+            clip_seen=np.isin(test.clips, clips),
+            clip_read=clips[clip_scores.argmax(axis=1)],
+            own_cca=readout.is_known(test.clips),
+            seconds_per_instance=min(map(seconds_for, folds[0].test[:_TIMED_INSTANCES, None])),
+        )
+        return {
+            fold: replace(coding.decode(output), details=details)
+            for fold, coding, output in zip(folds, codings, outputs, strict=True)
+        }
+
+    def _train(self, data: Instances, pool: Ints, workspace: Workspace) -> list[TrainedEncoder]:
+        if not self.settings.autoencoder:
+            return []
+        return train_encoders(data, self._columns, pool, self.protocol, self.settings, workspace)
+
+    def _views(self, encoders: list[Encoder], data: Instances, rows: Ints | slice) -> Views:
+        parts = [data.values[rows, :, columns] for columns in self._columns]
+        first, second = (
+            [encoder.encode(part) for encoder, part in zip(encoders, parts, strict=True)]
+            if encoders
+            else [part.reshape(len(part), -1) for part in parts]
+        )
+        return Views(first, second, data.windows.stimulus[rows])
+
+    @cached_property
+    def _modalities(self) -> tuple[list[Stream], list[Stream]]:
+        settings = self.settings
+        return group_channels(self.channels, settings.first_modality, settings.second_modality)
+
+    @property
+    def _columns(self) -> tuple[slice, slice]:
+        border = len(self._modalities[0])
+        return slice(None, border), slice(border, None)
+
+    @property
+    def _design(self) -> Design:
+        s = self.settings
+        shape = Shape(s.feature_groups, s.nodes_per_group, s.enhancement_nodes, s.shrinkage)
+        return Design(
+            s.correlation, s.cca_components, s.cca_ridge, s.centre, shape, s.output_ridge, s.seed
+        )

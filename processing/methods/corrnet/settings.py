@@ -1,0 +1,180 @@
+"""CorrNet's settings, and those that it shares with its deep rivals."""
+
+import math
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, model_validator
+
+from processing.evaluation.settings import RunSettings
+from processing.settings import Names
+
+MAX_INSTANCE_SAMPLES = 1000
+_MOST_DEFAULT_MAPS = 400  # the encoder's cost grows with the cube of an instance's samples
+ADVANCED: dict[str, Any] = {"advanced": True}
+
+MaxEpochs = Annotated[
+    int,
+    Field(
+        ge=1,
+        le=10_000,
+        title="Most epochs",
+        description="Training also stops after five epochs without a better validation loss.",
+        json_schema_extra=ADVANCED,
+    ),
+]
+MaxTrainingWindows = Annotated[
+    int,
+    Field(
+        ge=16,
+        title="Most windows for a network",
+        description="Each network trains on a seeded sample of at most this many windows.",
+        json_schema_extra=ADVANCED,
+    ),
+]
+
+
+class InstanceSettings(RunSettings):
+    window_s: float = Field(
+        2.0,
+        ge=0.01,
+        le=600,
+        title="Instance length (s)",
+        description="The stretch of signal behind each prediction.",
+    )
+    rate_hz: float = Field(
+        50.0,
+        ge=0.1,
+        le=2000,
+        title="Sampling rate (Hz)",
+        description="Every channel is brought to this rate.",
+    )
+    downsample: Literal["auto", "low-pass", "drop"] = Field(
+        "auto",
+        title="Down-sampling",
+        description="Filter first, or drop samples as a slower sensor would. Auto drops them "
+        "only as published.",
+        json_schema_extra=ADVANCED,
+    )
+    batch_size: int = Field(
+        64,
+        ge=1,
+        le=4096,
+        title="Batch size",
+        description="Windows in each step of training a network.",
+        json_schema_extra=ADVANCED,
+    )
+
+    @property
+    def length(self) -> int:
+        """L, the samples in an instance."""
+        return math.floor(self.window_s * self.rate_hz + 1e-6)
+
+    @model_validator(mode="after")
+    def _instances_have_a_workable_length(self) -> Self:
+        if not 2 <= self.length <= MAX_INSTANCE_SAMPLES:
+            raise ValueError(
+                f"An instance must hold 2 to {MAX_INSTANCE_SAMPLES:,} samples, but "
+                f"{self.window_s:g} s at {self.rate_hz:g} Hz is {self.length:,}. "
+                "Change window_s or rate_hz"
+            )
+        return self
+
+
+def _size(title: str, description: str, default: int, low: int, high: int) -> Any:
+    return Field(
+        default, ge=low, le=high, title=title, description=description, json_schema_extra=ADVANCED
+    )
+
+
+class CorrNetSettings(InstanceSettings):
+    first_modality: Names = Field(
+        (),
+        title="First modality",
+        description="Channels that one auto-encoder reads. None chosen: grouped by body system.",
+        json_schema_extra={"options": "channels"},
+    )
+    second_modality: Names = Field(
+        (),
+        title="Second modality",
+        description="Channels that the other reads. None chosen: all the rest.",
+        json_schema_extra={"options": "channels"},
+    )
+    correlation: Literal["per-stimulus", "pooled", "none"] = Field(
+        "per-stimulus",
+        title="Correlation features",
+        description="One CCA for each stimulus, as in the paper, tells the model the clip. "
+        "A pooled one does not.",
+    )
+    published_split: Literal["subject-independent", "subject-dependent"] = Field(
+        "subject-independent",
+        title="Published split",
+        description="As published: leave one person out, or ten shuffled folds within each person.",
+    )
+    autoencoder: bool = Field(
+        True,
+        title="Auto-encoders",
+        description="Off: the later stages read the samples themselves.",
+        json_schema_extra=ADVANCED,
+    )
+    latent_size: int = _size(
+        "Latent size ω", "0: twice an instance's samples, and at most 400.", 0, 0, 2000
+    )
+    kernel_size: int = _size("Kernel size c", "0: a quarter of an instance's samples.", 0, 0, 1000)
+    components: int = _size(
+        "Correlation features K", "For each modality. 0: half an instance's samples.", 0, 0, 1000
+    )
+    max_epochs: MaxEpochs = 30
+    max_training_windows: MaxTrainingWindows = 1024
+    encoder_groups: int = _size(
+        "Auto-encoder groups",
+        "Each group of people is tested with auto-encoders trained on the other groups. "
+        "0: one pair for each person held out.",
+        5,
+        0,
+        1000,
+    )
+    cca_ridge: float = Field(
+        1.0,
+        ge=1e-9,
+        title="CCA regularisation",
+        description="Added to the diagonal of each modality's covariance.",
+        json_schema_extra=ADVANCED,
+    )
+    centre: bool = Field(
+        True,
+        title="Centre the covariances",
+        description="Off: fit CCA to raw second moments, which carry less of the clip.",
+        json_schema_extra=ADVANCED,
+    )
+    feature_groups: int = _size("Feature node groups N2", "Of the classifier.", 10, 1, 50)
+    nodes_per_group: int = _size("Feature nodes a group N1", "Of the classifier.", 10, 1, 50)
+    enhancement_nodes: int = _size(
+        "Enhancement nodes", "At most one is used for every ten training instances.", 500, 1, 5000
+    )
+    shrinkage: float = Field(
+        1200.0,
+        gt=0,
+        le=1e6,
+        title="Shrinkage S",
+        description="The largest input to an enhancement node.",
+        json_schema_extra=ADVANCED,
+    )
+    output_ridge: float = Field(
+        2**-30,
+        ge=0,
+        title="Classifier regularisation C",
+        description="The ridge on the output weights.",
+        json_schema_extra=ADVANCED,
+    )
+
+    @property
+    def latent(self) -> int:
+        return self.latent_size or min(2 * self.length, _MOST_DEFAULT_MAPS)
+
+    @property
+    def kernel(self) -> int:
+        return self.kernel_size or max(self.length // 4, 1)
+
+    @property
+    def cca_components(self) -> int:
+        return self.components or self.length // 2

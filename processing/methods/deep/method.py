@@ -1,0 +1,110 @@
+"""One network for each fold and target, stopped early on people held out of its training."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import softmax
+
+from processing.estimators import keras_adapter
+from processing.estimators.sequence_networks import SequenceNetwork
+from processing.evaluation.contract import Method, Prepared, Report
+from processing.evaluation.folds import CannotFit, Fold, Prediction
+from processing.evaluation.labels import Labels
+from processing.evaluation.outcome import Outcome
+from processing.evaluation.splits import Split
+from processing.findings import Block, Section
+from processing.methods.corrnet.instances import Instances, prepare_instances
+from processing.methods.corrnet.modalities import Stream
+from processing.methods.corrnet.training import (
+    Coding,
+    capped,
+    loss_chart,
+    splits_across_people,
+    too_few,
+)
+from processing.methods.deep import NETWORK_TITLES, DeepSettings
+from processing.signals import Floats, Ints
+from processing.windows import Windows
+
+
+@dataclass(frozen=True, eq=False)
+class DeepModel:
+    weights: list[Floats]
+    losses: Floats
+    coding: Coding
+
+
+class DeepMethod(Method[DeepSettings, Instances, DeepModel]):
+    stored_types = (DeepModel, Coding)
+
+    def prepare(self, windows: Windows) -> Prepared[Instances]:
+        return prepare_instances(self, windows, [Stream(key) for key in self.channels])
+
+    def fit(self, data: Instances, fold: Fold) -> DeepModel:
+        if problem := too_few(fold):
+            raise problem
+        coding, everything = Coding.of(fold), np.arange(len(fold.train))
+        sides = next(iter(fold.inner()), (everything, everything))
+        training, validation = (
+            (data.values[fold.train[places]], coding.encode(fold.labels[places]))
+            for places in capped(*sides, self.settings.max_training_windows, self.settings.seed)
+        )
+        network, name = self._network(coding), fold.target.label
+        trained = keras_adapter.train(
+            network, training, validation, self._schedule, self.workspace, name
+        )
+        return DeepModel(trained.weights, trained.losses, coding)
+
+    def predict(self, model: DeepModel, data: Instances, rows: Ints) -> Prediction:
+        network = self._network(model.coding)
+        outputs = keras_adapter.predict(
+            network, model.weights, data.values[rows], self._schedule, self.workspace
+        )
+        prediction = model.coding.decode(softmax(outputs, 1) if model.coding.classes else outputs)
+        return replace(prediction, details=model.losses)
+
+    def run_folds(self, data: Instances, folds: Sequence[Fold]) -> Iterator[Prediction | CannotFit]:
+        """In turn, because they share one compiled network. TensorFlow spends the threads."""
+        for number, fold in enumerate(folds):
+            part = self.workspace.part(number / len(folds), (number + 1) / len(folds))
+            yield too_few(fold) or self.predict(
+                replace(self, workspace=part).fit(data, fold), data, fold.test
+            )
+
+    def report(self, data: Instances, outcomes: Sequence[Outcome]) -> Report:
+        settings = self.settings
+        charts: list[Block] = [
+            loss_chart(
+                outcome.target.label,
+                "Cross-entropy" if outcome.target.classes else "Squared error, in variances",
+                [prediction.details for _, prediction in outcome.folds],
+            )
+            for outcome in outcomes
+        ]
+        note = (
+            f"Each network ({NETWORK_TITLES[settings.network]}) trained for at most "
+            f"{settings.max_epochs} epochs on at most {settings.max_training_windows:,} windows."
+        )
+        return Report([Section(title="Training", blocks=charts)], notes=[note])
+
+    @staticmethod
+    def published_splits(
+        labels: Labels, windows: Windows, rows: Ints, settings: DeepSettings
+    ) -> list[Split]:
+        return splits_across_people(windows, rows, settings)
+
+    def _network(self, coding: Coding) -> SequenceNetwork:
+        return SequenceNetwork(
+            self.settings.network,
+            self.settings.length,
+            len(self.channels),
+            self.settings.width,
+            outputs=coding.classes or 1,
+            loss="cross_entropy" if coding.classes else "squared_error",
+        )
+
+    @property
+    def _schedule(self) -> keras_adapter.Schedule:
+        settings = self.settings
+        return keras_adapter.Schedule(settings.max_epochs, settings.batch_size, settings.seed)
