@@ -1,3 +1,4 @@
+import warnings
 from argparse import ArgumentParser
 from typing import Any
 
@@ -18,8 +19,12 @@ class Command(BaseCommand):
         parser.add_argument("--jobs", type=int, default=2, help="how many jobs run at once")
 
     def handle(self, *args: Any, queue: list[str] | None, jobs: int, **options: Any) -> None:
+        from celery.exceptions import SecurityWarning
+
         from labsite.celery import app
 
+        # Its warning to root is about pickled messages, and ours are JSON.
+        warnings.simplefilter("ignore", SecurityWarning)
         exit_with_parent()
         if not settings.VALAB_BROKER_URL:
             broker.poll_often()

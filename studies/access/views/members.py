@@ -10,7 +10,7 @@ from studies.access import audit, invitations
 from studies.access.forms import AccountForm, InvitationForm, RoleForm
 from studies.access.members import set_role
 from studies.access.models import Role, User
-from studies.access.pages import form_page, posted, public_url, refusals_shown
+from studies.pages.conventions import form_page, posted, public_url, refusals_shown
 from studies.access.permissions import Request, authorise
 from studies.access.tokens import digest
 

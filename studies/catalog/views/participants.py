@@ -6,7 +6,7 @@ from django.views.decorators.http import require_safe
 
 from studies.access import audit
 from studies.access.models import Role
-from studies.access.pages import form_page, page_of, posted
+from studies.pages.conventions import form_page, page_of, posted
 from studies.access.permissions import Request, authorise
 from studies.catalog.forms import ParticipantForm
 from studies.catalog.models import Participant
