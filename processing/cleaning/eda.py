@@ -8,7 +8,7 @@ import numpy as np
 import pywt
 from scipy.signal import find_peaks, peak_widths
 
-from processing.cleaning.cleaned import Cleaned, Flag, Marks, curve, flag
+from processing.cleaning.cleaned import Cleaned, Marks, curve, flag
 from processing.cleaning.faults import robust_sd
 from processing.cleaning.filters import decimate, low_pass, moving_average, resample
 from processing.cleaning.gaps import blank, bridge, fill, long_runs, widen, with_values
@@ -41,7 +41,8 @@ _WAVELET_RATE_HZ, _WAVELET_TONIC_HZ = 4.0, 1 / 64
 def clean(signal: Signal, companions: Sequence[Signal], smallest_response_us: float) -> Cleaned:
     slow = decimate(bridge(signal, _BRIDGED_GAP_S), _RATE_HZ)
     microsiemens = _microsiemens(slow)
-    artefacts, flags = _find_artefacts(with_values(slow, slow.values / microsiemens))
+    artefacts, no_contact = _find_faults(with_values(slow, slow.values / microsiemens))
+    flags = flag(slow, artefacts, "Sudden jump") + flag(slow, no_contact, "Poor contact")
     repaired = blank(slow, artefacts)
     short = artefacts & ~long_runs(np.isnan(repaired.values), _REPAIRED_S * slow.rate_hz)
     repaired = with_values(slow, np.where(short, fill(repaired.values), repaired.values))
@@ -54,19 +55,24 @@ def clean(signal: Signal, companions: Sequence[Signal], smallest_response_us: fl
         "tonic": curve("Tonic level", signal.unit, tonic),
         "phasic": curve("Phasic part", signal.unit, level, level.values - tonic.values),
     }
-    return Cleaned(level, curves, {"responses": _responses(level, artefacts, smallest)}, flags)
+    responses = _responses(level, artefacts | no_contact, smallest)
+    return Cleaned(level, curves, {"responses": responses}, flags)
 
 
-def wavelet_parts(level: Signal) -> tuple[Signal, Signal]:
-    """The tonic part, as the db3 approximation below 1/64 Hz, and the phasic part that is left."""
+def for_wavelet(level: Signal) -> Signal:
+    """At the rate that `wavelet_tonic` assumes, and without gaps."""
     slow = resample(level, _WAVELET_RATE_HZ)
+    return with_values(slow, fill(slow.values).astype(float))
+
+
+def wavelet_tonic(windows: Floats) -> Floats:
+    """The db3 approximation below 1/64 Hz of each row, which is mirrored at its ends."""
     depth = round(math.log2(_WAVELET_RATE_HZ / 2 / _WAVELET_TONIC_HZ))
     margin = pywt.Wavelet(_WAVELET).dec_len * 2**depth
-    padded = np.pad(fill(slow.values).astype(float), margin, mode="symmetric")
+    padded = np.pad(windows, [(0, 0), (margin, margin)], mode="symmetric")
     approximation, *details = pywt.wavedec(padded, _WAVELET, level=depth)
     tonic = pywt.waverec([approximation, *map(np.zeros_like, details)], _WAVELET)
-    phasic = slow.values - tonic[margin : margin + len(slow.values)]
-    return with_values(slow, slow.values - phasic), with_values(slow, phasic)
+    return tonic[:, margin : margin + windows.shape[1]]
 
 
 def _microsiemens(signal: Signal) -> float:
@@ -76,9 +82,12 @@ def _microsiemens(signal: Signal) -> float:
     return float(np.median(np.abs(fill(signal.values)))) / _TYPICAL_LEVEL_US or 1.0
 
 
-def _find_artefacts(signal: Signal) -> tuple[Mask, tuple[Flag, ...]]:
-    """The limits are those of skin, not of this recording, so one artefact cannot hide others."""
+def _find_faults(signal: Signal) -> tuple[Mask, Mask]:
+    """Jumps, and poor contact. The limits are those of skin, so one fault cannot hide others."""
     values = moving_average(signal, 0.2).values
+    # An amplifier that removes the level swings below zero. It is judged as if at a typical one.
+    if (low := np.percentile(fill(values), 20)) < -_LEAST_CONTACT_US / 5:
+        values = values - low + _TYPICAL_LEVEL_US
     slope = np.diff(values, prepend=values[0]) * signal.rate_hz
     level = np.abs(values - slope / signal.rate_hz)
     base, share = np.where(slope[:, None] > 0, _FASTEST_RISE, _FASTEST_FALL).T
@@ -91,8 +100,7 @@ def _find_artefacts(signal: Signal) -> tuple[Mask, tuple[Flag, ...]]:
         too_high[:] = False
     artefacts = widen(sudden | between | too_high, round(_ARTEFACT_MARGIN_S * signal.rate_hz))
     no_contact = long_runs((values < _LEAST_CONTACT_US) & ~artefacts, signal.rate_hz)
-    flags = flag(signal, artefacts, "Sudden jump") + flag(signal, no_contact, "Poor contact")
-    return artefacts, flags
+    return artefacts, no_contact
 
 
 def _noise(raw: Signal, smooth: Signal) -> float:
@@ -101,7 +109,7 @@ def _noise(raw: Signal, smooth: Signal) -> float:
     return robust_sd(raw.values - smooth.values) * math.sqrt(kept / (1 - kept))
 
 
-def _responses(level: Signal, artefacts: Mask, smallest: float) -> Marks:
+def _responses(level: Signal, flagged: Mask, smallest: float) -> Marks:
     """Trough to peak. Each surge in slope is one response, so piled-up ones are told apart."""
     values = fill(level.values).astype(float)
     slope = np.gradient(values) if len(values) > 1 else np.zeros(len(values))
@@ -117,7 +125,7 @@ def _responses(level: Signal, artefacts: Mask, smallest: float) -> Marks:
     samples = np.arange(len(values))
     amplitude = np.interp(last, samples, values) - np.interp(first, samples, values)
     rise_s = (last - first) / level.rate_hz
-    spoiled = np.cumsum(widen(artefacts | np.isnan(level.values), 1))
+    spoiled = np.cumsum(widen(flagged | np.isnan(level.values), 1))
     sound = spoiled[np.ceil(last).astype(int)] == spoiled[first.astype(int)]
     sound &= (rise_s > _REBOUND_S) | ~_follows_a_dip(values, first, slope[surges], level.rate_hz)
     kept = sound & (amplitude >= smallest) & (rise_s >= _RISE_S[0]) & (rise_s <= _RISE_S[1])

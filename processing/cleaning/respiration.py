@@ -20,7 +20,7 @@ _BRIDGED_GAP_S = 0.5
 _BREATH_S = (0.9, 20.0)
 _NEIGHBOURHOOD_S = 30.0
 # Both are multiples of the usual excursion nearby, of which a steady breath spans 2.8.
-_SHALLOWEST, _MOVEMENT = 0.8, 10.0
+_SHALLOWEST, _MOVEMENT = 0.8, 20.0  # a sigh can reach 14
 _FAINTEST_STRETCH = 0.2  # of the recording's SD: below that, ripples are not breaths
 _TINY = 1e-30
 _LEAST_BREATHING_SHARE = 0.3  # of the signal's power

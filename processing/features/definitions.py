@@ -19,7 +19,7 @@ _IMPORTING = threading.Lock()
 
 
 def load(name: str) -> Any:
-    """What "module:name" names. Threads that import SciPy at once can get half-built modules."""
+    """A module, or "module:name". Threads that import SciPy at once can get half-built modules."""
     with _IMPORTING:
         return pkgutil.resolve_name(name)
 

@@ -14,7 +14,7 @@ from processing.signals import Floats
 
 _filtered = partial(Feature, reach_s=30)
 _of_responses = partial(Feature, reach_s=10)
-_wavelet = partial(Feature, reach_s=160)
+_wavelet = partial(Feature, shortest_window_s=10, reach_s=2)
 
 
 def _rise(cleaned: Cleaned, start_s: Floats, end_s: Floats) -> Floats:
@@ -23,16 +23,20 @@ def _rise(cleaned: Cleaned, start_s: Floats, end_s: Floats) -> Floats:
 
 
 def _wavelet_values(cleaned: Cleaned, start_s: Floats, end_s: Floats) -> Values:
-    parts = load("processing.cleaning.eda:wavelet_parts")(cleaned.signal)
-    tonic, phasic = (Windowed.of_signal(p, start_s, end_s) for p in parts)
-    sign_changes = replace(phasic, values=np.sign(phasic.values)).difference(0.5).magnitude()
-    return {
-        "wavelet_phasic_crossings": sign_changes.sum,
-        "wavelet_phasic_sd": phasic.sd,
-        "wavelet_tonic_mean": tonic.mean,
-        "wavelet_tonic_sd": tonic.sd,
-        "wavelet_tonic_amplitude": tonic.range,
-    }
+    """Each window is decomposed alone: over a whole recording the wavelet would reach 160 s."""
+    eda = load("processing.cleaning.eda")
+    found = np.full((len(_WAVELET.features), len(start_s)), np.nan)
+    for rows, block in Windowed.of_signal(eda.for_wavelet(cleaned.signal), start_s, end_s).blocks():
+        if block.shape[1] > 1:
+            tonic = eda.wavelet_tonic(block)
+            found[:, rows] = (
+                np.count_nonzero(np.diff(block > tonic), axis=1),
+                (block - tonic).std(axis=1, ddof=1),
+                tonic.mean(axis=1),
+                tonic.std(axis=1, ddof=1),
+                np.ptp(tonic, axis=1),
+            )
+    return {feature.name: row for feature, row in zip(_WAVELET.features, found, strict=True)}
 
 
 _PARTS = group(
@@ -100,7 +104,7 @@ _WAVELET = Group(
             "wavelet_tonic_mean",
             "Wavelet tonic mean",
             "{unit}",
-            "Mean of the wavelet tonic part: the db3 approximation that holds 0 to 1/64 Hz.",
+            "Mean of the wavelet tonic part: the window's db3 approximation below 1/64 Hz.",
         ),
         _wavelet("wavelet_tonic_sd", "Wavelet tonic SD", "{unit}", "SD of the wavelet tonic part."),
         _wavelet(
@@ -116,6 +120,7 @@ _WAVELET = Group(
 FAMILY = Family(
     "processing.cleaning.eda:clean",
     (_PARTS, _RESPONSES, _WAVELET),
+    version=2,
     sets={
         "standard": (_PARTS.name, _RESPONSES.name),
         "personal-kld": (_WAVELET.name,),

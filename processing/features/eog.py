@@ -1,5 +1,8 @@
 """EOG features."""
 
+import re
+from dataclasses import replace
+
 from processing.features.blinks import BLINKS
 from processing.features.definitions import Family, Feature
 from processing.features.recipes import group, of_curve
@@ -13,7 +16,11 @@ _ACTIVITY = Feature(
     reach_s=10,
 )
 
+# Electrodes beside the eyes see glances, which would pass for blinks.
+_SIDEWAYS = re.compile(r"horiz|h[\W_]?eog|eog[\W_]?h\b")
+_BLINKS = replace(BLINKS, applies=lambda channel, channels: not _SIDEWAYS.search(channel))
+
 FAMILY = Family(
     "processing.cleaning.eyes:clean_eog",
-    (group("eye_movement", {_ACTIVITY: of_curve("activity", "rms")}), BLINKS),
+    (group("eye_movement", {_ACTIVITY: of_curve("activity", "rms")}), _BLINKS),
 )

@@ -13,6 +13,14 @@ Normalisation = Annotated[
         title="Normalise against",
         description="Baseline: each feature's change from the visit's baseline trials. Person: "
         "z-scores over all that was recorded from the person. Trial: z-scores within each trial.",
+        json_schema_extra={
+            "labels": {
+                "none": "Nothing",
+                "baseline": "The baseline period",
+                "person": "The person",
+                "trial": "The trial",
+            }
+        },
     ),
 ]
 

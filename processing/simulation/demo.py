@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -35,17 +34,12 @@ def write_demo(
         participants, clips, clip_s, ALL_CHANNELS, seed=seed, conditions=3, faults=True
     )
     (folder / "videos").mkdir(parents=True, exist_ok=True)
-    with ThreadPoolExecutor(2) as pool:
-        videos = [
-            pool.submit(write_video, clip, folder / "videos" / f"{clip.code}.mp4", seed + number)
-            for number, clip in enumerate(simulation.clips)
-        ]
-        _write_descriptions(folder, simulation, seed)
-        for visit in simulation.study.visits:
-            _write_recordings(folder / "recordings" / visit.participant, visit.signals)
-            _write_ratings(folder / "annotations" / visit.participant, visit)
-        for video in videos:
-            video.result()
+    for number, clip in enumerate(simulation.clips):
+        write_video(clip, folder / "videos" / f"{clip.code}.mp4", seed + number)
+    _write_descriptions(folder, simulation, seed)
+    for visit in simulation.study.visits:
+        _write_recordings(folder / "recordings" / visit.participant, visit.signals)
+        _write_ratings(folder / "annotations" / visit.participant, visit)
     return simulation
 
 

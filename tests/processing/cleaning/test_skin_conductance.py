@@ -4,8 +4,8 @@ import numpy as np
 import polars as pl
 import pytest
 
-from processing.cleaning.eda import wavelet_parts
 from processing.cleaning.gaps import with_values, within
+from processing.features.catalogue import choose
 from processing.features.clean import clean
 from processing.features.settings import CleaningSettings
 from processing.kinds import Kind
@@ -77,6 +77,13 @@ def test_uncalibrated_counts_give_the_same_responses():
     assert len(peaks_s(counts)) == pytest.approx(len(peaks_s(signal)), abs=1)
 
 
+def test_a_signal_without_its_level_gives_the_same_responses():
+    signal, _ = recording()
+    centred = with_values(signal, signal.values - signal.values.mean())
+    assert not clean(centred).flags
+    np.testing.assert_allclose(peaks_s(centred), peaks_s(signal), atol=0.01)
+
+
 def test_a_span_marked_as_artefact_holds_no_response():
     signal, _ = recording()
     found = peaks_s(replace(signal, edits=Edits(artefacts=((60, 200),))))
@@ -89,14 +96,20 @@ def test_both_decompositions_part_slow_from_fast(rate_hz):
     times = np.arange(1200 * rate_hz) / rate_hz
     slow, fast = 6 + np.sin(2 * np.pi * times / 600), 0.2 * np.sin(2 * np.pi * times / 6)
     cleaned = clean(Signal("eda", Kind.EDA, "µS", rate_hz, slow + fast))
-    for tonic, phasic in (
-        (cleaned.curves["tonic"], cleaned.curves["phasic"]),
-        wavelet_parts(cleaned.signal),
-    ):
-        inner = within(tonic, [(200, 1000)])
-        expected = np.interp(tonic.times_s, times, slow)
-        np.testing.assert_allclose(tonic.values[inner], expected[inner], atol=0.06)
-        assert phasic.values[inner].std() == pytest.approx(fast.std(), rel=0.05)
+    inner = within(cleaned.signal, [(50, 1150)])
+    expected = np.interp(cleaned.signal.times_s, times, slow)[inner]
+    np.testing.assert_allclose(cleaned.curves["tonic"].values[inner], expected, atol=0.02)
+    assert cleaned.curves["phasic"].values[inner].std() == pytest.approx(fast.std(), rel=0.05)
+
+    start_s, end_s = np.array([0.0]), np.array([300.0])
+    (group,) = set(choose(Kind.EDA, ["wavelet"]).values())
+    assert {name: row[0] for name, row in group.compute(cleaned, start_s, end_s).items()} == {
+        "wavelet_phasic_crossings": pytest.approx(100, abs=3),
+        "wavelet_phasic_sd": pytest.approx(fast.std(), rel=0.05),
+        "wavelet_tonic_mean": pytest.approx(slow[times < 300].mean(), abs=0.01),
+        "wavelet_tonic_sd": pytest.approx(slow[times < 300].std(), rel=0.05),
+        "wavelet_tonic_amplitude": pytest.approx(1, rel=0.1),
+    }
 
 
 def test_laboratory_recordings_lose_no_sample_and_respond_at_a_usual_rate(real_data):

@@ -72,6 +72,15 @@ def test_no_breath_is_measured_across_a_gap_or_a_jolt(fault):
     assert cleaned.score(100, 106) == 0
 
 
+def test_a_sigh_is_a_breath():
+    def wave(times):
+        return (1 - np.cos(np.pi * times / 2)) * np.where((times > 28) & (times < 32), 5, 1)
+
+    cleaned = clean(made(Kind.RESPIRATION, 25, wave))
+    assert not cleaned.flags
+    assert np.nanmax(cleaned.marks["breaths"].values["depth"]) == pytest.approx(10, rel=0.05)
+
+
 def test_an_unplugged_belt_gives_no_breaths():
     noise = made(Kind.RESPIRATION, 100, lambda t: np.random.default_rng(0).normal(size=len(t)))
     assert "No breaths" in clean(noise).problem
@@ -149,6 +158,11 @@ def test_blinks_are_found_in_the_eog(polarity):
     found = clean(with_values(signal, polarity * signal.values)).marks["blinks"].times_s
     assert share_near(truth.blinks_s + BLINK_S / 2, found, 0.06) > 0.97
     assert share_near(found, truth.blinks_s + BLINK_S / 2, 0.06) > 0.95
+
+
+def test_electrodes_beside_the_eyes_count_no_blinks():
+    signals, _ = record("eog:HEOG", "eog:EOG horizontal", "eog:VEOG")
+    assert list(measure(signals, "blink_rate")) == ["eog:veog.blink_rate"]
 
 
 @pytest.mark.parametrize("rate_hz", [60, 500])
