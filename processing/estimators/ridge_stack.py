@@ -1,0 +1,130 @@
+"""Ridge regressions on blocks of features, blended by how they do on held-out rows.
+
+A ridge fit needs only sums over rows. Folds share most of their people, so each person's sums are
+computed once and added up, and a fold costs a few small solves whatever the number of windows.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+from scipy.optimize import nnls
+
+from processing.signals import Floats, Ints
+
+PENALTIES = (0.01, 0.1, 1.0, 10.0)  # for each row, on features of about unit variance
+BLEND_PENALTY = 1e-3
+_KEPT_BYTES = 500e6
+
+
+class Blocks:
+    """Feature matrices over the same rows, with each row's group, such as its person."""
+
+    def __init__(self, matrices: Sequence[Floats], groups: Ints) -> None:
+        self.matrices = matrices
+        self._groups = groups
+        each_bytes = 8 * sum(matrix.shape[1] ** 2 for matrix in matrices)
+        self._products = lru_cache(int(_KEPT_BYTES / max(each_bytes, 1)))(self._compute_products)
+
+    def products(self, rows: Ints) -> list[Floats]:
+        """Each block's X'X over the rows, which may repeat."""
+        totals: list[Floats] = [np.zeros((matrix.shape[1],) * 2) for matrix in self.matrices]
+        rows = rows[np.argsort(self._groups[rows], kind="stable")].astype(np.int64)
+        for own in np.split(rows, np.flatnonzero(np.diff(self._groups[rows])) + 1):
+            for total, part in zip(totals, self._products(own.tobytes()), strict=True):
+                total += part
+        return totals
+
+    def _compute_products(self, rows: bytes) -> list[Floats]:
+        parts = (m[np.frombuffer(rows, np.int64)].astype(float) for m in self.matrices)
+        return [part.T @ part for part in parts]
+
+
+@dataclass(frozen=True, eq=False)
+class Stack:
+    """A row scores `intercept` plus each block's features times its weights."""
+
+    weights: list[Floats]  # features by outputs
+    intercept: Floats
+    held_out: Ints  # positions in the training rows
+    held_out_scores: Floats  # from regressions that had not seen them, less the mean target
+    held_out_means: Floats  # the mean target in those regressions' own training rows
+
+
+def fit_stack(
+    blocks: Blocks, rows: Ints, targets: Floats, splits: Sequence[tuple[Ints, Ints]]
+) -> Stack:
+    """`targets` is rows by outputs. `splits` are training and test positions in `rows`."""
+    trains = [*(train for train, _ in splits), np.arange(len(rows))]
+    means = np.array([targets[train].mean(axis=0) for train in trains])
+    centres, paths = _ridge_paths(blocks, rows, targets, trains, means)
+    scores = np.concatenate(
+        [
+            _member_scores(blocks, rows[test], centres[number], paths[number])
+            for number, (_, test) in enumerate(splits)
+        ]
+    )
+    held_out = np.concatenate([test for _, test in splits])
+    shares = blend(scores, targets[held_out] - means[-1])
+    by_block = shares.reshape(len(blocks.matrices), len(PENALTIES))
+    weights = [np.tensordot(own, path, 1) for own, path in zip(by_block, paths[-1], strict=True)]
+    offset = sum(centre @ own for centre, own in zip(centres[-1], weights, strict=True))
+    sizes = [len(test) for _, test in splits]
+    return Stack(
+        weights, means[-1] - offset, held_out, scores @ shares, np.repeat(means[:-1], sizes, axis=0)
+    )
+
+
+def blend(scores: Floats, targets: Floats) -> Floats:
+    """Each member's share, never negative, from scores that are rows by outputs by members.
+
+    Shares need not add up to one: members that do not help on held-out rows fade to nothing.
+    """
+    flat = (scores - scores.mean(axis=0)).reshape(-1, scores.shape[2])
+    if not (size := np.sum(targets**2)):
+        return np.zeros(flat.shape[1])
+    root = np.linalg.cholesky(flat.T @ flat / size + BLEND_PENALTY * np.eye(flat.shape[1]))
+    return np.asarray(nnls(root.T, np.linalg.solve(root, flat.T @ targets.ravel() / size))[0])
+
+
+def _ridge_paths(
+    blocks: Blocks, rows: Ints, targets: Floats, trains: Sequence[Ints], means: Floats
+) -> tuple[list[list[Floats]], list[list[Floats]]]:
+    """By training set and block: the mean features, and weights for each penalty."""
+    outputs = targets.shape[1]
+    # One pass over the features gives every training set's means and its covariances with targets.
+    averaging = np.zeros((len(rows), len(trains), 1 + outputs), np.float32)
+    for number, (train, mean) in enumerate(zip(trains, means, strict=True)):
+        averaging[train, number, 0] = 1 / len(train)
+        averaging[train, number, 1:] = (targets[train] - mean) / len(train)
+    flat = averaging.reshape(len(rows), -1).T
+    moments = [(flat @ m[rows]).reshape(len(trains), 1 + outputs, -1) for m in blocks.matrices]
+
+    centres, paths = [], []
+    for number, train in enumerate(trains):
+        own = [moment[number].astype(float) for moment in moments]
+        centres.append([moment[0] for moment in own])
+        paths.append(
+            [
+                _solve(product / len(train) - np.outer(moment[0], moment[0]), moment[1:].T)
+                for product, moment in zip(blocks.products(rows[train]), own, strict=True)
+            ]
+        )
+    return centres, paths
+
+
+def _solve(covariance: Floats, with_targets: Floats) -> Floats:
+    penalised = covariance + np.multiply.outer(PENALTIES, np.eye(len(covariance)))
+    return np.linalg.solve(penalised, with_targets)
+
+
+def _member_scores(
+    blocks: Blocks, rows: Ints, centres: list[Floats], paths: list[Floats]
+) -> Floats:
+    scores = []
+    for matrix, centre, path in zip(blocks.matrices, centres, paths, strict=True):
+        weights = path.transpose(1, 2, 0).reshape(len(centre), -1)
+        own = matrix[rows] @ weights.astype(matrix.dtype) - centre @ weights
+        scores.append(own.reshape(len(rows), -1, len(PENALTIES)))
+    return np.concatenate(scores, axis=2)

@@ -1,0 +1,88 @@
+"""From a blend's scores to ratings with intervals, or to classes with probabilities.
+
+Both are fitted to scores of training rows that the regressions had not seen.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.optimize import nnls
+from scipy.special import softmax
+from sklearn.linear_model import LogisticRegression
+
+from processing.estimators.ridge_stack import Stack
+from processing.evaluation.folds import INTERVAL_COVERAGE, Fold, Prediction
+from processing.evaluation.targets import TargetKind
+from processing.signals import Floats
+
+# Neighbouring windows repeat each other, so rows count for little beside the penalty.
+_LOGISTIC_C = 10.0
+
+
+@dataclass(frozen=True, eq=False)
+class Intervals:
+    """Cross-conformal intervals, wider where the prediction is far from the mean."""
+
+    mean: float
+    spread: Floats  # the usual error: a constant, and slopes above and below the mean
+    quantiles: Floats  # of the error over that usual error
+    limits: Floats
+
+    @classmethod
+    def fit(cls, stack: Stack, fold: Fold) -> Self:
+        scores = stack.held_out_scores[:, 0]
+        errors = fold.labels[stack.held_out] - stack.held_out_means[:, 0] - scores
+        terms = _spread_terms(scores)
+        spread = nnls(terms, np.abs(errors))[0]
+        spread[0] = max(spread[0], 0.1 * np.abs(errors).mean(), np.finfo(float).eps)
+        tail = (1 - INTERVAL_COVERAGE) / 2
+        quantiles = np.quantile(errors / (terms @ spread), [tail, 1 - tail], method="weibull")
+        limits = (fold.scale.low, fold.scale.high) if fold.scale else (-np.inf, np.inf)
+        around_zero = np.array([min(quantiles[0], 0), max(quantiles[1], 0)])
+        return cls(float(fold.labels.mean()), spread, around_zero, np.array(limits, float))
+
+    def answer(self, scores: Floats) -> Prediction:
+        values = scores[:, 0].clip(*self.limits)
+        usual = _spread_terms(values - self.mean) @ self.spread
+        interval = (values[:, None] + np.outer(usual, self.quantiles)).clip(*self.limits)
+        return Prediction(values, interval=interval)
+
+
+def _spread_terms(scores: Floats) -> Floats:
+    return np.column_stack([np.ones(len(scores)), scores.clip(min=0), (-scores).clip(min=0)])
+
+
+@dataclass(frozen=True, eq=False)
+class Probabilities:
+    """A multinomial logistic map. A class that training never showed has no probability."""
+
+    slopes: Floats  # scores by classes
+    intercepts: Floats
+    stakes: Floats  # what each class's probability is multiplied by to choose among them
+
+    @classmethod
+    def fit(cls, stack: Stack, fold: Fold) -> Self:
+        count = len(fold.target.classes)
+        shares = np.bincount(fold.labels.astype(int), minlength=count) / len(fold.labels)
+        seen = np.flatnonzero(shares)
+        slopes, intercepts = np.zeros((count, count)), np.full(count, -np.inf)
+        intercepts[seen] = np.log(shares[seen])
+        labels = fold.labels[stack.held_out]
+        if stack.held_out_scores.any() and len(np.unique(labels)) == len(seen):
+            logistic = LogisticRegression(C=_LOGISTIC_C, solver="newton-cholesky")
+            logistic.fit(stack.held_out_scores, labels)
+            fitted = seen[-len(logistic.coef_) :]  # of two classes, only the second has a row
+            intercepts[seen] = 0
+            slopes[:, fitted] = logistic.coef_.T
+            intercepts[fitted] = logistic.intercept_ - logistic.coef_ @ shares
+        # How much time each condition takes up is the experimenter's choice, not evidence.
+        by_design = fold.target.kind in (TargetKind.CONDITION, TargetKind.EMOTION)
+        stakes = 1 / np.where(shares > 0, shares, 1) if by_design else np.ones(count)
+        return cls(slopes, intercepts, stakes)
+
+    def answer(self, scores: Floats) -> Prediction:
+        probabilities = softmax(scores @ self.slopes + self.intercepts, axis=1)
+        # Where nothing was learned, all classes tie up to rounding, and the likeliest is taken.
+        worth = probabilities * (self.stakes + 1e-9)
+        return Prediction(worth.argmax(axis=1), probabilities)

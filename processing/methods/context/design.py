@@ -1,0 +1,138 @@
+"""The label-free features: every trace's mean over spans that widen away from each window."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from processing.errors import InputError
+from processing.features.curves import slow_curves
+from processing.kinds import Kind
+from processing.methods.context.loop import RATE_HZ, Loop, means_between
+from processing.methods.context.traces import BURSTS, LEVEL, STIRRINGS, SWELLS, View
+from processing.signals import Floats, Mask, Signal
+from processing.windows import Windows
+from processing.workspace import Arrays, Workspace
+
+FORMAT_VERSION = 1
+MAX_FEATURE_VALUES = 1_000_000_000
+_LEAST_PRESENT = 0.5
+_WHOLE_TRIAL_S = 60.0  # stands in for the length, which must not shape the features
+
+
+class Member(NamedTuple):
+    """Names one block of features, in any study."""
+
+    channel: str
+    curve: str
+    view: str
+
+    @property
+    def key(self) -> str:
+        return "/".join(self)
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The spans read: each half of the window, and beyond either end up to each distance."""
+
+    distances_s: tuple[float, ...]
+
+    @classmethod
+    def choose(cls, window_s: float | None, context_s: float) -> Self:
+        shortest_s = max(2.0, (window_s or _WHOLE_TRIAL_S) / 4)
+        halved = [d for d in context_s / 2.0 ** np.arange(12, 0, -1) if d >= shortest_s]
+        return cls((*map(float, halved), context_s) if context_s else ())
+
+    @property
+    def offsets_s(self) -> Floats:
+        """Each span's far end from the window: negative before it, and 0 inside."""
+        return np.array([*(-d for d in reversed(self.distances_s)), 0, 0, *self.distances_s])
+
+    @property
+    def rich_views(self) -> tuple[View, ...]:
+        context_s = max(self.distances_s, default=0.0)
+        return (BURSTS, STIRRINGS, *[SWELLS] * (context_s >= SWELLS.blur_s))
+
+    @property
+    def reach_s(self) -> float:
+        blur_s = max(view.blur_s for view in self.rich_views)
+        return 2 * (max(self.distances_s, default=0.0) + blur_s)
+
+    def views(self, kind: Kind, curve: str) -> tuple[View, ...]:
+        if kind is Kind.EDA and curve != "level":
+            return ()  # the tonic and phasic parts only repeat the level
+        # A cap has dozens of electrodes with several bands each.
+        return (LEVEL,) if kind is Kind.EEG else self.rich_views
+
+    def edges(self, starts: Floats, ends: Floats) -> Floats:
+        outward = np.array([0, *self.distances_s]) * RATE_HZ
+        return np.column_stack(
+            [starts[:, None] - outward[::-1], (starts + ends) / 2, ends[:, None] + outward]
+        )
+
+
+def channel_features(
+    windows: Windows, channel: str, kind: Kind, layout: Layout, workspace: Workspace
+) -> tuple[dict[Member, Floats], Mask]:
+    """For one person's windows: their features, and which of them hold the channel's signal."""
+    blocks: dict[Member, Floats] = {}
+    present = np.zeros(len(windows), bool)
+    placing = np.stack([windows.visit_index, windows.start_s, windows.end_s])
+    for name, curves in _curves_by_visit(windows, channel, workspace).items():
+        if not (views := layout.views(kind, name)):
+            continue
+        key = (
+            "context",
+            FORMAT_VERSION,
+            [(visit, curve.fingerprint) for visit, curve in curves.items()],
+            hashlib.sha256(placing.tobytes()).hexdigest(),
+            layout,
+            [view.name for view in views],
+        )
+        if found := workspace.cache.arrays(key, partial(_measure, windows, curves, views, layout)):
+            present |= found["present"]
+            blocks |= {Member(channel, name, view.name): found[view.name] for view in views}
+    return blocks, present
+
+
+def check_size(windows: Windows, channels: Mapping[str, Kind], layout: Layout) -> None:
+    traces = len(channels) * sum(view.count for view in layout.rich_views)
+    if len(windows) * traces * len(layout.offsets_s) > MAX_FEATURE_VALUES:
+        raise InputError(
+            f"{len(windows):,} windows of {len(channels)} channel(s) are more than the context "
+            "model can hold in memory. Choose a longer step, or fewer channels."
+        )
+
+
+def _curves_by_visit(
+    windows: Windows, channel: str, workspace: Workspace
+) -> dict[str, dict[int, Signal]]:
+    found: dict[str, dict[int, Signal]] = {}
+    for number, visit in enumerate(windows.study.visits):
+        if visit.participant == windows.participant[0]:
+            curves = slow_curves(windows.study, visit, channel, workspace, RATE_HZ)
+            for name, curve in curves.items():
+                found.setdefault(name, {})[number] = curve
+    return found
+
+
+def _measure(
+    windows: Windows, curves: Mapping[int, Signal], views: tuple[View, ...], layout: Layout
+) -> Arrays:
+    if (loop := Loop.join(curves)) is None:
+        return {}
+    visits = windows.visit_index
+    starts, ends = loop.places(visits, windows.start_s), loop.places(visits, windows.end_s)
+    present = ends - starts >= _LEAST_PRESENT * RATE_HZ * (windows.end_s - windows.start_s)
+    edges = layout.edges(starts[present], ends[present])
+    blocks = {}
+    for view in views:
+        # Zero is the person's average, so a window without this signal hears nothing from it.
+        block = np.zeros((len(windows), view.count * len(layout.offsets_s)), np.float32)
+        block[present] = means_between(view.traces(loop), edges).reshape(-1, block.shape[1])
+        blocks[view.name] = block
+    return {"present": present, **blocks}

@@ -1,0 +1,147 @@
+"""Which signals and moments the context model relied on, and how well it knows its own errors."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from processing.evaluation.contract import Report
+from processing.evaluation.folds import INTERVAL_COVERAGE
+from processing.evaluation.metrics import METRICS
+from processing.evaluation.outcome import Outcome
+from processing.evaluation.statistics import estimate, paired_test, scores_by_person
+from processing.findings import Axis, Block, Chart, Section, Series, Text
+from processing.kinds import Kind
+from processing.signals import Floats, Mask
+
+_NEAR_S = 32
+_BINS = 10
+PERIODS: dict[str, Callable[[Floats], Mask]] = {
+    f"Over {_NEAR_S} s before": lambda offset_s: offset_s < -_NEAR_S,
+    "Just before": lambda offset_s: (offset_s < 0) & (offset_s >= -_NEAR_S),
+    "In the window": lambda offset_s: offset_s == 0,
+    "Just after": lambda offset_s: (offset_s > 0) & (offset_s <= _NEAR_S),
+    f"Over {_NEAR_S} s after": lambda offset_s: offset_s > _NEAR_S,
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Withheld:
+    """A fold's predictions with one part of the signals put at the person's average."""
+
+    channels: Mapping[str, Floats]
+    periods: Mapping[str, Floats]
+
+
+def findings(outcomes: Sequence[Outcome], channels: Mapping[str, Kind]) -> Report:
+    sections, figures = [], {}
+    for outcome in outcomes:
+        suffix = f": {outcome.target.label}" if len(outcomes) > 1 else ""
+        calibrate = _coverage if outcome.target.is_continuous else _reliability
+        block, label, figure = calibrate(outcome)
+        figures[label + suffix] = figure
+        by_channel = {
+            _channel_label(key, channels[key]): values
+            for key, values in _gather(outcome, lambda withheld: withheld.channels).items()
+        }
+        by_period = _gather(outcome, lambda withheld: withheld.periods)
+        blocks = [
+            _losses("Which signals mattered", outcome, by_channel, ranked=True),
+            _losses("When they mattered", outcome, by_period, ranked=False),
+            block,
+        ]
+        sections.append(Section(title=f"What the model relied on{suffix}", blocks=blocks))
+    return Report(sections, figures=figures)
+
+
+def _channel_label(key: str, kind: Kind) -> str:
+    return f"{kind.label} {key.partition(':')[2]}".strip()
+
+
+def _gather(
+    outcome: Outcome, part: Callable[[Withheld], Mapping[str, Floats]]
+) -> dict[str, Floats]:
+    found: dict[str, Floats] = {}
+    for fold, prediction in outcome.folds:
+        for name, values in part(prediction.details).items():
+            found.setdefault(name, outcome.predicted["model"].copy())[fold.test] = values
+    return found
+
+
+def _losses(title: str, outcome: Outcome, without: Mapping[str, Floats], ranked: bool) -> Chart:
+    classes = len(outcome.target.classes)
+    metric = "balanced_accuracy" if classes else "rmse"
+    full, people = outcome.scores(), outcome.windows.participant
+    losses = {
+        name: test.gain
+        for name, values in without.items()
+        if (
+            test := paired_test(
+                full, scores_by_person(people, outcome.truth, values, classes), metric
+            )
+        )
+    }
+    names = sorted(losses, key=lambda name: -losses[name].mean) if ranked else list(losses)
+    bars = Series(
+        name="Loss",
+        mark="bars",
+        x=list(names),
+        y=[losses[name].mean for name in names],
+        low=[losses[name].low for name in names],
+        high=[losses[name].high for name in names],
+        colour="model",
+    )
+    return Chart(
+        title=title,
+        note="How much worse the held-out predictions get when each is put at the person's "
+        "average, without refitting. Bars are means over participants, with 95% intervals.",
+        x=Axis(format="text"),
+        y=Axis(
+            label="Fall in balanced accuracy" if classes else "Rise in RMSE",
+            format=METRICS[metric].format,
+        ),
+        series=[bars],
+        horizontal=True,
+    )
+
+
+def _coverage(outcome: Outcome) -> tuple[Block, str, float]:
+    assert outcome.interval is not None
+    rows = outcome.rows
+    (low, high), truth = outcome.interval[rows].T, outcome.truth[rows]
+    _, people = np.unique(outcome.windows.participant[rows], return_inverse=True)
+    shares = np.bincount(people, (low <= truth) & (truth <= high)) / np.bincount(people)
+    covered = estimate(shares)
+    assert covered is not None
+    text = (
+        f"The {INTERVAL_COVERAGE:.0%} intervals held {covered.mean:.1%} of the held-out ratings, "
+        f"on average over participants, and were {np.mean(high - low):.2f} rating units wide."
+    )
+    return Text(title="How sure it was", text=text), "Interval coverage", covered.mean
+
+
+def _reliability(outcome: Outcome) -> tuple[Block, str, float]:
+    assert outcome.probabilities is not None
+    probabilities = outcome.probabilities[outcome.rows]
+    happened = outcome.truth[outcome.rows, None] == np.arange(probabilities.shape[1])
+    bins = np.minimum(probabilities.ravel() * _BINS, _BINS - 1).astype(int)
+    counts = np.bincount(bins)
+    said, seen = (
+        np.bincount(bins, values.ravel())[counts > 0] / counts[counts > 0]
+        for values in (probabilities, happened)
+    )
+    error = float(np.average(np.abs(said - seen), weights=counts[counts > 0]))
+    chart = Chart(
+        title="How sure it was",
+        note="Held-out probabilities of every class, in ten bins. On average they are "
+        f"{100 * error:.1f} points from how often the class came true.",
+        x=Axis(label="Probability given", format="percent", limits=(0, 1)),
+        y=Axis(label="Share that came true", format="percent", limits=(0, 1)),
+        series=[
+            Series(
+                name="Model", mark="line+points", x=said.tolist(), y=seen.tolist(), colour="model"
+            ),
+            Series(name="Ideal", mark="line", x=[0, 1], y=[0, 1], colour="muted", dashed=True),
+        ],
+    )
+    return chart, "Calibration error", error

@@ -1,0 +1,200 @@
+"""What drives the field: each visit's signals and emotion quality, step by step."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from processing.errors import InputError
+from processing.evaluation.contract import EarlierClasses
+from processing.features.curves import slow_curves
+from processing.features.normalise import z_scores
+from processing.features.windowed import Windowed
+from processing.kinds import Kind
+from processing.methods.dynamic_field import HEART_KINDS, FieldSettings
+from processing.methods.dynamic_field.dynamics import STEP_S, Drive
+from processing.methods.dynamic_field.fitting import Spans
+from processing.signals import Floats, Ints, Mask, Signal, Texts
+from processing.study import Role, Study, Visit
+from processing.windows import Windows
+from processing.workspace import Workspace
+
+MAX_QUALITIES = 12
+_LEAST_PRESENT = 0.5
+
+
+@dataclass(frozen=True)
+class Input:
+    """An input layer's source."""
+
+    label: str
+    kinds: tuple[Kind, ...]
+    curve: str
+    rises_only: bool = False
+
+
+SKIN = Input("Skin conductance change", (Kind.EDA,), "level", rises_only=True)
+HEART = Input("Heart rate", HEART_KINDS, "heart_rate")
+BREATH = Input("Breathing rate", (Kind.RESPIRATION,), "breathing_rate")
+
+
+@dataclass(frozen=True, eq=False)
+class Stretch:
+    """A visit or, with restarts, a trial."""
+
+    visit: Visit
+    start_s: float
+    drive: Drive
+
+    @property
+    def times_s(self) -> Floats:
+        """The end of each step."""
+        return self.start_s + STEP_S * np.arange(1, len(self.drive.sites) + 1)
+
+
+@dataclass(frozen=True, eq=False)
+class Drives:
+    windows: Windows
+    inputs: Sequence[Input]
+    qualities: Sequence[str]
+    stretches: Sequence[Stretch]
+    stretch: Ints  # each window's
+    window_inputs: Floats  # each window's mean inputs, for the static rival
+    usable: Mask
+
+    def spans(self, rows: Ints, inputs: int) -> Spans:
+        """With `inputs` 0, the same windows with no signal."""
+        drives = [
+            s.drive if inputs else Drive(np.empty((len(s.drive.sites), 0)), s.drive.sites)
+            for s in self.stretches
+        ]
+        origin_s = np.array([stretch.start_s for stretch in self.stretches])[self.stretch[rows]]
+        starts, ends = (
+            (edge_s[rows] - origin_s) / STEP_S
+            for edge_s in (self.windows.start_s, self.windows.end_s)
+        )
+        return Spans(drives, self.stretch[rows], starts, ends)
+
+
+def choose_inputs(settings: FieldSettings, channels: Mapping[str, Kind]) -> list[Input]:
+    inputs = [SKIN, *[HEART] * settings.heart_rate, *[BREATH] * settings.respiration]
+    for source in inputs:
+        if not set(source.kinds) & set(channels.values()):
+            raise InputError(
+                f"The input layer “{source.label}” has no channel to read. Include a channel of "
+                f"kind {' or '.join(source.kinds)}{'' if source is SKIN else ', or turn it off'}."
+            )
+    return inputs
+
+
+def make_drives(
+    windows: Windows,
+    settings: FieldSettings,
+    channels: Mapping[str, Kind],
+    earlier: EarlierClasses | None,
+    workspace: Workspace,
+) -> Drives:
+    inputs = choose_inputs(settings, channels)
+    study, people = windows.study, set(windows.participant.tolist())
+    visits = [visit for visit in study.visits if visit.participant in people]
+    signals = {}
+    for done, visit in enumerate(visits):
+        workspace.progress.advance(done / len(visits), "Reading signals")
+        signals[visit] = [_signal(study, visit, source, channels, workspace) for source in inputs]
+
+    parts: list[tuple[Visit, float, Floats, Texts]] = []
+    stretch, usable = np.zeros(len(windows), int), np.zeros(len(windows), bool)
+    window_inputs = np.zeros((len(windows), len(inputs)))
+    groups = ((v, r) for v, _, r in windows.by_trial()) if settings.restart else windows.by_visit()
+    for visit, rows in groups:
+        own, shown = signals[visit], windows[rows]
+        everywhen = [signals[other] for other in visits if other.participant == visit.participant]
+        start_s, end_s = _extent(shown, None if settings.restart else own[0])
+        edges_s = start_s + STEP_S * np.arange(math.ceil((end_s - start_s) / STEP_S + 1e-6) + 1)
+        stepped = _scaled_means(own, everywhen, edges_s[:-1], edges_s[1:])
+        window_inputs[rows] = _scaled_means(own, everywhen, shown.start_s, shown.end_s)
+        if (skin := own[0]) is not None:
+            held_s = Windowed.of_signal(skin, shown.start_s, shown.end_s).count / skin.rate_hz
+            needed_s = _LEAST_PRESENT * (shown.end_s - shown.start_s) - 0.5 / skin.rate_hz
+            usable[rows] = (held_s > 0) & (held_s >= needed_s)
+        stretch[rows] = len(parts)
+        names = _qualities(visit, edges_s[:-1] + STEP_S / 2, settings.quality, earlier)
+        usable[rows] &= bool(names[0])
+        parts.append((visit, start_s, stepped, names))
+
+    qualities = sorted({str(name) for *_, names in parts for name in np.unique(names)} - {""})
+    _check_qualities(qualities, settings.quality)
+    stretches = [
+        Stretch(visit, start_s, Drive(stepped, np.searchsorted(qualities, names)))
+        for visit, start_s, stepped, names in parts
+    ]
+    return Drives(windows, inputs, qualities, stretches, stretch, window_inputs, usable)
+
+
+def _signal(
+    study: Study, visit: Visit, source: Input, channels: Mapping[str, Kind], workspace: Workspace
+) -> Signal | None:
+    for channel in (key for kind in source.kinds for key in channels if channels[key] is kind):
+        curve = slow_curves(study, visit, channel, workspace).get(source.curve)
+        if curve is not None and np.isfinite(curve.values).any():
+            if not source.rises_only:
+                return curve
+            rise = np.maximum(np.diff(curve.values) * curve.rate_hz, 0)
+            between_s = curve.start_s + 0.5 / curve.rate_hz
+            return Signal(source.label, Kind.OTHER, "", curve.rate_hz, rise, between_s)
+    return None
+
+
+def _extent(windows: Windows, recording: Signal | None) -> tuple[float, float]:
+    start_s, end_s = float(windows.start_s.min()), float(windows.end_s.max())
+    if recording is None:
+        return start_s, end_s
+    return min(start_s, math.floor(recording.start_s)), max(end_s, recording.end_s)
+
+
+def _scaled_means(
+    signals: Sequence[Signal | None],
+    everywhen: Sequence[Sequence[Signal | None]],
+    start_s: Floats,
+    end_s: Floats,
+) -> Floats:
+    """In standard deviations of all that the person recorded. Where a signal is missing, zero."""
+    means = np.zeros((len(start_s), len(signals)))
+    for layer, signal in enumerate(signals):
+        if signal is not None:
+            reference = np.concatenate([s.values for v in everywhen if (s := v[layer]) is not None])
+            means[:, layer] = z_scores(Windowed.of_signal(signal, start_s, end_s).mean, reference)
+    return np.nan_to_num(means)
+
+
+def _qualities(visit: Visit, times_s: Floats, source: str, earlier: EarlierClasses | None) -> Texts:
+    """A quality lasts until the next is known. All are empty if none ever is."""
+    if source == "fixed":
+        return np.full(len(times_s), "Intensity")
+    if source == "condition":
+        shown = [trial for trial in visit.trials if trial.role is Role.STIMULUS]
+        numbers = np.zeros(len(times_s), int)
+        for number, trial in enumerate(shown, 1):
+            numbers[slice(*np.searchsorted(times_s, [trial.onset_s, trial.end_s]))] = number
+        names = np.array(["", *(trial.condition for trial in shown)])[numbers]
+    elif earlier is None:
+        raise InputError(
+            "Quality from a classifier needs an earlier run that predicted classes. "
+            "Choose that run, or take the quality from the condition."
+        )
+    else:
+        names = earlier(visit.participant, visit.name, times_s)
+    known = names != ""
+    return names[np.maximum.accumulate(np.where(known, np.arange(len(names)), known.argmax()))]
+
+
+def _check_qualities(qualities: Sequence[str], source: str) -> None:
+    if not qualities:
+        lack = "has a condition" if source == "condition" else "has a class from the earlier run"
+        raise InputError(f"No chosen trial {lack}. Set the quality to fixed.")
+    if len(qualities) > MAX_QUALITIES:
+        raise InputError(
+            f"The field would have {len(qualities)} qualities; the limit is {MAX_QUALITIES}. "
+            "Merge some conditions, or set the quality to fixed."
+        )
