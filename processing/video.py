@@ -65,7 +65,7 @@ def probe(path: Path) -> Media:
         return Media(True, image.width, image.height, codec.lower(), content_type)
     with _open(path) as source:
         video = source.streams.video[0]
-        first = next(source.decode(video), None)
+        first = next(_frames(source), None)
         if first is None:
             raise InputError(f"{path.name} has no frame that can be decoded. Export it again.")
         start_s = 0.0 if _is_avi(video) else first.time or 0.0
@@ -237,13 +237,13 @@ def _pictures_at(path: Path, fractions: list[float], longest_side: int) -> list[
     pictures = []
     with _open(path) as source:
         video: Any = source.streams.video[0]
-        frames = source.decode(video)
+        frames = _frames(source)
         frame = next(frames)
         for fraction in fractions:
             wanted_s = media.start_s + fraction * (media.duration_s or 0)
             if wanted_s - (frame.time or 0) > 5:  # nearer than that, decoding on is quicker
                 source.seek(int(wanted_s / video.time_base), stream=video)
-                frames = source.decode(video)
+                frames = _frames(source)
             while (frame.time or 0) < wanted_s and (following := next(frames, None)):
                 frame = following
             pictures.append(frame.to_image().rotate(frame.rotation, expand=True).resize(size))
@@ -331,6 +331,11 @@ def _aac(stream: Any, output: Any, media: Media) -> Callable[[Any], None]:
             output.mux(encoder.encode(None))
 
     return write
+
+
+def _frames(source: InputContainer) -> Iterator[av.VideoFrame]:
+    for packet in source.demux(source.streams.video[0]):
+        yield from _decoded(packet)
 
 
 def _decoded(packet: Any) -> list[Any]:

@@ -40,7 +40,7 @@ def read_group(
         found = identify(group.entry)
         if found is TABLE:  # applies the options as it streams
             return found.reader.read(group.entry, options, scratch)
-        recording = found.reader.read(Source(group.entry, group.companions, options))
+        recording = found.reader.read(Source(group.entry, group.companions, options, scratch))
         return correct(recording, options, group.name)
 
 

@@ -55,6 +55,8 @@ def group_files(paths: Iterable[Path]) -> Grouping:
                 raise InputError(reason)
             with blaming(path):
                 found = identify(path)
+            if found.ratings:
+                raise InputError(f"{path.name} holds ratings, not a recording. Add it as ratings.")
             by_format.setdefault(found.module, (found, []))[1].append(path)
         except InputError as error:
             others[path] = str(error)
@@ -72,6 +74,9 @@ def group_files(paths: Iterable[Path]) -> Grouping:
             except InputError as error:
                 others[path] = str(error)
     claimed = {file for group in groups for file in group.companions}
+    placed = claimed | {group.entry for group in groups} | set(others)
+    for path in (path for files in folders.values() for path in files if path not in placed):
+        others[path] = f"{path.name} is not one recording. If it is an archive, unpack it first."
     return Grouping(
         tuple(sorted((g for g in groups if g.entry not in claimed), key=lambda g: g.entry)),
         tuple((path, reason) for path, reason in sorted(others.items()) if path not in claimed),

@@ -10,9 +10,9 @@ from types import ModuleType
 @dataclass(frozen=True)
 class Format:
     module: str
-    title: str
     name: str = ""  # a pattern that the end of the file's name must match
     head: str = ""  # a pattern that its first lines must contain
+    ratings: bool = False  # can be inspected, but is never stored as a recording
 
     @property
     def reader(self) -> ModuleType:
@@ -20,29 +20,34 @@ class Format:
 
 
 _E4_START = r"(\d{10}([.,]\d+)?|\d{4}-\d\d-\d\d \d\d:\d\d:\d\d(\.\d+)?)"
-_E4_HEAD = rf"^({_E4_START}[,;\t ]*){{1,3}}(IBI|\n\s*((1|4|32|64)([.,]0+)?\b[,;\t ]*){{1,3}}$)"
+_E4_HEAD = rf"^({_E4_START}[,;\t \xa0]*){{1,3}}(IBI|\n\s*((1|4|32|64)([.,]0+)?\b[,;\t ]*){{1,3}}$)"
+_E4_RESAVED = r"\A(1[.,]\d+E\+?0?9|1([,.\s]\d{3}){3})"  # claimed, so as to say what is wrong
 
 FORMATS = (
-    Format("devices.edf", "EDF or BDF", name=r"\.(edf|bdf|rec)"),
-    Format("devices.biopac", "BIOPAC", name=r"\.acq"),
-    Format("devices.brainvision", "BrainVision", name=r"\.vhdr"),
-    Format("devices.xdf", "XDF", name=r"\.xdf(z|\.gz)?"),
-    Format("devices.physionet", "WFDB", name=r"\.hea"),
-    Format("devices.embraceplus", "Empatica EmbracePlus", name=r"\.avro"),
-    Format("devices.bids", "BIDS", name=r"_(physio|stim|physioevents)\.tsv\.gz"),
-    Format("devices.bids", "BIDS", name=r"\bsub-\w.*_(physio|stim)\.tsv"),
-    Format("devices.empatica_e4", "Empatica E4", name=r"\.zip"),
-    Format("devices.empatica_e4", "Empatica E4", head=_E4_HEAD),
-    Format("devices.empatica_e4", "Empatica E4", r"tags.*\.csv", rf"\A({_E4_START}\s*)*+\Z"),
-    Format("devices.opensignals", "OpenSignals", head=r"^# ?OpenSignals Text File"),
-    Format("devices.openbci", "OpenBCI", head=r"^%OpenBCI Raw"),
-    Format("devices.shimmer", "Shimmer", head=r"_Timestamp\w*_CAL\b"),
-    Format("devices.polar", "Polar", head=r"^\W*Phone.timestamp"),
-    Format("devices.pupil_labs", "Pupil Labs", head=r"\beye.id\b.*\bdiameter\b"),
-    Format("devices.tobii", "Tobii", head=r"^(?=.*Recording.?timestamp).*(Pupil|Gaze.?point)"),
-    Format("devices.events", "events", head=r"^\W*onset\W+duration\b"),
+    Format("devices.edf", name=r"\.(edf|bdf|rec)"),
+    Format("devices.biopac", name=r"\.acq"),
+    Format("devices.brainvision", name=r"\.vhdr"),
+    Format("devices.xdf", name=r"\.xdf(z|\.gz)?"),
+    Format("devices.physionet", name=r"\.hea"),
+    Format("devices.embraceplus", name=r"\.avro"),
+    Format("devices.bids", name=r"_(physio|stim|physioevents)\.tsv\.gz"),
+    Format("devices.bids", name=r"\bsub-\w.*_(physio|stim)\.tsv"),
+    Format("devices.empatica_e4", name=r"\.zip"),
+    Format("devices.empatica_e4", head=_E4_HEAD),
+    Format("devices.empatica_e4", r"tags.*\.csv", rf"\A({_E4_START}\s*)*+\Z"),
+    Format("devices.empatica_e4", r"(acc|bvp|eda|temp|hr|ibi)\.csv", _E4_RESAVED),
+    Format("devices.opensignals", head=r"^# ?OpenSignals Text File"),
+    Format("devices.openbci", head=r"^%OpenBCI Raw"),
+    Format("devices.shimmer", head=r"_Timestamp\w*_CAL\b"),
+    Format("devices.polar", head=r"\bPhone.timestamp"),
+    Format("devices.pupil_labs", head=r"^(?=.*\beye.id\b).*\bdiameter\b"),
+    Format("devices.tobii", head=r"^(?=.*Recording.?timestamp).*(Pupil|Gaze.?point)"),
+    Format("devices.events", head=r"^(?=(.*[,;\t] ?)?onset\b)(.*[,;\t] ?)?duration\b"),
+    Format("devices.rating_tools", head=r"^Time of Rating\b|Lower Label\b", ratings=True),
+    Format("devices.rating_tools", head=r"^(?=.*OriginalName).*VideoTime", ratings=True),
+    Format("devices.rating_tools", name=r"^sub_?\d+_joystick.*\.txt", ratings=True),
 )
-TABLE = Format("table_recording", "table")
+TABLE = Format("table_recording")
 
 _HEAD_BYTES = 16_384
 

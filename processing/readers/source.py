@@ -33,6 +33,7 @@ class Source:
     path: Path
     companions: tuple[Path, ...]
     options: ReadOptions
+    scratch: Path | None
 
 
 def files_in(folder: Path) -> list[Path]:

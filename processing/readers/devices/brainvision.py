@@ -10,9 +10,11 @@ from processing.readers.devices.pauses import restore_pauses
 from processing.readers.guess import guess_kind
 from processing.readers.recording import Channel, Recording
 from processing.readers.source import Listing, Source, named
+from processing.readers.table_columns import ColumnStore
 from processing.readers.text import read_text
 from processing.signals import Event
 
+_BLOCK_VALUES = 1 << 22
 _SEGMENT = re.compile(r"^Mk\d+=New Segment,[^,]*,(\d+),[^,]*,[^,]*,([12]\d{19})", re.MULTILINE)
 
 
@@ -39,15 +41,19 @@ def read(source: Source) -> Recording:
     overrides = {"data_fname": str(data), "marker_fname": str(markers[0]) if markers else False}
     raw = mne.io.read_raw_brainvision(source.path, overrides=overrides, verbose="error")
     rate_hz, units = raw.info["sfreq"], _units(read_text(source.path))
+    store, block = ColumnStore(source.scratch), _BLOCK_VALUES // len(raw.ch_names)
+    for first in range(0, raw.n_times, block):
+        rows = raw.get_data(start=first, stop=min(first + block, raw.n_times))
+        for info, values in zip(raw.info["chs"], rows, strict=True):
+            store.append(info["ch_name"], values / info["range"])  # back from SI to the file's unit
     channels = []
-    for number, (info, values) in enumerate(zip(raw.info["chs"], raw.get_data(), strict=True), 1):
+    for number, info in enumerate(raw.info["chs"], 1):
         name, unit = info["ch_name"], units.get(number) or "µV"
         unit = "°C" if unit == "C" else unit
-        values /= info["range"]  # MNE's factor from the file's unit to SI
         kind = guess_kind(name, unit)
         if kind is Kind.OTHER and unit in ("µV", "uV") and not name.casefold().startswith("aux"):
             kind = Kind.EEG
-        channels.append(Channel(name, kind, unit, values, rate_hz))
+        channels.append(Channel(name, kind, unit, store.take(name), rate_hz))
     events = tuple(
         Event(float(a["onset"]), _label(a["description"]), float(a["duration"]))
         for a in raw.annotations

@@ -1,6 +1,6 @@
 """What the readers of text exports share, on top of the table loader."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -31,10 +31,11 @@ def load_headerless(
     return file.load(names, numeric=[name for name in cells if name not in texts])
 
 
-def load_export(path: Path, expect: Sequence[str]) -> Table:
-    """A device's table, with the columns that hold numbers as numbers."""
+def load_export(path: Path, expect: Sequence[str], wanted: Callable[[str], object] = bool) -> Table:
+    """The wanted columns of a device's table. Those that hold numbers come as numbers."""
     file = TableFile(path, expect)
-    table = file.load(numeric=file.shape.numeric)
+    names = list(filter(wanted, file.shape.names)) or None
+    table = file.load(names, [name for name in file.shape.numeric if wanted(name)])
     if not len(table):
         raise InputError(f"{path.name} has a header but no rows. Export it again.")
     return table

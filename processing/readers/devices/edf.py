@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import Any
 
 import edfio
+import numpy as np
 
 from processing.kinds import Kind
 from processing.readers.devices.complaints import complaints
@@ -13,7 +14,8 @@ from processing.readers.devices.pauses import restore_pauses
 from processing.readers.guess import guess_kind
 from processing.readers.recording import Channel, Recording
 from processing.readers.source import Source
-from processing.signals import Event
+from processing.readers.table_columns import ColumnStore
+from processing.signals import Event, Floats
 
 
 def read(source: Source) -> Recording:
@@ -23,7 +25,12 @@ def read(source: Source) -> Recording:
     with complaints("edfio", notes):
         load = edfio.read_bdf if is_bdf else edfio.read_edf
         edf = load(source.path, header_encoding="latin-1")
-        channels = tuple(_channel(signal, is_bdf) for signal in edf.signals)
+        store = ColumnStore(source.scratch)
+        for number, signal in enumerate(edf.signals):
+            # BioSemi keeps trigger codes in the low 16 bits, and the amplifier's state above them.
+            values = signal.digital & 0xFFFF if _is_status(signal, is_bdf) else signal.data
+            store.append(str(number), np.asarray(values, float))
+        channels = tuple(_channel(s, store.take(str(n)), is_bdf) for n, s in enumerate(edf.signals))
         started_at = _started_at(edf)
         try:
             annotations = [Event(a.onset, a.text, a.duration or 0.0) for a in edf.annotations]
@@ -39,14 +46,17 @@ def read(source: Source) -> Recording:
     return replace(recording, events=(*recording.events, *annotations))
 
 
-def _channel(signal: Any, is_bdf: bool) -> Channel:
+def _is_status(signal: Any, is_bdf: bool) -> bool:
+    return is_bdf and signal.label.strip().casefold() == "status"
+
+
+def _channel(signal: Any, values: Floats, is_bdf: bool) -> Channel:
     name, rate_hz = signal.label.strip(), signal.sampling_frequency
-    if is_bdf and name.casefold() == "status":
-        # BioSemi keeps trigger codes in the low 16 bits, and the amplifier's state above them.
-        return Channel(name, Kind.TRIGGER, "", (signal.digital & 0xFFFF).astype(float), rate_hz)
+    if _is_status(signal, is_bdf):
+        return Channel(name, Kind.TRIGGER, "", values, rate_hz)
     # The header should be ASCII, but a micro sign turns up in both Latin-1 and UTF-8.
     unit = signal.physical_dimension.replace("Â", "").strip()
-    return Channel(name, guess_kind(name, unit), unit, signal.data, rate_hz)
+    return Channel(name, guess_kind(name, unit), unit, values, rate_hz)
 
 
 def _started_at(edf: Any) -> datetime | None:

@@ -46,7 +46,7 @@ def is_e4_zip(path: Path) -> bool:
 
 def gather(paths: Sequence[Path], strays: Sequence[Path]) -> list[FileGroup]:
     """Files in one folder whose names differ only in the sensor."""
-    groups = [FileGroup(path) for path in paths if _is_zip(path)]
+    groups = [FileGroup(path) for path in paths if _is_zip(path) and is_e4_zip(path)]
     folders: dict[Path, dict[tuple[str, ...], list[Path]]] = defaultdict(dict)
     for path in paths:
         if not _is_zip(path):
@@ -116,9 +116,12 @@ def _read_sensor(path: Path) -> tuple[float, list[Channel]]:
     filled = [number for number, line in enumerate(lines) if re.search(r"\w", line)]
     at = next((n for n, number in enumerate(filled) if _unix_s(lines[number])), None)
     if at is None:
-        raise InputError(f"{path.name} does not begin with a start time. Export it again.")
+        raise InputError(
+            f"{path.name} does not begin with a Unix time of ten digits; spreadsheets rewrite it "
+            "when they save. Use the file as Empatica exported it."
+        )
     top = lines[filled[at]]
-    start_s, body = _unix_s(top), "".join(lines[filled[at] + 1 :])
+    start_s, body = _unix_s(top), "\n".join(lines[filled[at] + 1 :])
     separator = next((mark for mark in ";\t" if mark in top), ",")
     if "IBI" in top.upper():
         table = load_headerless(path, ["time", "IBI"], filled[at] + 1, separator=separator)

@@ -36,13 +36,13 @@ def read(source: Source) -> Recording:
     rate_hz = float(stated[1]) if stated else source.options.rate_hz
     if not rate_hz:
         raise InputError(f"{source.path.name} does not state its sampling rate. Give the rate.")
-    if re.search(r"(?im)^\W*Sample Index", head):
+    if re.search(r"(?i)Sample Index", head):
         table = load_export(source.path, ["Sample Index", "Timestamp"])
     else:
         table = _load_unnamed(source, lines)
 
     notes = ["The EXG channels are taken as EEG. Correct the kind of any that is ECG or EMG."]
-    places = sample_numbers(table.numbers(table.names[0]), notes)
+    places = sample_numbers(table.numbers(table.require("Sample Index")), notes)
     times, started_at = timing(places / rate_hz), None
     if column := next((name for name in table.names if name.lower() == "timestamp"), None):
         stamps = from_numbers(table.numbers(column), None)

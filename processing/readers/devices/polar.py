@@ -13,7 +13,7 @@ from processing.readers.times import parse_times
 from processing.readers.units import split_unit
 from processing.signals import Event
 
-_BOOKKEEPING = re.compile(r"timestamp|blocker|contact|error estimate|^column ", re.IGNORECASE)
+_BOOKKEEPING = re.compile(r"timestamp|blocker|contact|error estimate", re.IGNORECASE)
 
 
 def read(source: Source) -> Recording:
@@ -31,9 +31,10 @@ def read(source: Source) -> Recording:
     sensor = table.find("sensor timestamp")
     if sensor and (np.diff(nanoseconds := table.numbers(sensor)) > 0).all():
         times_s, clock = (nanoseconds - nanoseconds[0]) / 1e9, sensor
-    times = timing(times_s)
+    per_beat = table.find("PP-interval", "RR-interval")
+    times = (None, 0.0, times_s) if per_beat else timing(times_s)
     channels, notes = [], list[str]()
-    for column in table.names:
+    for column in table.shape.numeric:
         if _BOOKKEEPING.search(column):
             continue
         name, unit, values = split_unit(column)[0], table.unit(column), table.numbers(column)
@@ -44,13 +45,8 @@ def read(source: Source) -> Recording:
             name, kind = f"ACC {name}", Kind.ACCELERATION
         elif kind is Kind.HEART_RATE:
             values = without(values, values <= 0, "heart rates of zero", notes)
-        elif kind is Kind.BEAT_INTERVAL:
-            if blocker := table.find("blocker"):
-                blocked = table.numbers(blocker) > 0
-                values = without(
-                    values, blocked, "intervals that the sensor flags as unsound", notes
-                )
-            channels.append(Channel(name, kind, unit, values, None, times_s=times_s))
-            continue
+        elif kind is Kind.BEAT_INTERVAL and (blocker := table.find("blocker")):
+            blocked = table.numbers(blocker) > 0
+            values = without(values, blocked, "intervals that the sensor flags as unsound", notes)
         channels.append(Channel(name, kind, unit, values, *times))
     return Recording("Polar", tuple(channels), (), started_at, tuple(notes), clock)

@@ -1,6 +1,7 @@
 """Pupil Core's `pupil_positions.csv`: each eye's samples, once in 2D and once in 3D."""
 
 import json
+import re
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from pathlib import Path
@@ -8,15 +9,15 @@ from pathlib import Path
 import numpy as np
 
 from processing.kinds import Kind
-from processing.readers.devices.columns import timing, without
+from processing.readers.devices.columns import load_export, timing, without
 from processing.readers.recording import Channel, Recording
 from processing.readers.source import FileGroup, Source
-from processing.readers.table import TableFile
 from processing.readers.text import read_text
 
 MIN_CONFIDENCE = 0.6
 _EYES = {1: "left", 0: "right"}
 _NEEDED = ("pupil_timestamp", "eye_id", "confidence", "diameter")
+_WANTED = re.compile("timestamp|eye|confidence|diameter", re.IGNORECASE)
 
 
 def gather(paths: Sequence[Path], strays: Sequence[Path]) -> list[FileGroup]:
@@ -31,11 +32,9 @@ def gather(paths: Sequence[Path], strays: Sequence[Path]) -> list[FileGroup]:
 
 
 def read(source: Source) -> Recording:
-    file = TableFile(source.path, _NEEDED)
-    head = next(file.batches())
-    clock = head.require("pupil_timestamp", "timestamp")
-    columns = [clock, *map(head.require, _NEEDED[1:]), *filter(None, [head.find("diameter_3d")])]
-    table = file.load(columns, numeric=columns)
+    table = load_export(source.path, _NEEDED, _WANTED.search)
+    clock = table.require("pupil_timestamp", "timestamp")
+    columns = [clock, *map(table.require, _NEEDED[1:]), *filter(None, [table.find("diameter_3d")])]
     stamps_s, eyes, confidence, pixels, *modelled = map(table.numbers, columns)
 
     notes = []

@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 
+from processing.errors import InputError
 from processing.kinds import Kind
 from processing.readers.devices.columns import first_lines, load_export, timing, without
 from processing.readers.guess import guess_kind
@@ -20,6 +21,11 @@ def read(source: Source) -> Recording:
     expected = [found[0] for found in _TIME.finditer("\t".join(first_lines(source.path)))]
     table = load_export(source.path, expected)
     clocks = [found for name in table.names if (found := _TIME.fullmatch(name))]
+    if not clocks:
+        raise InputError(
+            f"{source.path.name} has no column of Shimmer timestamps. Check that its “sep=” line "
+            "names the separator that the rows use."
+        )
     clock = max(clocks, key=lambda found: ("unix" in found[0].lower(), "sync" in found[0].lower()))
     stamps = parse_times(table, clock[0], source.options.time_unit or "ms")
     timed = ~np.isnan(stamps.seconds)
@@ -27,10 +33,10 @@ def read(source: Source) -> Recording:
     times = timing(seconds - seconds[0])
 
     channels, notes = [], list[str]()
-    for column in table.names:
+    for column in table.shape.numeric:
         name = re.sub(r"(?i)_CAL$", "", column.removeprefix(clock[1]))
         twin = table.find(re.sub("(?i)resistance", "Conductance", column))
-        if "timestamp" in name.lower() or (twin != column and twin) or column.startswith("column "):
+        if "timestamp" in name.lower() or (twin != column and twin):
             continue
         unit, values = table.unit(column), table.numbers(column)
         kind = guess_kind(re.sub(r"(?i)to_?HR", " HR", name), unit)

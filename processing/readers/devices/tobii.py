@@ -10,10 +10,10 @@ import polars as pl
 
 from processing.errors import InputError
 from processing.kinds import Kind
-from processing.readers.devices.columns import timing
+from processing.readers.devices.columns import load_export, timing
 from processing.readers.recording import Channel, Recording
 from processing.readers.source import Source
-from processing.readers.table import Table, TableFile
+from processing.readers.table import Table
 from processing.readers.table_timing import plausible_unit
 from processing.readers.text import fold
 from processing.readers.times import parse_times, stated_unit
@@ -32,9 +32,8 @@ _CONTEXT = re.compile(
 
 
 def read(source: Source) -> Recording:
-    file = TableFile(source.path, ["Recording timestamp"])
-    signals = {n: s for n in file.shape.names for p, s in _SIGNALS.items() if p.fullmatch(fold(n))}
-    table = file.load([n for n in file.shape.names if n in signals or _CONTEXT.fullmatch(fold(n))])
+    table = load_export(source.path, ["Recording timestamp"], _is_wanted)
+    signals = {n: s for n in table.names for p, s in _SIGNALS.items() if p.fullmatch(fold(n))}
     for column in filter(None, map(table.find, ("Participant name", "Recording name"))):
         if table.frame[column].drop_nulls().n_unique() > 1:
             raise InputError(
@@ -73,6 +72,10 @@ def read(source: Source) -> Recording:
     if started_at:
         started_at += timedelta(seconds=stamps[0] * SECONDS_PER[unit])
     return Recording("Tobii", tuple(channels), tuple(events), started_at, time_column=clock)
+
+
+def _is_wanted(name: str) -> bool:
+    return any(pattern.fullmatch(fold(name)) for pattern in (_CONTEXT, *_SIGNALS))
 
 
 def _stimuli(table: Table, times_s: Floats) -> list[Event]:

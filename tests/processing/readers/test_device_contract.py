@@ -29,6 +29,7 @@ EXAMPLES = {
     "physionet": "a103l.hea",
     "polar": "Polar_Sense_PPI.txt",
     "pupil_labs": "pupil_positions.csv",
+    "rating_tools": "Wildlife.csv",
     "shimmer": "read_test_data.csv",
     "tobii": "transition test Data Export.tsv",
     "xdf": "clock_resets.xdf",
@@ -71,10 +72,8 @@ def test_corrections_apply_once(example):
 
 @pytest.mark.parametrize("kept", [0, 0.001, 0.02, 0.6])
 def test_a_file_cut_short_is_read_in_part_or_refused_by_name(example, tmp_path, kept):
-    [group] = [
-        g for g in group_files(example.parents[1].rglob("*.*")).recordings if example in g.files
-    ]
-    for file in group.files:
+    groups = group_files(example.parents[1].rglob("*.*")).recordings
+    for file in next((group.files for group in groups if example in group.files), ()):
         shutil.copyfile(file, tmp_path / file.name)
     data = example.read_bytes()
     (cut := tmp_path / example.name).write_bytes(data[: int(len(data) * kept)])
@@ -105,7 +104,7 @@ def test_every_real_file_is_in_a_readable_group_or_set_aside_with_a_reason(real_
             read_group(group)
         except InputError:
             refused.add(group.name)
-    assert refused <= {"SOURCES.tsv", "Time_logs.xlsx", "Raw_Audio_Logs.first4000lines.csv"}
+    assert refused <= {"SOURCES.tsv", "Time_logs.xlsx"}
 
 
 def test_importing_the_registry_loads_no_reader():

@@ -48,6 +48,7 @@ def cells(path, separator, skip, column):
         ("read_test_data.csv", (";", 3, 2), "Accel_LN_Y", "acceleration", 51.2, 1 / 9.80665, 0),
         ("ecg_calibrated.csv.gz", ("\t", 3, 1), "EMG_CH1_24BIT", "emg", 512, 1000, 0),
         ("pair_consensys.csv", ("\t", 3, 1), "PPG_A13_UNCAL", "ppg", 504.1, 1, 0),
+        ("Wildlife.csv", (",", 1, 8), "valence", "other", 1, 1, 0),
         ("*Data Export.tsv", ("\t", 1, 7), "Pupil diameter left", "pupil", 60, 1, 0),
     ],
 )

@@ -46,6 +46,11 @@ def test_e4_as_it_gets_saved(write, text):
     assert recording.started_at == datetime(2019, 6, 11, 19, 3, 45, tzinfo=UTC)
 
 
+def test_an_e4_start_that_a_spreadsheet_rounded_is_refused(write):
+    with pytest.raises(InputError, match="spreadsheets rewrite it"):
+        read_recording(write("EDA.csv", "1.56E+09\n4\n0.125\n2.5\n"))
+
+
 def test_e4_sessions_in_one_folder_stay_apart_and_a_bad_sensor_is_skipped(write):
     paths = [write(f"{p}_{s}.csv", "1560279825\n4\n1\n2\n") for p in "AB" for s in ("EDA", "TEMP")]
     paths.append(write("B_BVP.csv", "1560279825\n64\n1\noops\n"))
@@ -61,6 +66,8 @@ def test_a_zip_of_something_else_is_refused(tmp_path):
         archive.writestr("trials.csv", "participant\n")
     with pytest.raises(InputError, match="not of one Empatica E4 session"):
         read_recording(tmp_path / "study.zip")
+    [(_, reason)] = group_files([tmp_path / "study.zip"]).others
+    assert "unpack it" in reason
 
 
 def test_embraceplus_chunks_are_joined_round_a_gap(real_data, tmp_path):
