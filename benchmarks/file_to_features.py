@@ -19,6 +19,7 @@ from typing import Any
 
 ROWS, RATE_HZ = 2_451_650, 1000
 SHORT_S, LONG_S = 10, 300
+STEPS_S = {"Windows end to end": (SHORT_S, LONG_S), "The papers' steps, 1 s and 30 s": (1, 30)}
 COLUMNS = {
     "ecg": "ecg",
     "bvp": "ppg",
@@ -57,8 +58,7 @@ def parse_only(path: Path) -> None:
     pd.read_csv(path)
 
 
-def script(path: Path) -> float:
-    """Windows lie end to end, which is the least work that gives these outputs."""
+def script(short_step_s: int, long_step_s: int, path: Path) -> float:
     import heartpy
     import neurokit2 as nk
     import numpy as np
@@ -70,21 +70,21 @@ def script(path: Path) -> float:
     peaks = nk.ecg_peaks(ecg, RATE_HZ)[1]["ECG_R_Peaks"]
     nk.ppg_peaks(pulse, RATE_HZ)
     skin = nk.eda_process(table.gsr, RATE_HZ)[0]
-    skin.groupby(skin.index // (SHORT_S * RATE_HZ)).mean()
-    for window in range(ROWS // RATE_HZ // LONG_S):
-        inside = peaks[peaks // (LONG_S * RATE_HZ) == window]
+    skin[["EDA_Tonic", "EDA_Phasic"]].rolling(SHORT_S * RATE_HZ, step=short_step_s * RATE_HZ).mean()
+    for first in range(0, ROWS - LONG_S * RATE_HZ, long_step_s * RATE_HZ):
+        inside = peaks[(peaks >= first) & (peaks < first + LONG_S * RATE_HZ)]
         nk.hrv_time(inside, RATE_HZ)
         nk.hrv_frequency(inside, RATE_HZ)
     rates = []
     for wave in (ecg, pulse):
-        for first in range(0, ROWS - SHORT_S * RATE_HZ, SHORT_S * RATE_HZ):
+        for first in range(0, ROWS - SHORT_S * RATE_HZ, short_step_s * RATE_HZ):
             with suppress(heartpy.exceptions.BadSignalWarning):
                 window = wave[first : first + SHORT_S * RATE_HZ]
                 rates.append(heartpy.process(window, RATE_HZ)[1]["bpm"])
     return float(np.nanmedian(rates))
 
 
-def valab(path: Path, every_channel: bool = False) -> float:
+def valab(short_step_s: int, long_step_s: int, path: Path, every_channel: bool = False) -> float:
     import numpy as np
 
     from processing.features.extract import extract
@@ -101,9 +101,11 @@ def valab(path: Path, every_channel: bool = False) -> float:
     with tempfile.TemporaryDirectory() as folder:
         workspace = Workspace(Cache(Path(folder)))
         short = extract(
-            make_windows(study, SHORT_S), dict.fromkeys(channels, "standard"), workspace
+            make_windows(study, SHORT_S, short_step_s),
+            dict.fromkeys(channels, "standard"),
+            workspace,
         )
-        extract(make_windows(study, LONG_S), {"ecg": "standard"}, workspace)
+        extract(make_windows(study, LONG_S, long_step_s), {"ecg": "standard"}, workspace)
     return float(np.nanmedian([short["ecg.bpm"], short["ppg.bpm"]]))
 
 
@@ -126,19 +128,15 @@ def in_fresh_process(work: Callable[..., Any], *arguments: Any) -> Any:
         return pool.submit(work, *arguments).result()
 
 
-def main() -> None:
-    os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+def compare(title: str, steps_s: tuple[int, int], path: Path) -> None:
     contenders = {
-        "pandas, NeuroKit2 and HeartPy": (script, SCRIPT_LIBRARIES),
-        "VA Lab, the same three channels": (valab, VALAB_LIBRARIES),
-        "VA Lab, all eight channels": (partial(valab, every_channel=True), VALAB_LIBRARIES),
+        "pandas, NeuroKit2 and HeartPy": (partial(script, *steps_s), SCRIPT_LIBRARIES),
+        "VA Lab, the same three channels": (partial(valab, *steps_s), VALAB_LIBRARIES),
+        "VA Lab, all eight": (partial(valab, *steps_s, every_channel=True), VALAB_LIBRARIES),
         "pandas, parsing alone": (parse_only, ("pandas",)),
     }
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "sub_1.csv")
-        in_fresh_process(write_participant, path)
-        results = {name: in_fresh_process(measure, *how, path) for name, how in contenders.items()}
-    print("| | Seconds | Times as fast | CPU seconds | Imports (s) | Peak MB | Median bpm |")
+    results = {name: in_fresh_process(measure, *how, path) for name, how in contenders.items()}
+    print(f"\n| {title} | Seconds | Times as fast | CPU s | Imports s | Peak MB | Median bpm |")
     print("|---|---|---|---|---|---|---|")
     script_s = next(iter(results.values()))[0]
     for name, (seconds, cpu_s, imports_s, megabytes, bpm) in results.items():
@@ -146,6 +144,15 @@ def main() -> None:
             f"| {name} | {seconds:.2f} | {script_s / seconds:.1f} | {cpu_s:.2f} | {imports_s:.1f} "
             f"| {megabytes:,.0f} | {f'{bpm:.1f}' if bpm else ''} |"
         )
+
+
+def main() -> None:
+    os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "sub_1.csv")
+        in_fresh_process(write_participant, path)
+        for title, steps_s in STEPS_S.items():
+            compare(title, steps_s, path)
 
 
 if __name__ == "__main__":

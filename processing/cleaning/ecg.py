@@ -102,8 +102,8 @@ class _Candidates:
             & (running_median(alike[beats], count) < 0.6)
             for count in (15, 61)
         )
-        energy = self.energy[beats]
-        return np.asarray(for_long | briefly & (energy < 0.3 * np.quantile(energy, 0.75)))
+        size = self.energy[beats] / np.quantile(self.energy[beats], 0.75)
+        return np.asarray(for_long | briefly & (size < 0.3) | (size < 0.02))
 
 
 def _envelope(signal: Signal) -> Floats:

@@ -46,10 +46,11 @@ def measure_waves(ecg: Signal, beats_s: Floats, intervals_s: Floats) -> Waves:
         interval_s = float(np.median(intervals_s[group]))
         p_zone = (lags_s > -0.38 * interval_s) & (lags_s < -_QRS_HALF_S + 0.01)
         t_zone = (lags_s > _ST_END_S) & (lags_s < 0.62 * interval_s)
+        # The P wave often rides on the last T wave's tail, so its height alone would mislead.
         found[:, group] = (
-            *_wave(rows, lags_s, np.flatnonzero(p_zone)),
+            *_wave(rows, lags_s, np.flatnonzero(p_zone), "prominences"),
             ecg.values[centres[group]] - level,
-            *_wave(rows, lags_s, np.flatnonzero(t_zone)),
+            *_wave(rows, lags_s, np.flatnonzero(t_zone), "peak_heights"),
         )
     found[[0, 3]] += ecg.start_s + centres / rate_hz
     return Waves(*found)
@@ -64,14 +65,14 @@ def _smooth_between_complexes(ecg: Signal, centres: Ints) -> Floats:
     return np.where(np.isnan(ecg.values), np.nan, smooth)
 
 
-def _wave(rows: Floats, lags_s: Floats, zone: Ints) -> tuple[Floats, Floats]:
-    """The lag and height in each row of the most prominent crest or trough in the zone."""
+def _wave(rows: Floats, lags_s: Floats, zone: Ints, size: str) -> tuple[Floats, Floats]:
+    """The lag and height in each row of the zone's crest or trough of the greatest `size`."""
     typical = np.median(np.nan_to_num(rows[:, zone]), axis=0)
     extremes = [
-        (prominence, place, sign)
+        (extent, place, sign)
         for sign in (1, -1)
-        for places, facts in [find_peaks(sign * typical, prominence=0)]
-        for place, prominence in zip(places, facts["prominences"], strict=True)
+        for places, facts in [find_peaks(sign * typical, height=-np.inf, prominence=0)]
+        for place, extent in zip(places, facts[size], strict=True)
     ]
     if not extremes:
         return np.full(len(rows), np.nan), np.full(len(rows), np.nan)

@@ -10,6 +10,7 @@ from processing.cleaning.rhythm import (
     likeliest_beats,
     obvious_beats,
     relative_to_beats,
+    relative_to_rivals,
     running_median,
 )
 from processing.signals import Floats, Ints, Signal
@@ -38,9 +39,11 @@ def find_systolic_peaks(pulse: Signal) -> Floats:
         return np.empty(0)
     times_s, steepness = rises / pulse.rate_hz, slope[rises]
     beats = obvious_beats(times_s, steepness)
+    # A dicrotic wave follows a steeper upstroke; a weak pulse does not.
+    standing = relative_to_rivals(times_s, steepness, 0.6)
     for _ in range(2):
         share = relative_to_beats(times_s, steepness, beats).clip(max=1)
-        evidence = 2 * np.log(share / _EVEN_ODDS_STEEPNESS)
+        evidence = np.log(share * standing / _EVEN_ODDS_STEEPNESS**2)
         beats = likeliest_beats(times_s, evidence, beats, _REFRACTORY_S)
     # With the sensor off the skin, what is left is far fainter than any pulse.
     beats = beats[steepness[beats] > _FAINTEST * np.median(steepness[beats])]
