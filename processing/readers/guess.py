@@ -9,17 +9,17 @@ from processing.readers.units import can_convert, known_unit
 # In order: a rate or an interval derived from a waveform must not be taken for the waveform.
 _NAMES = {
     Kind.OTHER: "quality|confidence|valid|validity|battery|range|error|contact|ambient|room|hrv"
-    "|phasic|tonic|scr|peaks?|(resp|respiration|respiratory|breathing|sampl(e|ing)) rate|spo 2",
+    "|differentiated|derivative|derived|phasic|tonic|scr|peaks?|(resp|respiration|respiratory|breathing|sampl(e|ing)) rate|spo 2",
     Kind.HEART_RATE: "hr|bpm|heart ?rate|(pulse|ecg|ppg) ?rate",
     Kind.BEAT_INTERVAL: "ibi|rri?|r r|ppi|(pp|nn|beat|interbeat) intervals?",
-    Kind.ECG: "ecg|ekg|electrocardiogram|mlii|av[rlf]|lead i{1,3}|^i{1,3}$|^v [1-6]$",
-    Kind.PPG: "ppg|bvp|pleth|pulse|photoplethysmogra(m|phy)",
+    Kind.ECG: "ecg|ekg|electrocardiogram|mlii|av[rlf]|lead i{1,3}|^i{1,3}$|^(v|mcl)( [1-6])?$",
+    Kind.PPG: "ppg|bvp|pleth|cardiac|pulse|photoplethysmogra(m|phy)",
     Kind.EDA: "eda|gsr|scl?|electrodermal|galvanic|(skin ?)?conductance|skin ?resistance",
     Kind.TEMPERATURE: "temp|temperature|skt|tmp|skintemp",
     Kind.RESPIRATION: "resp|rsp|respiration|respiratory|breath|breathing|pzt|airflow",
     Kind.EMG: "[fs]?emg|zygomaticus|corrugator|trapezius",
-    Kind.EOG: "[hv]?eog",
-    Kind.EEG: "eeg|^(fp|af|f|ft|fc|t|c|tp|cp|p|po|o)(z| ([1-9]|10))$",
+    Kind.EOG: r"[hvlri]?eog\w*",
+    Kind.EEG: "eeg|^(fp|af|f|ft|fc|t|c|tp|cp|p|po|o)(z| ([1-9]|10))$|^iz$",
     Kind.GAZE: "gaze",
     Kind.PUPIL: "pupil",
     Kind.ACCELERATION: "acc[xyz]?|accel|acceleration|accelerometer",
@@ -39,5 +39,7 @@ def guess_kind(name: str, unit: str = "") -> Kind:
         return Kind.HEART_RATE if usual_unit == "bpm" else Kind.BEAT_INTERVAL
     if named is Kind.RESPIRATION and usual_unit == "bpm":
         return Kind.OTHER
+    if usual_unit == "µV" and re.fullmatch("[am] [12]", spoken):  # ear and mastoid references
+        return Kind.EEG
     kind = named or _KIND_OF_UNIT.get(usual_unit, Kind.OTHER)
     return kind if can_convert(unit, kind) else Kind.OTHER

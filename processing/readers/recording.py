@@ -32,6 +32,7 @@ class Recording:
     started_at: datetime | None = None  # naive: a wall clock, to be read in the study's time zone
     notes: tuple[str, ...] = ()  # what was skipped, converted or measured
     time_column: str | None = None  # for tables, the column that gave the times
+    first_time_s: float = 0.0  # and what it reads on the first row, if it counts elapsed time
 
 
 class ReadOptions(Settings):

@@ -92,6 +92,26 @@ def regularise(channel: Channel) -> Signal:
     return Signal(channel.name, channel.kind, channel.unit, rate_hz, values, start_s)
 
 
+def check_timing(channel: Channel) -> None:
+    """Raises what `regularise` would about a rate or a clock, without resampling."""
+    if channel.times_s is None or not len(channel.times_s):
+        if channel.rate_hz is None:
+            raise _no_rate(channel)
+    elif channel.kind is Kind.BEAT_INTERVAL and channel.rate_hz is None:
+        _check_clock(channel.name, channel.times_s, _STAIRCASE_HZ, _LATE_PACKET_S)
+    else:
+        _checked_rate(channel, channel.times_s)
+
+
+def _checked_rate(channel: Channel, times_s: Floats) -> tuple[float, bool]:
+    """The rate between gaps, and whether the timestamps strictly increase."""
+    rate_hz = usual_rate(times_s) or channel.rate_hz
+    if rate_hz is None:
+        raise _no_rate(channel)
+    jitter_s = max(_BACKWARDS_JITTER_S, _BRIDGED_STEPS / rate_hz)
+    return rate_hz, _check_clock(channel.name, times_s, rate_hz, jitter_s)
+
+
 def _no_rate(channel: Channel) -> InputError:
     return InputError(
         f"The sampling rate of “{channel.name}” is not known. Give the rate, or the time column "
@@ -135,11 +155,9 @@ def _bridge(values: Floats) -> Floats:
 
 
 def _resample(channel: Channel, times_s: Floats) -> tuple[Floats, float]:
-    rate_hz = usual_rate(times_s) or channel.rate_hz
-    if rate_hz is None:
-        raise _no_rate(channel)
+    rate_hz, increasing = _checked_rate(channel, times_s)
     longest_s = _BRIDGED_STEPS / rate_hz
-    if not _check_clock(channel.name, times_s, rate_hz, max(_BACKWARDS_JITTER_S, longest_s)):
+    if not increasing:
         times_s = _spread_repeats(np.maximum.accumulate(times_s))
 
     count = math.floor((times_s[-1] - times_s[0]) * rate_hz + 0.5) + 1

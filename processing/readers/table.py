@@ -200,7 +200,7 @@ class TableFile:
                 at = line + reader.line_num
         except csv.Error:
             raise InputError(
-                f"{self.path.name}, line {at}: a quotation mark is never closed. Close or remove it."
+                f"{self.path.name}, line {at}: a quotation mark is never closed. Remove it."
             ) from None
         schema = dict.fromkeys(self.shape.names, pl.String)
         return pl.DataFrame(rows, schema, orient="row"), np.array(lines, int)

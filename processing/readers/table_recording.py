@@ -16,6 +16,7 @@ from processing.readers.recording import Channel, ReadOptions, Recording
 from processing.readers.regularise import usual_rate
 from processing.readers.table import Table, TableFile
 from processing.readers.table_columns import ColumnStore
+from processing.readers.table_names import rating_tool
 from processing.readers.table_shape import column_key
 from processing.readers.table_timing import (
     Timing,
@@ -24,6 +25,7 @@ from processing.readers.table_timing import (
     stated_rate,
     timing_of,
 )
+from processing.readers.text import words
 from processing.readers.times import Times, is_time_name
 from processing.readers.units import convert, split_unit
 from processing.signals import Event, Floats
@@ -80,16 +82,12 @@ class _Labels:
 
 def read(path: Path, options: ReadOptions, scratch: Path | None = None) -> Recording:
     """With `scratch`, a large table's samples are maps of files in it, so keep it until stored."""
-    return read_timed(path, options, scratch)[0]
-
-
-def read_timed(path: Path, options: ReadOptions, scratch: Path | None) -> tuple[Recording, float]:
-    """The recording, and what its time column reads on the first row, in seconds."""
     file = TableFile(path)
     batches = (batch for batch in file.batches(file.shape.numeric) if len(batch))
     head = next(batches, None)
     if head is None:
         raise InputError(f"{path.name} has a header but no rows. Export it again.")
+    _refuse_other_tables(head)
     time_column = head.require(options.time_column) if options.time_column else None
     time_column = time_column or find_time_column(head)
     columns = _choose_columns(head, time_column, options)
@@ -120,15 +118,25 @@ def read_timed(path: Path, options: ReadOptions, scratch: Path | None) -> tuple[
         timing = timing_of(head, time_column, stamps, options, [c.kind for c in usable])
     else:
         timing = Timing(options.rate_hz or stated_rate(head))
-    recording = Recording(
+    return Recording(
         format="table",
         channels=tuple(_channel(column, store.take(column.header), timing) for column in usable),
         events=tuple(sorted(labels.events(timing, rows), key=lambda event: event.time_s)),
         started_at=timing.started_at,
         notes=(*timing.notes, *notes),
         time_column=time_column,
+        first_time_s=0.0 if timing.started_at else timing.first_s,
     )
-    return recording, timing.first_s
+
+
+def _refuse_other_tables(head: Table) -> None:
+    if tool := rating_tool(head):
+        raise InputError(f"{head.file_name} is a {tool} rating log. Add it as ratings.")
+    if sum(words(name)[:1] in (["start"], ["end"]) for name in head.names) > 1:
+        raise InputError(
+            f"{head.file_name} lists start and end times, so it is a log of trials and not a "
+            "recording. Add it as trials."
+        )
 
 
 def _choose_columns(head: Table, time_column: str | None, options: ReadOptions) -> list[_Column]:

@@ -35,6 +35,14 @@ def fold(text: str) -> str:
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", text).casefold())
 
 
+def code_key(code: str) -> str:
+    """The same for `P01`, `p 1` and `P_01.`, but not for `1-1` and `11`, or `CS+` and `CS-`."""
+    plain = unicodedata.normalize("NFKC", code).casefold().strip().rstrip(".")
+    plain = re.sub(r"^(\d+)\.0+$", r"\1", plain)
+    plain = re.sub(r"(?<![\d.])0+(?=\d)", "", plain)
+    return re.sub(r"(?<=\D)[\s_-]+(?=.)|[\s_-]+(?=\D)", "", plain)
+
+
 def words(name: str) -> list[str]:
     """`Chest_ECG2` and `chestEcg 2` are both chest, ecg, 2."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKC", name))

@@ -43,6 +43,7 @@ _SPELLINGS = {
     "bpm": "beats/min 1/min /min",
     "Hz": "",
     "%": "percent",
+    "deg": "° degrees",
     "deg/s": "°/s",
     "": "- a.u. a.u au nu n/a na none no_units unitless arbitrary unit units",
 }

@@ -1,0 +1,107 @@
+"""Spreadsheets of participants and of stimuli."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path, PureWindowsPath
+
+import numpy as np
+
+from processing.errors import InputError
+from processing.layouts.plan import PlannedParticipant, PlannedStimulus
+from processing.readers.ratings_scales import check_within
+from processing.readers.table import Table, load_table
+from processing.readers.table_names import EMOTION, PARTICIPANT, STIMULUS, codes
+from processing.readers.table_shape import column_key
+from processing.readers.text import code_key
+from processing.study import Scale
+
+_MEDIA_SUFFIXES = {
+    *(".mp4", ".m4v", ".mov", ".webm", ".mkv", ".avi", ".wmv", ".mpg", ".mpeg", ".flv", ".ogv"),
+    *(".jpg", ".jpeg", ".png", ".gif", ".bmp", ".webp", ".tif", ".tiff"),
+}
+_CODE = ("code", "id")
+_PERSONAL = {
+    *("name", "fullname", "firstname", "lastname", "surname", "participantname"),
+    *("email", "emailaddress", "phone", "phonenumber", "telephone", "address"),
+}
+_INTENDED_SCALE = Scale(1, 9)
+
+
+def load_sheet(path: Path, expect: Iterable[str]) -> Table:
+    table = load_table(path, tuple(expect))
+    if not len(table):
+        raise InputError(f"{path.name} has a header but no rows. Fill it in, or leave it out.")
+    return table
+
+
+def required_codes(table: Table, column: str) -> list[str]:
+    found = codes(table, column)
+    if "" in found:
+        raise table.error(found.index(""), column, "the cell is empty. Fill it in on every row.")
+    for row, code in enumerate(found):
+        if not code.isprintable() and not code.replace("\u200d", "").isprintable():
+            raise table.error(row, column, f"{code!r} holds a control character. Type it again.")
+    return found
+
+
+def _distinct_codes(table: Table, column: str) -> list[str]:
+    found, first_rows = required_codes(table, column), dict[str, int]()
+    for row, code in enumerate(found):
+        if (first := first_rows.setdefault(code, row)) != row:
+            problem = f"“{code}” is also on line {table.lines[first]}. Keep one row for each."
+            raise table.error(row, column, problem)
+    return found
+
+
+def read_participants(path: Path) -> tuple[PlannedParticipant, ...]:
+    """Every other column is an attribute, except names and contact details, which are dropped."""
+    table = load_sheet(path, (*PARTICIPANT, *_CODE))
+    column = table.require(*PARTICIPANT, *_CODE)
+    attributes = {
+        name: table.texts(name)
+        for name in table.names
+        if name != column and column_key(name) not in _PERSONAL
+    }
+    return tuple(
+        PlannedParticipant(
+            code, {name: cells[row] for name, cells in attributes.items() if cells[row]}
+        )
+        for row, code in enumerate(_distinct_codes(table, column))
+    )
+
+
+def media_by_name(files: Iterable[Path]) -> dict[str, Path]:
+    """Videos and pictures by the `code_key` of their name, with and without its ending."""
+    media = [file for file in files if file.suffix.lower() in _MEDIA_SUFFIXES]
+    return {code_key(name): file for file in reversed(media) for name in (file.stem, file.name)}
+
+
+def read_stimuli(path: Path, media: Sequence[Path] = ()) -> tuple[PlannedStimulus, ...]:
+    """Each gets the file among `media` that its video cell names or that is named for it."""
+    spellings = (*STIMULUS[:4], *_CODE, *STIMULUS[4:], "name")
+    table = load_sheet(path, (*spellings, "title"))
+    column = table.require(*spellings)
+    titles = table.texts(table.find("title", "description", "name"))
+    videos = table.texts(table.find("video", "video file", "file", "filename", "media", "picture"))
+    emotions = codes(table, table.find(*EMOTION, "intended emotion", "target emotion"))
+    valences, arousals = _intended(table, "valence"), _intended(table, "arousal")
+    files = media_by_name(media)
+    return tuple(
+        PlannedStimulus(
+            code,
+            titles[row],
+            files.get(code_key(PureWindowsPath(videos[row]).name)) or files.get(code_key(code)),
+            emotions[row],
+            valences[row],
+            arousals[row],
+        )
+        for row, code in enumerate(_distinct_codes(table, column))
+    )
+
+
+def _intended(table: Table, dimension: str) -> list[float | None]:
+    column = table.find(dimension, f"intended {dimension}", f"{dimension} 1-9")
+    if column is None:
+        return [None] * len(table)
+    values = table.numbers(column)
+    check_within(table, column, values, _INTENDED_SCALE)
+    return [None if np.isnan(value) else value for value in values.tolist()]

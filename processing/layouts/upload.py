@@ -1,0 +1,66 @@
+"""The files of a study to be imported, and the checks that every layout gives its recordings."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from processing.errors import InputError
+from processing.readers.archive import list_files, unpack
+from processing.readers.recording import Recording
+from processing.readers.regularise import check_timing
+
+ONLY_VISIT = "1"
+
+
+@dataclass(frozen=True)
+class Upload:
+    folder: Path
+    files: tuple[Path, ...]
+    time_zone: str | None
+
+    def below(self, folder: Path, *names: str) -> list[Path]:
+        """The files at any depth under `folder/name`, for these names in any letter case."""
+        depth = len(folder.parts)
+        return [
+            file
+            for file in self.files
+            if len(file.parts) > depth + 1
+            and file.parts[depth].casefold() in names
+            and file.parts[:depth] == folder.parts
+        ]
+
+
+def open_upload(path: Path, scratch: Path, time_zone: str | None) -> Upload:
+    if not path.exists():
+        raise InputError(f"There is no file or folder {path}. Check the path.")
+    folder = path.resolve()
+    if path.is_file():
+        from processing.readers.devices.empatica_e4 import is_e4_zip
+
+        folder = scratch.resolve() / "unpacked"
+        unpack(path, folder, keep_packed=is_e4_zip)
+    return Upload(folder, tuple(list_files(folder)), time_zone)
+
+
+@contextmanager
+def noting_failure(name: str, notes: list[str]) -> Iterator[None]:
+    """Turns one bad file into a note, so that the rest still come in."""
+    try:
+        yield
+    except InputError as error:
+        notes.append(f"{name} was skipped. {error}")
+
+
+def with_usable_channels(recording: Recording) -> Recording:
+    """Leaves out channels whose timing cannot be followed, and refuses if that is all of them."""
+    usable, problems = [], []
+    for channel in recording.channels:
+        try:
+            check_timing(channel)
+            usable.append(channel)
+        except InputError as error:
+            problems.append(str(error))
+    if problems and not usable:
+        raise InputError(" ".join([problems[0], *recording.notes]))
+    return replace(recording, channels=tuple(usable), notes=(*recording.notes, *problems))

@@ -1,0 +1,273 @@
+"""Reads rating files: plain tables, CARMA, DARMA, PAGAN and CASE's raw joystick logs."""
+
+import html
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from pathlib import Path, PureWindowsPath
+from typing import Literal
+
+import numpy as np
+import polars as pl
+from pydantic import Field
+
+from processing.errors import InputError
+from processing.readers import times
+from processing.readers.ratings_scales import (
+    DIMENSIONS,
+    check_within,
+    rating_columns,
+    scale_in_header,
+)
+from processing.readers.ratings_trace import EmotionLabel, RatingFile, Trace, in_time_order
+from processing.readers.table import Table, TableFile
+from processing.readers.table_names import EMOTION, PARTICIPANT, RATER, STIMULUS, codes, rating_tool
+from processing.readers.table_timing import find_time_column, plausible_unit, stated_rate
+from processing.readers.text import fold, words
+from processing.readers.times import Clock, Times
+from processing.settings import Settings
+from processing.signals import Floats, Ints
+from processing.study import Scale
+
+CASE_SCALE = Scale(0.5, 9.5)
+_CASE_JOYSTICK_END = 26_225
+_HELD_HZ = 10
+_LONGEST_HELD_S = 24 * 3600
+_RATES_HZ = (0.15, 500.0)
+_UNNAMED = ("rating", "value")
+_POLES = {"valence": ("negative", "unpleasant"), "arousal": ("calm", "sleepy")}
+
+
+class RatingOptions(Settings):
+    """Answers to what a rating file does not say."""
+
+    time_column: str | None = Field(None, title="Time column")
+    time_unit: Literal["s", "ms", "µs", "ns"] | None = Field(None, title="Time unit")
+    rate_hz: float | None = Field(None, gt=0, le=1e4, title="Ratings per second")
+    dimensions: dict[str, str] = Field({}, title="New name for each dimension")
+    scales: dict[str, tuple[float, float]] = Field({}, title="Ends of each dimension's scale")
+    rater: str = Field("", title="Rater, if not the participant")
+
+
+@dataclass
+class _Layout:
+    """Where one tool's file keeps each thing."""
+
+    format: str
+    time: str | None
+    columns: dict[str, str]  # column: dimension
+    time_unit: str | None = None
+    scale: Scale | None = None
+    labels: dict[str, list[str]] = field(default_factory=dict)  # Trace field: its value by row
+    notes: list[str] = field(default_factory=list)
+
+
+def read_ratings(path: Path, options: RatingOptions | None = None) -> RatingFile:
+    options = options or RatingOptions()
+    table = TableFile(path, expect=("second", "videotime", *STIMULUS[:1])).load()
+    if not len(table):
+        raise InputError(f"{path.name} has a header but no ratings. Export it again.")
+    if tool := rating_tool(table):
+        layout = _pagan(table) if tool == "PAGAN" else _carma(table)
+    else:
+        layout = _plain(table, options) if table.shape.has_header else _headerless(table)
+    stamps = _times(table, layout, options)
+    if options.rater:
+        layout.labels["rater"] = [options.rater] * len(table)
+    traces = tuple(_traces(table, layout, stamps, options))
+    emotions = () if stamps else tuple(_emotions(table, layout))
+    if not traces and not emotions:
+        raise InputError(
+            f"{path.name} has no ratings. It needs a column of numbers for each dimension, such "
+            "as valence and arousal."
+        )
+    return RatingFile(
+        path.name, layout.format, traces, emotions, tuple(dict.fromkeys(layout.notes))
+    )
+
+
+def _carma(table: Table) -> _Layout:
+    """CARMA and DARMA: facts in rows above the header or, in old CARMA, repeated on every row."""
+    facts = {fold(row[0]): row[1] for row in table.shape.preamble if len(row) > 1}
+    if old := bool(table.find("lower label") and table.find("number of steps")):
+        facts = {fold(name): table.texts(name)[0] for name in table.names}
+    time = table.require("second")
+    media = facts.get("multimediafile") or facts.get("filename")
+
+    def number(fact: str) -> float:
+        try:
+            return float(facts[fold(fact)].replace(",", "."))
+        except (KeyError, ValueError):
+            raise InputError(
+                f"{table.file_name} gives no number for “{fact}”. Export it again."
+            ) from None
+
+    labels = {"stimulus": [PureWindowsPath(media or "").stem] * len(table)}
+    if "magnitude" in facts:
+        scale = Scale(-number("Magnitude"), number("Magnitude"))
+        return _Layout("darma", time, rating_columns(table, {time}), "s", scale, labels)
+    columns = {table.require("rating"): "rating"} if old else rating_columns(table, {time})
+    scale = Scale(number("Minimum Value"), number("Maximum Value"))
+    layout = _Layout("carma", time, columns, "s", scale, labels)
+    lower = facts.get("lowerlabel", "")
+    for dimension, poles in _POLES.items():
+        if set(poles) & set(words(lower)) and list(columns.values()) == ["rating"]:
+            layout.columns = dict.fromkeys(columns, dimension)
+            layout.notes.append(f"The scale starts at “{lower}”, so it was read as {dimension}.")
+    return layout
+
+
+def _pagan(table: Table) -> _Layout:
+    time, value, video = map(table.require, ("videotime", "value", "originalname"))
+    labels = {
+        "participant": table.texts(table.find("externalpid", "participant")),
+        "stimulus": [html.unescape(name) for name in table.texts(video)],
+        "session": table.texts(table.find("sessionid")),
+    }
+    if not all(labels["participant"]):
+        labels["participant"] = table.texts(table.find("participant"))
+    return _Layout("pagan", time, {value: "rating"}, "ms", labels=labels)
+
+
+def _headerless(table: Table) -> _Layout:
+    filled = [name for name in table.names if table.frame[name].is_not_null().any()]
+    if len(filled) == 3 and re.match(r"(?i)sub_?\d+_joystick", table.file_name):
+        columns = dict(zip(filled[1:], ("valence", "arousal"), strict=True))
+        return _Layout("case-joystick", filled[0], columns, "s", CASE_SCALE)
+    if len(filled) == 1:
+        return _Layout("table", None, {filled[0]: "rating"})
+    if len(filled) == 2 and np.mean(np.diff(table.numbers(filled[0])) >= 0) > 0.8:
+        return _Layout("table", filled[0], {filled[1]: "rating"})
+    raise InputError(
+        f"{table.file_name} has no header, so its columns cannot be told apart. Add a first row "
+        "such as: time (s), valence, arousal."
+    )
+
+
+def _plain(table: Table, options: RatingOptions) -> _Layout:
+    time = table.require(options.time_column) if options.time_column else find_time_column(table)
+    named = {"participant": PARTICIPANT, "stimulus": STIMULUS, "rater": RATER}
+    found = {label: table.find(*spellings) for label, spellings in named.items()}
+    labels = {label: codes(table, column) for label, column in found.items() if column}
+    columns = rating_columns(table, {time, table.find(*EMOTION), *found.values()})
+    # One row for each stimulus is a questionnaire, even if it says when it was filled in.
+    if "stimulus" in labels and len(set(zip(*labels.values(), strict=True))) == len(table):
+        time = None
+    return _Layout("table", time, columns, labels=labels)
+
+
+def _times(table: Table, layout: _Layout, options: RatingOptions) -> Times | None:
+    """None for a table of one value a stimulus."""
+    if layout.time is None:
+        if rate_hz := options.rate_hz or stated_rate(table):
+            return Times(np.arange(len(table)) / rate_hz, Clock.ELAPSED)
+        if "stimulus" in layout.labels or len(table) == 1:
+            return None
+        raise InputError(
+            f"{table.file_name} has neither a time column nor a stimulus column. Add one, or "
+            "give the number of ratings per second."
+        )
+    unit = options.time_unit or layout.time_unit or times.stated_unit(table, layout.time)
+    stamps = times.parse_times(table, layout.time, unit)
+    if stamps.doubt:
+        raise InputError(stamps.doubt)
+    known = stamps.seconds[~np.isnan(stamps.seconds)]
+    if unit or stamps.clock is not Clock.ELAPSED or not len(known):
+        return stamps
+    unit = plausible_unit(np.unique(known[in_time_order(known)]), *_RATES_HZ)
+    if unit is None:
+        raise InputError(
+            f"{table.file_name}: “{layout.time}” could be in seconds or milliseconds. Give the "
+            f"unit, or name the column “{layout.time} (s)” or “{layout.time} (ms)”."
+        )
+    if unit != "s":
+        layout.notes.append(f"“{layout.time}” has no unit. Only {unit} gives a likely rate.")
+    return times.from_numbers(stamps.seconds, unit)
+
+
+def _groups(table: Table, layout: _Layout) -> Iterator[tuple[dict[str, str], Ints]]:
+    if not layout.labels:
+        yield {}, np.arange(len(table))
+        return
+    frame = pl.DataFrame(layout.labels).with_row_index("row")
+    for key, group in frame.group_by(list(layout.labels), maintain_order=True):
+        labels = dict(zip(layout.labels, map(str, key), strict=True))
+        labels.pop("session", None)
+        yield labels, group["row"].to_numpy()
+
+
+def _traces(
+    table: Table, layout: _Layout, stamps: Times | None, options: RatingOptions
+) -> Iterator[Trace]:
+    groups = list(_groups(table, layout))
+    for column, found in layout.columns.items():
+        dimension = _dimension(found, table.file_name, options)
+        values = table.numbers(column)
+        if layout.format == "case-joystick":
+            values = 5 + 4.5 * values / _CASE_JOYSTICK_END
+        ends = options.scales.get(dimension)
+        scale = layout.scale or scale_in_header(column) or (Scale(*ends) if ends else None)
+        check_within(table, column, values, scale)
+        known = ~np.isnan(values if stamps is None else values + stamps.seconds)
+        for labels, group in groups:
+            rows = group[known[group]]
+            if not len(rows):
+                continue
+            trace = Trace(dimension, values[rows], None, scale)
+            if stamps:
+                trace = _timed(trace, stamps, rows, table, layout)
+            elif len(rows) > 1:
+                raise table.error(
+                    rows[1],
+                    column,
+                    "a second rating of the same stimulus. Remove it, or add a time or rater "
+                    "column that tells the two apart.",
+                )
+            yield replace(
+                trace,
+                participant=labels.get("participant", ""),
+                stimulus=labels.get("stimulus", ""),
+                rater=labels.get("rater", ""),
+            )
+
+
+def _dimension(found: str, file_name: str, options: RatingOptions) -> str:
+    in_name = [dimension for dimension in DIMENSIONS if dimension in words(file_name)]
+    default = in_name[0] if found in _UNNAMED and len(in_name) == 1 else found
+    renamed = {fold(old): new.casefold() for old, new in options.dimensions.items()}
+    return renamed.get(fold(default)) or renamed.get(fold(found)) or default
+
+
+def _timed(trace: Trace, stamps: Times, rows: Ints, table: Table, layout: _Layout) -> Trace:
+    seconds = stamps.seconds[rows]
+    order = in_time_order(seconds)
+    backwards = np.flatnonzero(np.diff(seconds) < 0)
+    if len(backwards):
+        if layout.format == "table" and len(order) < 0.6 * len(rows):
+            raise table.error(
+                rows[backwards[0] + 1],
+                layout.time,
+                "the times start again, as if for another stimulus or person. Add a stimulus, "
+                "participant or rater column, or save each in its own file.",
+            )
+        layout.notes.append("Times run backwards in places. Where they repeat, the later counts.")
+    times_s, values = seconds[order], trace.values[order]
+    if layout.format == "pagan":
+        times_s, values = _held(times_s, values, table.file_name)
+    return replace(trace, values=values, times_s=times_s, clock=stamps.clock)
+
+
+def _held(times_s: Floats, values: Floats, file_name: str) -> tuple[Floats, Floats]:
+    """PAGAN logs only changes, so each value stands until the next."""
+    if times_s[-1] - times_s[0] > _LONGEST_HELD_S:
+        raise InputError(f"{file_name}: one video's times span more than a day. Correct them.")
+    grid = np.append(np.arange(times_s[0], times_s[-1] - 1e-6, 1 / _HELD_HZ), times_s[-1])
+    return grid, values[np.searchsorted(times_s, grid + 1e-6) - 1]
+
+
+def _emotions(table: Table, layout: _Layout) -> Iterator[EmotionLabel]:
+    emotions = codes(table, table.find(*EMOTION))
+    for labels, rows in _groups(table, layout):
+        if emotions[rows[0]] and not labels.get("rater"):
+            who, what = labels.get("participant", ""), labels.get("stimulus", "")
+            yield EmotionLabel(who, what, emotions[rows[0]])

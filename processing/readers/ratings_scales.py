@@ -1,0 +1,82 @@
+"""The names of rated dimensions, and their scales."""
+
+import re
+
+import numpy as np
+
+from processing.readers.table import Table
+from processing.readers.table_shape import column_key
+from processing.readers.text import words
+from processing.signals import Floats
+from processing.study import Scale
+
+DIMENSIONS = ("valence", "arousal", "dominance", "intensity", "liking", "familiarity")
+_NOT_RATINGS = re.compile(
+    r"column\d+|unnamed\d+|.*(index|number|timestamp)|(session|trial|row|record)?(id|no|nr)"
+    r"|trial|order|block|run|row|n|sample|frame|age|day|date|year|group|duration|button|b|rt"
+    r"|.*time|onset|offset|notes?|comments?"
+)
+_RANGE = re.compile(r"\s*[(\[]\s*([-−+]?[\d.]*\d)\s*(?:-|–|to|\.\.+|,)\s*([-−+]?[\d.]*\d)\s*[)\]]")
+_CONVENTIONAL = [
+    Scale(*ends)
+    for ends in [
+        *((1, 5), (1, 7), (1, 9), (0.5, 9.5), (0, 10), (0, 1), (0, 100)),
+        *((-1, 1), (-3, 3), (-4, 4), (-5, 5), (-10, 10), (-100, 100)),
+    ]
+]
+
+
+def rating_columns(table: Table, taken: set[str | None]) -> dict[str, str]:
+    """Each column of ratings among those not taken, and its dimension."""
+    found = {}
+    for column in table.names:
+        name = " ".join(re.sub(r"[(\[].*[)\]]", "", column).casefold().split()) or column
+        familiar = [dimension for dimension in DIMENSIONS if dimension in words(name)]
+        unknown = column not in table.shape.numeric or _NOT_RATINGS.fullmatch(column_key(column))
+        if column not in taken and (name in DIMENSIONS or not unknown):
+            found[column] = (familiar[0] if len(familiar) == 1 else name, name)
+    short_names = [short for short, _ in found.values()]
+    return {
+        column: short if short_names.count(short) == 1 else name
+        for column, (short, name) in found.items()
+    }
+
+
+def scale_in_header(column: str) -> Scale | None:
+    """`valence (1-9)` states its scale."""
+    if found := _RANGE.search(column):
+        low, high = (float(end.replace("−", "-")) for end in found.groups())
+        return Scale(low, high) if low < high else None
+    return None
+
+
+def check_within(table: Table, column: str, values: Floats, scale: Scale | None) -> None:
+    if scale is None:
+        return
+    # A joystick overshoots its calibrated ends a little.
+    slack = 0.02 * (scale.high - scale.low)
+    outside = np.flatnonzero((values < scale.low - slack) | (values > scale.high + slack))
+    if len(outside):
+        raise table.error(
+            outside[0],
+            column,
+            f"{values[outside[0]]:g} is outside the scale of {scale.low:g} to {scale.high:g}. "
+            "Correct the value or the scale; leave a missing rating empty.",
+        )
+
+
+def conventional_scale(values: Floats) -> Scale | None:
+    """The usual scale that a whole study's values lie on, if they leave only one reading."""
+    low, high = float(values.min()), float(values.max())
+    if Scale(low, high) in _CONVENTIONAL and len(values) >= 20:
+        return Scale(low, high)
+    rivals = [
+        scale
+        for scale in _CONVENTIONAL
+        if scale.low <= low and high <= scale.high and high - low >= 0.4 * (scale.high - scale.low)
+    ]
+    # Scales that share a neutral point split ratings into the same low and high.
+    if len({scale.low + scale.high for scale in rivals}) != 1:
+        return None
+    tightest = min(rivals, key=lambda scale: scale.high - scale.low)
+    return tightest if high - low >= 0.6 * (tightest.high - tightest.low) else None

@@ -1,0 +1,146 @@
+"""Gives a rating file's traces to one visit's trials, without stretching or padding them."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from datetime import UTC, datetime
+from pathlib import Path
+
+from processing.alignment.absolute import offset_by_clock
+from processing.errors import InputError
+from processing.readers.ratings_trace import RatingFile, Trace, cut
+from processing.readers.text import code_key, words
+from processing.readers.times import Clock, Times
+from processing.study import Rating, Trial
+
+_WHOLE_VISIT_WORDS = {"rating", "ratings", "annotation", "annotations", "joystick", "visit"}
+
+
+def named_in(name: str, codes: Iterable[str]) -> str | None:
+    """The code that a name is or contains as whole words, the longest if there are several."""
+    by_key = {code_key(code): code for code in codes}
+    if code_key(name) in by_key:
+        return by_key[code_key(name)]
+    spoken = _spoken(name)
+    found = sorted((c for c in by_key.values() if _spoken(c) in spoken), key=len, reverse=True)
+    # In `P01_ratings`, 01 is part of another code and not stimulus 1.
+    separate = {code_key(part) for part in name.replace("-", " ").replace("_", " ").split()}
+    found = [code for code in found if not code.isdigit() or code_key(code) in separate]
+    if not found or any(_spoken(other) not in _spoken(found[0]) for other in found):
+        return None
+    return found[0]
+
+
+def _spoken(name: str) -> str:
+    return f" {' '.join(word.lstrip('0') or '0' for word in words(name.casefold()))} "
+
+
+def attach_ratings(
+    trials: Sequence[Trial],
+    file: RatingFile,
+    started_at: datetime | None = None,
+    time_zone: str | None = None,
+    stimulus: str | None = None,
+) -> tuple[tuple[Trial, ...], list[str]]:
+    """The trials with the file's ratings added, and notes on what found no place.
+
+    A trace belongs to `stimulus`, to one that the file's name or rows name, or else to the whole
+    visit, whose clock reads zero at `started_at`. Every trace is taken to be this participant's.
+    """
+    stimuli = list(dict.fromkeys(trial.stimulus for trial in trials))
+    stem = Path(file.name).stem
+    several = len({item.stimulus for item in (*file.traces, *file.emotions)}) > 1
+    in_name = None if several else stimulus or named_in(stem, stimuli)
+    traces = [_on_visit_clock(trace, started_at, time_zone, file.name) for trace in file.traces]
+    owners = [in_name or named_in(trace.stimulus, stimuli) for trace in traces]
+    from_onset = _counts_from_onset(traces, owners, trials)
+
+    result, notes = list(trials), []
+    for trace, owner, dated in zip(traces, owners, map(_is_dated, file.traces), strict=True):
+        if owner is None and trace.stimulus:
+            notes.append(f"No trial shows “{trace.stimulus}”, so its ratings were left out.")
+            continue
+        if owner is None and not dated and not _covers_a_visit(trace, stem, trials):
+            notes.append(
+                "It seems to rate one trial, but its name matches no stimulus, so it was left "
+                f"out. Name it for one of: {', '.join(stimuli[:12])}."
+            )
+            continue
+        numbers = [n for n, trial in enumerate(trials) if owner in (None, trial.stimulus)]
+        own_clock = owner is not None and not dated and (from_onset or trace.times_s is None)
+        if own_clock and len(numbers) > 1:
+            notes.append(f"“{owner}” was shown more than once; its first showing got the ratings.")
+            numbers = numbers[:1]
+        cuts = {
+            n: cut(trace, 0.0 if own_clock else trials[n].onset_s, trials[n].duration_s)
+            for n in numbers
+        }
+        if not any(cuts.values()):
+            notes.append(f"No {trace.dimension} rating falls inside a trial. Check the times.")
+        for n, rating in cuts.items():
+            if rating and _already_rated(result[n], rating):
+                notes.append(
+                    f"“{trials[n].stimulus}” already has {rating.dimension} from this rater, so "
+                    "the second was left out. A rater column tells raters apart."
+                )
+            elif rating:
+                result[n] = replace(result[n], ratings=(*result[n].ratings, rating))
+    for label in file.emotions:
+        owner = in_name or named_in(label.stimulus, stimuli)
+        result = [replace(t, emotion=label.emotion) if t.stimulus == owner else t for t in result]
+    return tuple(result), [f"{file.name}: {note}" for note in dict.fromkeys([*file.notes, *notes])]
+
+
+def _is_dated(trace: Trace) -> bool:
+    return trace.clock in (Clock.WALL, Clock.UTC)
+
+
+def _on_visit_clock(
+    trace: Trace, started_at: datetime | None, time_zone: str | None, name: str
+) -> Trace:
+    if trace.times_s is None:
+        return trace
+    first = Times(trace.times_s, trace.clock).moment(trace.times_s[0])
+    if first is None:
+        return trace
+    if started_at is None:
+        raise InputError(
+            f"{name} is timed by date, but neither the trials nor a recording say when the visit "
+            "began. Give its times in seconds, or the trials' times as dates."
+        )
+    if first.tzinfo is None and started_at.tzinfo is None:
+        first, started_at = first.replace(tzinfo=UTC), started_at.replace(tzinfo=UTC)
+    offset_s = offset_by_clock(first, started_at, time_zone)
+    return replace(trace, times_s=trace.times_s - trace.times_s[0] + offset_s)
+
+
+def _counts_from_onset(
+    traces: Sequence[Trace], owners: Sequence[str | None], trials: Sequence[Trial]
+) -> bool:
+    """Times beside a stimulus may also be on the visit clock, if many more fit that way."""
+    by_onset = by_visit = 0
+    for trace, owner in zip(traces, owners, strict=True):
+        for trial in [trial for trial in trials if trial.stimulus == owner][:1]:
+            by_onset += _count(cut(trace, 0.0, trial.duration_s))
+            by_visit += _count(cut(trace, trial.onset_s, trial.duration_s))
+    starts_at_zero = all(t.times_s is None or t.times_s[0] < 2 for t in traces)
+    return starts_at_zero or by_onset >= by_visit
+
+
+def _count(rating: Rating | None) -> int:
+    return len(rating.values) if rating else 0
+
+
+def _covers_a_visit(trace: Trace, stem: str, trials: Sequence[Trial]) -> bool:
+    if trace.times_s is None:
+        return len(trials) == 1
+    longest_s = max((trial.duration_s for trial in trials), default=0)
+    plainly_named = set(words(stem)) <= _WHOLE_VISIT_WORDS
+    return len(trials) == 1 or plainly_named or trace.times_s[-1] > 1.1 * longest_s + 1
+
+
+def _already_rated(trial: Trial, new: Rating) -> bool:
+    return any(
+        (old.dimension, old.rater, old.times_s is None)
+        == (new.dimension, new.rater, new.times_s is None)
+        for old in trial.ratings
+    )

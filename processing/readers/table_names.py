@@ -1,0 +1,44 @@
+"""What labs call the columns that identify things, and the codes typed in them."""
+
+import re
+import unicodedata
+from collections import Counter
+
+from processing.readers.table import Table
+from processing.readers.text import code_key, fold
+
+PARTICIPANT = (
+    *("participant", "participant id", "participant code", "participants"),
+    *("subject", "subject id", "subj", "sub", "pid", "person"),
+)
+STIMULUS = ("stimulus", "stimulus id", "stimulus code", "stimuli", "clip", "video", "film", "task")
+VISIT = ("visit", "session", "sitting")
+RATER = ("rater", "rater id", "annotator", "coder", "observer")
+EMOTION = ("emotion", "emotion label", "felt emotion")
+_NO_CODE = {"n/a", "#n/a", "nan", "null", "-"}
+
+
+def codes(table: Table, column: str | None) -> list[str]:
+    """A column of codes, in which `Storm` and `storm ` take the spelling that is most used."""
+    cells = table.texts(column)
+    counts = Counter(cells)
+    usual: dict[str, str] = {}
+    for cell in sorted(counts, key=lambda cell: (-counts[cell], _is_odd(cell))):
+        tidy = " ".join(re.sub(r"^(\d+)\.0+$", r"\1", cell).split())
+        usual.setdefault(code_key(cell), "" if tidy.casefold() in _NO_CODE else tidy)
+    spelling = {cell: usual[code_key(cell)] for cell in counts}
+    return [spelling[cell] for cell in cells]
+
+
+def rating_tool(table: Table) -> str | None:
+    """The rating tool that wrote a table, if its layout gives that away."""
+    facts = {fold(row[0]) for row in table.shape.preamble}
+    if table.find("second") and ({"multimediafile", "timeofrating"} & facts):
+        return "DARMA" if "magnitude" in facts else "CARMA"
+    if all(map(table.find, ("second", "lower label", "number of steps"))):
+        return "CARMA"
+    return "PAGAN" if all(map(table.find, ("videotime", "value", "originalname"))) else None
+
+
+def _is_odd(cell: str) -> bool:
+    return cell.endswith(".") or not unicodedata.is_normalized("NFKC", cell)
