@@ -99,7 +99,7 @@ def transcode(path: Path, target: Path, progress: Progress = lambda fraction: No
             # Copying needs the presentation times that only these containers keep.
             timed = source.format.name.split(",")[0] in ("mov", "matroska", "mpegts", "flv")
             copy = timed and _fits(video, _BROWSER_CODECS["video/mp4"][0])
-            writers = {
+            writers: dict[Any, Callable[[Any], None]] = {
                 video: _copier(video, output, media) if copy else _h264(video, output, media)
             }
             for audio in source.streams.audio[:1]:

@@ -89,6 +89,11 @@ def align_by_markers(
     notes = []
     if len(best) < 3:
         notes.append("Fewer than three markers cannot confirm each other. Check the plot.")
+    elif np.ptp(np.diff(file_s)) < tolerance_s and len(set(own.codes)) == 1:
+        notes.append(
+            "The markers are evenly spaced, so the fit would be a step out if one side lacked "
+            "the first and the other the last. Check the plot."
+        )
     if best.placement.drift_ppm == 0 and (len(best) < 3 or residuals_s.any()):
         notes.append("The markers span too little time to measure drift, so none is applied.")
     unmatched = len(markers) - len(best), len(reference) - len(best)

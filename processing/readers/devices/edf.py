@@ -24,7 +24,7 @@ def read(source: Source) -> Recording:
     notes: list[str] = []
     with complaints("edfio", notes):
         load = edfio.read_bdf if is_bdf else edfio.read_edf
-        edf = load(source.path, header_encoding="latin-1")
+        edf: Any = load(source.path, header_encoding="latin-1")
         store = ColumnStore(source.scratch)
         for number, signal in enumerate(edf.signals):
             # BioSemi keeps trigger codes in the low 16 bits, and the amplifier's state above them.

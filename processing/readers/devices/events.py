@@ -8,7 +8,7 @@ from processing.readers.recording import Recording
 from processing.readers.source import Source
 from processing.readers.table import Table, load_table
 from processing.readers.times import Clock, parse_times
-from processing.signals import Event
+from processing.signals import Event, Floats
 
 _ONSETS = ("onset", "start", "start time", "time", "timestamp")
 _LABELS = ("trial_type", "stimulus", "label", "event", "marker", "value", "stim_file", "message")
@@ -25,7 +25,7 @@ def read_events(path: Path) -> Recording:
 
 def events_of(table: Table, format_name: str) -> Recording:
     onsets = parse_times(table, table.require(*_ONSETS))
-    durations_s = np.zeros(len(table))
+    durations_s: Floats = np.zeros(len(table))
     if column := table.find("duration"):
         durations_s = parse_times(table, column).seconds
     elif column := table.find("end", "end time", "offset", "stop"):

@@ -55,11 +55,11 @@ def read(source: Source) -> Recording:
     channels = []
     for name in table.names:
         if described := _COLUMNS.get(name.split()[0].lower()):
-            values = table.numbers(name)
+            (kind, unit), values = described, table.numbers(name)
             if (
-                described[0] is Kind.EEG or np.nan_to_num(values).any()
+                kind is Kind.EEG or np.nan_to_num(values).any()
             ):  # unused inputs are written as zeros
-                channels.append(Channel(name, *described, values, *times))
+                channels.append(Channel(name, kind, unit, values, *times))
     events = tuple(e for c in channels if c.name.lower().startswith("marker") for e in pulses(c))
     return Recording("OpenBCI", tuple(channels), events, started_at, tuple(notes))
 

@@ -75,6 +75,7 @@ def test_evenly_spaced_markers_with_one_end_missing_need_labels():
         align_by_markers(marks(times_s[1:]), marks(times_s + 5))
     fit = align_by_markers(marks(times_s[1:], labels[1:]), marks(times_s + 5, labels))
     assert fit.placement.offset_s == pytest.approx(5)
+    assert "evenly spaced" in align_by_markers(marks(times_s), marks(times_s + 5)).notes[0]
 
 
 def test_two_distant_markers_give_drift_and_two_close_ones_do_not():
