@@ -43,7 +43,7 @@ def errors(recordings: list[tuple[Signal, Floats]], find: Finder) -> str:
         except ValueError:
             return "raises an error"
         near = np.abs(found_s[:, None] - planted_s) < TOLERANCE_S
-        matched = np.count_nonzero(near.any(axis=0))
+        matched = int(near.any(axis=0).sum())
         missed, false = missed + len(planted_s) - matched, false + len(found_s) - matched
     return f"{missed} + {false}"
 

@@ -28,9 +28,10 @@ _ARTEFACT_MARGIN_S = 0.75
 _JOINED_S = 6.0
 _REPAIRED_S = 30.0
 
-_RISE_S = (0.5, 6.0)
+_SHORTEST_RISE_S, _SURGE_S = 0.5, 12.0
 _REBOUND_S, _RECOVERY_S = 1.5, 10.0
 _NOISE_MULTIPLE = 6.0
+_NOISE_SLOPE = 10.0  # a second, in SDs: smoothed noise seldom climbs faster
 _SHOULDER = 0.4  # how far the slope must dip, as a share of its peak, between two responses
 _FOOT = 0.05  # a rise begins and ends where the slope is this share of its peak
 
@@ -49,13 +50,13 @@ def clean(signal: Signal, companions: Sequence[Signal], smallest_response_us: fl
 
     level = low_pass(repaired, _SMOOTHING_HZ, order=2)
     tonic = low_pass(level, _TONIC_HZ, order=2)
-    smallest = max(smallest_response_us * microsiemens, _NOISE_MULTIPLE * _noise(repaired, level))
     curves = {
         "level": curve("Skin conductance", signal.unit, level),
         "tonic": curve("Tonic level", signal.unit, tonic),
         "phasic": curve("Phasic part", signal.unit, level, level.values - tonic.values),
     }
-    responses = _responses(level, artefacts | no_contact, smallest)
+    smallest = smallest_response_us * microsiemens
+    responses = _responses(level, artefacts | no_contact, smallest, _noise(repaired, level))
     return Cleaned(level, curves, {"responses": responses}, flags)
 
 
@@ -109,13 +110,13 @@ def _noise(raw: Signal, smooth: Signal) -> float:
     return robust_sd(raw.values - smooth.values) * math.sqrt(kept / (1 - kept))
 
 
-def _responses(level: Signal, flagged: Mask, smallest: float) -> Marks:
+def _responses(level: Signal, flagged: Mask, smallest: float, noise: float) -> Marks:
     """Trough to peak. Each surge in slope is one response, so piled-up ones are told apart."""
     values = fill(level.values).astype(float)
     slope = np.gradient(values) if len(values) > 1 else np.zeros(len(values))
     # Gaining the smallest amplitude takes a response about a second, and a creeping level longer.
-    gentlest = smallest / level.rate_hz
-    reach = max(round(2 * _RISE_S[1] * level.rate_hz), 3)
+    gentlest = (smallest + _NOISE_SLOPE * noise) / level.rate_hz
+    reach = max(round(_SURGE_S * level.rate_hz), 3)
     surges, found = find_peaks(slope, height=gentlest, prominence=gentlest, wlen=reach)
     surges = surges[found["prominences"] >= _SHOULDER * found["peak_heights"]]
     bounds = [0, *surges, len(slope) - 1]
@@ -128,7 +129,8 @@ def _responses(level: Signal, flagged: Mask, smallest: float) -> Marks:
     spoiled = np.cumsum(widen(flagged | np.isnan(level.values), 1))
     sound = spoiled[np.ceil(last).astype(int)] == spoiled[first.astype(int)]
     sound &= (rise_s > _REBOUND_S) | ~_follows_a_dip(values, first, slope[surges], level.rate_hz)
-    kept = sound & (amplitude >= smallest) & (rise_s >= _RISE_S[0]) & (rise_s <= _RISE_S[1])
+    sound &= rise_s >= _SHORTEST_RISE_S
+    kept = sound & (amplitude >= max(smallest, _NOISE_MULTIPLE * noise))
     peaks_s = level.start_s + last[kept] / level.rate_hz
     return Marks(peaks_s, {"amplitude": amplitude[kept], "rise_time_s": rise_s[kept]})
 

@@ -120,7 +120,7 @@ _WAVELET = Group(
 FAMILY = Family(
     "processing.cleaning.eda:clean",
     (_PARTS, _RESPONSES, _WAVELET),
-    version=2,
+    version=3,
     sets={
         "standard": (_PARTS.name, _RESPONSES.name),
         "personal-kld": (_WAVELET.name,),

@@ -64,6 +64,17 @@ def test_noise_alone_makes_no_responses_or_artefacts(rate_hz):
     assert cleaned.score() > 0.99
 
 
+def test_noise_on_a_creeping_level_makes_no_responses():
+    values = np.random.default_rng(2).normal(np.linspace(3, 9, 12_000), 0.01)
+    assert len(peaks_s(Signal("eda", Kind.EDA, "µS", 20, values))) <= 1
+
+
+def test_a_large_slow_response_is_kept_whole():
+    values = 10 + 2 * np.tanh((np.arange(1200) / 20 - 30) / 2)
+    found = clean(Signal("eda", Kind.EDA, "µS", 20, values)).marks["responses"]
+    assert found.values["amplitude"] == pytest.approx([4], rel=0.05)
+
+
 def test_the_smallest_response_is_a_setting():
     signal, truth = recording()
     large = np.count_nonzero(truth.response_amplitudes_us > 0.45)

@@ -1,14 +1,12 @@
-import json
-
 import av
 import numpy as np
-import polars as pl
 import pytest
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict
 
 from processing.features.extract import extract
 from processing.kinds import Kind
+from processing.layouts import load_study, read_study
 from processing.simulation import ALL_CHANNELS, simulate_study
 from processing.simulation.demo import write_demo
 from processing.study import Role
@@ -69,12 +67,20 @@ def demo(tmp_path_factory):
     return folder, write_demo(folder, participants=2, clips=3, clip_s=8)
 
 
-def test_the_demo_says_that_it_is_simulated_and_keeps_its_values(demo):
+def test_the_demo_is_read_back_as_it_was_simulated(demo, tmp_path):
     folder, simulation = demo
-    assert json.loads((folder / "study.json").read_text())["simulated"] is True
-    written = pl.read_csv(folder / "recordings/P02/skin-and-belt.csv")["eda (µS)"]
-    (signal,) = simulation.study.pieces(simulation.study.visits[1], "eda")
-    np.testing.assert_allclose(written, signal.values, atol=0.001)
+    plan = read_study(folder, tmp_path)
+    assert plan.simulated
+    assert sum(stimulus.media is not None for stimulus in plan.stimuli) == 3
+    for read, made in zip(load_study(folder).visits, simulation.study.visits, strict=True):
+        assert sorted((s.kind, s.unit, s.rate_hz) for s in read.signals) == sorted(
+            (s.kind, s.unit, s.rate_hz) for s in made.signals
+        )
+        skin = [s.values for s in (*read.signals, *made.signals) if s.kind is Kind.EDA]
+        np.testing.assert_allclose(*skin, atol=0.001)
+        assert [(t.stimulus, t.onset_s, t.role, len(t.ratings)) for t in read.trials] == [
+            (t.stimulus, t.onset_s, t.role, len(t.ratings)) for t in made.trials
+        ]
 
 
 def test_each_video_shows_its_event_when_it_was_planted(demo):
