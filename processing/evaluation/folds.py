@@ -36,18 +36,20 @@ class Fold:
     test: Ints  # empty for a final model
     seed: int
     _splitter: Splitter
+    test_labels: NDArray[Any] | None = None  # only under `as-published`, for papers that use them
 
     def inner(self, count: int = 5) -> list[tuple[Ints, Ints]]:
         """Splits for tuning, grouped and purged like the outer ones, as positions in `train`.
 
         Scanty data gives fewer than `count`, or none, and a split may lack a class.
         """
+        splitter = self._splitter.given(self.target, self.train, self.labels)
         return [
             (
                 np.flatnonzero(np.isin(self.train, s.train)),
                 np.flatnonzero(np.isin(self.train, s.test)),
             )
-            for s in self._splitter.inner(self.train, count)
+            for s in splitter.inner(self.train, count)
         ]
 
 
@@ -55,7 +57,7 @@ class Fold:
 class Prediction:
     """One entry for each row asked about."""
 
-    values: NDArray[Any]  # ratings or class indices
+    values: NDArray[Any]  # ratings or class indices. `as-published` may drop a row with NaN
     probabilities: Floats | None = None  # a column for every one of `target.classes`
     interval: Floats | None = None  # columns low and high, meant to hold INTERVAL_COVERAGE
     # Other predictors to score on the same folds, by the name to show. NaN: no answer.

@@ -25,6 +25,7 @@ class Outcome:
     interval: Floats | None
     meaningless: Mapping[str, str]  # why each other baseline has no meaning
     skipped: Mapping[str, str]  # why each person who was not scored was not
+    partly_skipped: Mapping[str, str]  # why some folds of other people were not
 
     @property
     def target(self) -> Target:

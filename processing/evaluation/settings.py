@@ -160,3 +160,12 @@ class RunSettings(Settings):
     def default_groups(self) -> int:
         """What an empty `groups` means. A slow method answers 5."""
         return 0
+
+    def includes(self, participant: str, stimulus: str, condition: str) -> bool:
+        """Whether such a trial is trained and tested on."""
+        choices = (
+            (participant, self.participants),
+            (stimulus, self.stimuli),
+            (condition, self.conditions),
+        )
+        return all(not chosen or name in chosen for name, chosen in choices)

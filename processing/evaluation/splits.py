@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from processing.evaluation.protocols import Protocol
-from processing.signals import Ints, Mask, Texts
+from processing.evaluation.targets import Target
+from processing.signals import Floats, Ints, Mask, Texts
 from processing.windows import Windows
 
 _ROUNDING_S = 1e-6
@@ -50,6 +51,14 @@ class Splitter:
     personal_folds: int = 5
     reach_s: float = 0.0  # how much of the recording, outside a window, its features read
     trial_classes: Ints | None = None  # each window's class, where a whole trial shares one
+
+    def given(self, target: Target, rows: Ints, labels: Floats | Ints) -> "Splitter":
+        """Where whole trials share a class, spreads each class's trials over the splits."""
+        if target.dimensions:
+            return self
+        classes = np.zeros(len(self.windows), int)
+        classes[rows] = labels
+        return replace(self, trial_classes=classes)
 
     def split(self, rows: Ints) -> list[Split]:
         """No row is tested twice. Purging can leave a split with nothing to train on."""

@@ -1,0 +1,226 @@
+"""What a study allows, and a checked plan for a run. Cheap enough for a form."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from processing.errors import InputError
+from processing.evaluation.contract import Description, Workload
+from processing.evaluation.outline import Outline
+from processing.evaluation.protocols import Protocol
+from processing.evaluation.settings import RunSettings, RunSpec
+from processing.evaluation.targets import Target, TargetKind
+from processing.kinds import Kind
+
+_GROUPS_WHEN_CROSSED_WITH_CLIPS = 5
+
+
+@dataclass(frozen=True)
+class Offer:
+    """One choice on the run form."""
+
+    name: str
+    label: str
+    obstacle: str | None  # why it cannot be chosen
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    description: Description[Any]
+    targets: tuple[Target, ...]
+    protocol: Protocol
+    settings: RunSettings
+    outline: Outline  # of the chosen channels and trials only
+
+    @property
+    def spec(self) -> RunSpec:
+        """With every default filled in, for the record."""
+        settings = self.settings.model_dump(mode="json")
+        return RunSpec(self.description.name, self.targets[0].name, self.protocol.value, settings)
+
+    @property
+    def strict_protocol(self) -> Protocol:
+        if self.protocol is Protocol.AS_PUBLISHED:
+            return self.description.strict_twin(self.settings)
+        return self.protocol
+
+    @property
+    def groups(self) -> int:
+        if self.settings.groups is not None:
+            return self.settings.groups
+        crossed = self.protocol is Protocol.UNSEEN_PEOPLE_AND_CLIPS
+        return _GROUPS_WHEN_CROSSED_WITH_CLIPS if crossed else self.settings.default_groups()
+
+    @property
+    def window_count(self) -> int:
+        return self.outline.window_count(self.settings.window_s, self.settings.step_s)
+
+    @property
+    def seconds(self) -> float:
+        """A rough time on one core, with nothing cached."""
+        people, windows = len(self.outline.participants), self.window_count
+        folds, training_windows = min(self.groups or people, people), windows
+        if self.strict_protocol is Protocol.PERSONAL:
+            folds, training_windows = people * self.settings.personal_folds, windows // people
+        elif self.strict_protocol is Protocol.UNSEEN_PEOPLE_AND_CLIPS:
+            folds *= min(self.settings.clip_groups, len(self.outline.stimuli))
+        workload = Workload(
+            windows,
+            len(self.outline.channels),
+            (folds + self.settings.keep_model) * len(self.targets),
+            training_windows,
+            sum(trial.duration_s for trial in self.outline.trials),
+        )
+        runs = 2 if self.protocol is Protocol.AS_PUBLISHED else 1
+        return runs * self.description.seconds(workload, self.settings)
+
+
+def make_plan(description: Description[Any], spec: RunSpec, outline: Outline) -> Plan:
+    """Raises InputError for whatever can be seen to be wrong without reading a signal."""
+    _refuse(method_offer(description, outline).obstacle)
+    settings = description.settings.parse(spec.settings)
+    narrowed = _narrow(description, outline, settings)
+    settings = description.settings.parse({**description.defaults(narrowed), **spec.settings})
+    _refuse(method_offer(description, narrowed).obstacle)
+
+    names = [spec.target or default_target(description, narrowed), *settings.more_targets]
+    targets = tuple(map(Target.parse, dict.fromkeys(names)))
+    for target in targets:
+        if obstacle := _target_obstacle(description, narrowed, target):
+            allowed = [o.name for o in target_offers(description, narrowed) if not o.obstacle]
+            raise InputError(f"{obstacle} Choose a target from: {', '.join(allowed)}.")
+
+    if spec.protocol and spec.protocol not in tuple(Protocol):
+        raise InputError(
+            f"There is no protocol “{spec.protocol}”. Choose from: {', '.join(Protocol)}."
+        )
+    protocol = Protocol(spec.protocol or description.default_protocol)
+    plan = Plan(description, targets, protocol, settings, narrowed)
+    for target in targets:
+        _refuse(_protocol_obstacle(description, narrowed, protocol, target))
+        _refuse(_protocol_obstacle(description, narrowed, plan.strict_protocol, target))
+    if not plan.window_count:
+        longest_s = max(trial.duration_s for trial in narrowed.trials)
+        raise InputError(
+            f"No trial holds a window of {settings.window_s:g} s: the longest lasts "
+            f"{longest_s:g} s. Choose a shorter window_s."
+        )
+    return plan
+
+
+def method_offer(description: Description[Any], outline: Outline) -> Offer:
+    if not outline.trials:
+        obstacle = "The study has no stimulus trials. Say when each stimulus was shown."
+    elif not outline.channels:
+        obstacle = "The study has no signals. Upload a recording."
+    elif not outline.kinds & set(description.kinds):
+        kinds = ", ".join(kind.label for kind in description.kinds)
+        obstacle = f"{description.title} needs one of these signals: {kinds}."
+    elif all(offer.obstacle for offer in target_offers(description, outline)):
+        classes = any(kind is not TargetKind.RATING for kind in description.targets)
+        wanted = "ratings, or trials in two conditions" if classes else "ratings"
+        obstacle = f"{description.title} has nothing to predict here. It needs {wanted}."
+    else:
+        return Offer(description.name, description.title, description.obstacle(outline))
+    return Offer(description.name, description.title, obstacle)
+
+
+def target_offers(description: Description[Any], outline: Outline) -> list[Offer]:
+    dimensions = dict.fromkeys(["valence", "arousal", *sorted(outline.dimensions)])
+    names = [name + suffix for suffix in ("", "-2", "-3") for name in dimensions]
+    return [
+        Offer(target.name, target.label, _target_obstacle(description, outline, target))
+        for target in map(Target.parse, [*names, "quadrant", "condition", "emotion"])
+    ]
+
+
+def protocol_offers(description: Description[Any], outline: Outline, target: str) -> list[Offer]:
+    parsed = Target.parse(target)
+    return [
+        Offer(each.value, each.label, _protocol_obstacle(description, outline, each, parsed))
+        for each in Protocol
+    ]
+
+
+def default_target(description: Description[Any], outline: Outline) -> str:
+    """The method's own or, where the study lacks that, the first that it has."""
+    allowed = [offer.name for offer in target_offers(description, outline) if not offer.obstacle]
+    preferred = description.default_target
+    return preferred if preferred in allowed else next(iter(allowed), preferred)
+
+
+def _target_obstacle(description: Description[Any], outline: Outline, target: Target) -> str | None:
+    if absent := [name for name in target.dimensions if name not in outline.dimensions]:
+        return f"The study has no {' or '.join(absent)} ratings."
+    if target.kind not in description.targets:
+        what = "continuous ratings" if target.is_continuous else target.name
+        return f"{description.title} does not predict {what}."
+    if target.kind is TargetKind.CONDITION and len(outline.conditions) < 2:
+        return "The trials do not have two different conditions."
+    if target.kind is TargetKind.EMOTION and len(outline.emotions) < 2:
+        return "The trials do not have two different emotion labels."
+    return None
+
+
+def _protocol_obstacle(
+    description: Description[Any], outline: Outline, protocol: Protocol, target: Target
+) -> str | None:
+    if protocol not in description.protocols:
+        why = "has no paper" if protocol is Protocol.AS_PUBLISHED else f"does not suit {protocol}"
+        return f"{description.title} {why}. Choose from: {', '.join(description.protocols)}."
+    if protocol in (Protocol.PERSONAL, Protocol.AS_PUBLISHED):
+        return None
+    if len(outline.participants) < 2:
+        return "Testing on unseen people needs two participants. Use the personal protocol."
+    if protocol is Protocol.UNSEEN_PEOPLE:
+        return None
+    if len(outline.stimuli) < 2:
+        return "Testing on unseen clips needs two stimuli. Use unseen-people."
+    if not target.dimensions:
+        pairs = {(getattr(trial, target.name), trial.stimulus) for trial in outline.trials}
+        clips = Counter(label for label, _ in pairs if label)
+        if lone := sorted(label for label, count in clips.items() if count == 1):
+            return (
+                f"Only one stimulus has the {target.name} “{lone[0]}”, so holding it out leaves "
+                "nothing to learn that class from. Use unseen-people."
+            )
+    return None
+
+
+def _narrow(description: Description[Any], outline: Outline, settings: RunSettings) -> Outline:
+    _check_known("stimulus", settings.stimuli, outline.stimuli)
+    _check_known("condition", settings.conditions, outline.conditions)
+    _check_known("participant", settings.participants, outline.participants)
+    trials = tuple(
+        trial
+        for trial in outline.trials
+        if settings.includes(trial.participant, trial.stimulus, trial.condition)
+    )
+    if not trials:
+        raise InputError(
+            "No trial matches the chosen stimuli, conditions and participants. Choose more."
+        )
+    return Outline(_channels(description, outline, settings.channels), outline.dimensions, trials)
+
+
+def _channels(
+    description: Description[Any], outline: Outline, wanted: Iterable[str]
+) -> Mapping[str, Kind]:
+    """A kind's name stands for all of its channels."""
+    usable = {key: kind for key, kind in outline.channels.items() if kind in description.kinds}
+    names = [name.casefold() for name in wanted]
+    _check_known(f"channel for {description.title} called", names, {*usable, *usable.values()})
+    return {key: kind for key, kind in usable.items() if not names or key in names or kind in names}
+
+
+def _check_known(what: str, names: Iterable[str], known: Collection[str]) -> None:
+    for name in names:
+        if name not in known:
+            advice = f"Choose from: {', '.join(sorted(known))}." if known else "Leave it out."
+            raise InputError(f"The study has no {what} “{name}”. {advice}")
+
+
+def _refuse(obstacle: str | None) -> None:
+    if obstacle:
+        raise InputError(obstacle)

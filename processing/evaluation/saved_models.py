@@ -1,0 +1,155 @@
+"""A final model's file, and applying it to people who gave no ratings.
+
+The file is a zip of `card.json` and `model.skops`. Neither is a pickle: loading builds only the
+types that skops trusts, those listed here, and the method's `stored_types`.
+"""
+
+import io
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
+
+import numpy as np
+from pydantic import BaseModel
+from threadpoolctl import threadpool_limits
+
+from processing.errors import InputError
+from processing.evaluation.blinding import blinded, in_order
+from processing.evaluation.contract import Description
+from processing.evaluation.protocols import Protocol
+from processing.evaluation.result import Predictions
+from processing.evaluation.task import Task
+from processing.kinds import Kind
+from processing.study import Study
+from processing.windows import make_windows
+from processing.workspace import Workspace
+
+FORMAT_VERSION = 1
+MAX_MODEL_BYTES = 2**31
+_TRUSTED = ("numpy.dtype", "sklearn.tree._tree.Tree")
+_DAMAGED = "This is not a VA Lab model, or it is damaged. Download it again."
+
+
+class ModelCard(BaseModel, frozen=True):
+    """What a saved model is. It names no participant."""
+
+    format_version: int = FORMAT_VERSION
+    method: str
+    target: str
+    protocol: Protocol
+    settings: dict[str, Any]
+    channels: dict[str, Kind]
+    classes: list[str]
+    scale: tuple[float, float] | None
+    participants: int
+    windows: int
+
+    def obstacle(self, channels: Mapping[str, Kind]) -> str | None:
+        """Why the model cannot be applied to a study with these channels."""
+        if absent := [key for key in self.channels if key not in channels]:
+            return (
+                f"The model reads {', '.join(self.channels)}, but these recordings lack "
+                f"{', '.join(absent)}; they have {', '.join(channels) or 'no channels'}. "
+                "Train a model on the channels that both have."
+            )
+        return None
+
+
+@dataclass(frozen=True, eq=False)
+class Applied:
+    card: ModelCard
+    predictions: Predictions
+    skipped: dict[str, str]  # why a participant has no predictions
+    notes: list[str]
+
+
+def pack_model(task: Task, model: Any) -> bytes:
+    import skops.io
+
+    plan, scale = task.plan, task.labels.scale
+    card = ModelCard(
+        method=plan.description.name,
+        target=task.labels.target.name,
+        protocol=plan.protocol,
+        settings={**plan.spec.settings, "participants": []},
+        channels=dict(plan.outline.channels),
+        classes=list(task.labels.target.classes),
+        scale=(scale.low, scale.high) if scale else None,
+        participants=len(np.unique(task.windows.participant[task.rows])),
+        windows=len(task.rows),
+    )
+    file = io.BytesIO()
+    with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive:
+        archive.writestr("card.json", card.model_dump_json(indent=2))
+        archive.writestr("model.skops", skops.io.dumps(model))
+    return file.getvalue()
+
+
+def read_card(file: bytes) -> ModelCard:
+    try:
+        card = ModelCard.model_validate_json(_member(file, "card.json"))
+    except ValueError:
+        raise InputError(_DAMAGED) from None
+    if card.format_version > FORMAT_VERSION:
+        raise InputError("This model was written by a newer VA Lab. Upgrade to use it.")
+    return card
+
+
+def predict_study(
+    description: Description[Any], file: bytes, study: Study, workspace: Workspace
+) -> Applied:
+    card, study = read_card(file), in_order(study)
+    if obstacle := card.obstacle(study.channels):
+        raise InputError(obstacle)
+    settings = description.settings.parse(card.settings)
+    windows = make_windows(study, settings.window_s, settings.step_s)
+    skipped = dict.fromkeys(study.participants, "No stimulus trial holds the model's window.")
+    for person in study.participants:
+        visits = [visit for visit in study.visits if visit.participant == person]
+        own = {study.channel_key(s): s.kind for visit in visits for s in visit.signals}
+        if obstacle := card.obstacle(own):
+            skipped[person] = obstacle
+            windows = windows[windows.participant != person]
+    skipped |= dict.fromkeys(windows.participant.tolist(), "No window has a usable signal.")
+    nobody = f"The model fits nobody here. {' '.join(sorted(set(skipped.values())))}"
+    if not len(windows):
+        raise InputError(nobody)
+
+    method = description.load()(settings, card.protocol, card.channels, workspace.part(0, 0.9))
+    model = _unpack(file, method.stored_types)
+    with threadpool_limits(1):
+        prepared = method.prepare(blinded(windows, card.target == "condition"))
+        if not len(rows := np.flatnonzero(prepared.usable)):
+            raise InputError(nobody)
+        answer = method.predict(model, prepared.data, rows)
+    predictions = Predictions.of(
+        windows[rows],
+        model=np.asarray(answer.values, float),
+        probabilities=answer.probabilities,
+        interval=answer.interval,
+    )
+    answered = set(predictions.participant.tolist())
+    skipped = {person: why for person, why in skipped.items() if person not in answered}
+    return Applied(card, predictions, skipped, list(prepared.notes))
+
+
+def _unpack(file: bytes, stored_types: tuple[type, ...]) -> Any:
+    import skops.io
+    from skops.io.exceptions import UntrustedTypesFoundException
+
+    trusted = [*_TRUSTED, *(f"{each.__module__}.{each.__name__}" for each in stored_types)]
+    try:
+        return skops.io.loads(_member(file, "model.skops"), trusted=trusted)
+    except UntrustedTypesFoundException as error:
+        raise InputError(f"This model holds something that VA Lab does not load. {error}") from None
+
+
+def _member(file: bytes, name: str) -> bytes:
+    try:
+        with ZipFile(io.BytesIO(file)) as archive:
+            if archive.getinfo(name).file_size > MAX_MODEL_BYTES:
+                raise InputError("This model is larger than the limit of 2 GB.")
+            return archive.read(name)
+    except (BadZipFile, KeyError):
+        raise InputError(_DAMAGED) from None

@@ -1,0 +1,179 @@
+"""From an outcome to its scores, statistics and a verdict in plain words."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from processing.evaluation.baselines import BASELINES
+from processing.evaluation.metrics import METRICS, confusion
+from processing.evaluation.outcome import Outcome
+from processing.evaluation.planning import Plan
+from processing.evaluation.protocols import Protocol
+from processing.evaluation.statistics import (
+    PairedTest,
+    Scores,
+    estimates,
+    mean_scores,
+    paired_test,
+    scores_by_person,
+)
+from processing.evaluation.summary import PREDICTORS, PersonSummary, Summary
+from processing.signals import Ints
+
+_RIVALS = {
+    "constant": "always giving the same answer",
+    "clip": "knowing only the clip",
+    "clip_time": "knowing only the clip and the moment",
+}
+_PUBLISHED = "This follows the paper's protocol, which can flatter a model."
+
+
+def summarise(
+    plan: Plan, outcome: Outcome, notes: Sequence[str], figures: Mapping[str, float]
+) -> Summary:
+    scores = {name: found for name in outcome.predicted if (found := outcome.scores(name))}
+    means = {name: mean_scores(each) for name, each in scores.items()}
+    tests = {
+        name: {metric: paired_test(scores["model"], each, metric) for metric in means["model"]}
+        for name, each in scores.items()
+        if name != "model"
+    }
+    headline, labels, rows = _headline(plan, outcome), outcome.labels, outcome.rows
+    against = {name: test for name in BASELINES if (test := tests.get(name, {}).get(headline))}
+    told = plan.description.told(plan.settings)
+    verdict = [
+        *_verdict(means, against, headline),
+        *_weak_constant(outcome, means, headline),
+        told.sentence,
+    ]
+    if plan.protocol is Protocol.AS_PUBLISHED:
+        verdict.append(_PUBLISHED)
+    partly = {
+        name: f"Some windows were not scored. {why}" for name, why in outcome.partly_skipped.items()
+    }
+    people = outcome.windows.participant[rows]
+    return Summary(
+        method=plan.description.name,
+        target=outcome.target.name,
+        protocol=plan.protocol,
+        settings=dict(plan.spec.settings),
+        told=told,
+        channels=list(plan.outline.channels),
+        classes=list(outcome.target.classes),
+        cuts=list(labels.cuts),
+        scale=(labels.scale.low, labels.scale.high) if labels.scale else None,
+        windows=len(rows),
+        participants=len(scores["model"]),
+        headline=headline,
+        scores={name: means.get(name) for name in PREDICTORS},
+        sides={name: each for name, each in means.items() if name not in PREDICTORS},
+        intervals={name: estimates(each) for name, each in scores.items()},
+        tests=tests,
+        per_participant=[
+            PersonSummary(
+                participant=person,
+                windows=np.count_nonzero(people == person),
+                scores={name: scores.get(name, {}).get(person) for name in PREDICTORS},
+                confusion=_confusion(outcome, rows[people == person]),
+            )
+            for person in scores["model"]
+        ],
+        confusion=_confusion(outcome, rows),
+        coverage=_coverage(outcome),
+        figures={name: value for name, value in figures.items() if np.isfinite(value)},
+        meaningless=dict(outcome.meaningless),
+        skipped={**outcome.skipped, **partly},
+        notes=list(dict.fromkeys([*labels.notes, *notes, *_cautions(plan, outcome)])),
+        verdict=" ".join(verdict),
+        beats={name: _wins(test) for name, test in against.items()},
+    )
+
+
+def _headline(plan: Plan, outcome: Outcome) -> str:
+    if outcome.target.is_continuous:
+        return "rmse"
+    # How common a condition is was the experimenter's choice, and should earn a model nothing.
+    natural = outcome.target.dimensions and plan.settings.balance == "none"
+    return "accuracy" if natural else "balanced_accuracy"
+
+
+def _confusion(outcome: Outcome, rows: Ints) -> list[list[int]] | None:
+    if outcome.target.is_continuous:
+        return None
+    predicted = outcome.predicted["model"][rows]
+    return confusion(outcome.truth[rows], predicted, len(outcome.target.classes)).tolist()
+
+
+def _coverage(outcome: Outcome) -> float | None:
+    if outcome.interval is None:
+        return None
+    truth, (low, high) = outcome.truth[outcome.rows], outcome.interval[outcome.rows].T
+    return float(np.mean((low <= truth) & (truth <= high)))
+
+
+def _wins(test: PairedTest) -> bool:
+    return test.is_clear and test.gain.mean > 0
+
+
+def _verdict(means: Mapping[str, Scores], tests: Mapping[str, PairedTest], name: str) -> list[str]:
+    metric = METRICS[name]
+    shown = {predictor: metric.text(scores[name] or 0) for predictor, scores in means.items()}
+    opening = f"{metric.label} is {shown['model']}."
+    if tests["constant"].participants < 2:
+        return [
+            f"{opening} For {_RIVALS['constant']} it is {shown['constant']}.",
+            "One participant is too few to test the difference.",
+        ]
+    standings: dict[str, list[str]] = {
+        "beats": [],
+        "does not clearly differ from": [],
+        "loses to": [],
+    }
+    for baseline, test in tests.items():
+        place = 1 if not test.is_clear else 0 if _wins(test) else 2
+        list(standings.values())[place].append(f"{_RIVALS[baseline]} ({shown[baseline]})")
+    return [
+        opening,
+        *(
+            f"The model {verb} {' and '.join(rivals)}."
+            for verb, rivals in standings.items()
+            if rivals
+        ),
+    ]
+
+
+def _weak_constant(outcome: Outcome, means: Mapping[str, Scores], name: str) -> list[str]:
+    """Holding out a clip pushes the training mean away from it, so noise can beat `constant`."""
+    truth, classes = outcome.truth[outcome.rows], len(outcome.target.classes)
+    answer = np.bincount(truth.astype(int)).argmax() if classes else truth.mean()
+    people = outcome.windows.participant[outcome.rows]
+    overall = mean_scores(scores_by_person(people, truth, np.full(len(truth), answer), classes))
+    metric = METRICS[name]
+    sign = 1 if metric.higher_is_better else -1
+    fixed, model, constant = (s[name] or 0 for s in (overall, means["model"], means["constant"]))
+    if not sign * constant < sign * model <= sign * fixed:
+        return []
+    return [
+        "But these folds handicap the constant: the study's overall "
+        f"{'commonest class' if classes else 'mean'} scores {metric.text(fixed)}, "
+        "and the model does no better."
+    ]
+
+
+def _cautions(plan: Plan, outcome: Outcome) -> list[str]:
+    notes, labels = [], outcome.labels
+    if outcome.skipped:
+        total = len(plan.outline.participants)
+        notes.append(f"{len(outcome.skipped)} of {total} participants could not be scored.")
+    if left_out := len(outcome.windows) - len(outcome.rows):
+        notes.append(f"{left_out:,} of {len(outcome.windows):,} windows were not scored.")
+    if plan.settings.dead_zone and labels.target.dimensions:
+        share = labels.resting[outcome.rows].mean()
+        notes.append(f"{share:.0%} of windows lie in the dead zone: tested, but not trained on.")
+    trial = outcome.windows.trial_index
+    if any(np.isin(trial[fold.test], trial[fold.train]).any() for fold, _ in outcome.folds):
+        notes.append(
+            "Training and test windows come from the same trials, so a slow drift in a signal "
+            "can stand in for the label: the label and the time cannot be told apart."
+        )
+    return notes

@@ -1,0 +1,117 @@
+"""Fitting the `features` method: limit, scale, fill, select, then the chosen model."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from processing.errors import InputError
+from processing.evaluation.contract import Method, Prepared, Report
+from processing.evaluation.folds import CannotFit, Fold, Prediction
+from processing.evaluation.outcome import Outcome
+from processing.evaluation.sampling import capped
+from processing.features.extract import extract
+from processing.features.table import FeatureTable
+from processing.methods.features import FeatureSettings
+from processing.methods.features.models import make_model
+from processing.selection.choose import choose_features, selection_section
+from processing.signals import Floats, Ints
+from processing.windows import Windows
+
+_LIMIT_SD = 5.0
+_NORMALISED = {
+    "person": "Features are z-scores over each person's own whole recording; no label is read.",
+    "baseline": "Features are changes from each visit's own baseline trials; no label is read.",
+    "trial": "Features are z-scores within each trial; no label is read.",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class FeatureModel:
+    keys: list[str]  # the columns that it reads
+    centre: Floats
+    spread: Floats
+    estimator: Any
+    classes: int
+    limits: tuple[float, float]  # of a predicted rating
+
+
+class FeaturesMethod(Method[FeatureSettings, FeatureTable, FeatureModel]):
+    stored_types = (FeatureModel,)
+
+    def prepare(self, windows: Windows) -> Prepared[FeatureTable]:
+        wanted = dict.fromkeys(self.channels, self.settings.features)
+        table = extract(windows, wanted, self.workspace, self.settings.normalise)
+        if not table.columns:
+            raise InputError(
+                f"These channels and windows give none of: {', '.join(self.settings.features)}. "
+                "Choose other features, or a longer window."
+            )
+        notes = [_NORMALISED[self.settings.normalise]] if self.settings.normalise != "none" else []
+        if table.withheld:
+            notes.append(f"{len(table.withheld)} features need a longer window and were left out.")
+        present = np.array(list(table.has_signal.values()))
+        usable = present.any(axis=0) & np.isfinite(table.values).any(axis=1)
+        if partial := np.count_nonzero(usable & ~present.all(axis=0)):
+            notes.append(
+                f"{partial:,} windows lack one of the channels; the training mean stands in for it."
+            )
+        return Prepared(table, usable, 2 * table.reach_s, notes)
+
+    def fit(self, data: FeatureTable, fold: Fold) -> FeatureModel:
+        fold = capped(fold, self.settings.training_cap or len(fold.train))
+        x = data.values[fold.train]
+        varied = np.flatnonzero(np.fmax.reduce(x) > np.fmin.reduce(x))
+        if not len(varied):
+            raise CannotFit("No feature varies among the training windows.")
+        x = x[:, varied]
+        centre, spread = np.nanmean(x, axis=0), np.nanstd(x, axis=0)
+        x = _standardised(x, centre, spread)
+        chosen = choose_features(x, fold.labels, self.settings, fold.inner)
+        estimator = make_model(self.settings.model, fold.target.is_continuous, len(x), fold.seed)
+        return FeatureModel(
+            [data.columns[column].key for column in varied[chosen]],
+            centre[chosen],
+            spread[chosen],
+            estimator.fit(x[:, chosen], fold.labels),
+            len(fold.target.classes),
+            (float(fold.labels.min()), float(fold.labels.max())),
+        )
+
+    def predict(self, model: FeatureModel, data: FeatureTable, rows: Ints) -> Prediction:
+        places = {column.key: place for place, column in enumerate(data.columns)}
+        if absent := [key for key in model.keys if key not in places]:
+            raise InputError(
+                f"The model reads {absent[0]}, which these recordings or trials cannot give. "
+                "Train a model without it."
+            )
+        x = data.values[np.ix_(rows, [places[key] for key in model.keys])]
+        x = _standardised(x, model.centre, model.spread)
+        if not hasattr(model.estimator, "predict_proba"):
+            return Prediction(model.estimator.predict(x).clip(*model.limits), details=model.keys)
+        probabilities = np.zeros((len(rows), model.classes))
+        probabilities[:, model.estimator.classes_] = model.estimator.predict_proba(x)
+        return Prediction(probabilities.argmax(axis=1), probabilities, details=model.keys)
+
+    def report(self, data: FeatureTable, outcomes: Sequence[Outcome]) -> Report:
+        labels = {column.key: column.label for column in data.columns}
+        sections = [
+            selection_section(
+                [[labels[key] for key in answer.details] for _, answer in outcome.folds],
+                f"Chosen features: {outcome.target.label}",
+            )
+            for outcome in outcomes
+            if self.settings.selection != "none"
+        ]
+        cap = self.settings.training_cap
+        capped = cap and any(len(fold.train) > cap for each in outcomes for fold, _ in each.folds)
+        notes = [f"Each fold trained on a random {cap:,} windows at most."] if capped else []
+        return Report(sections, notes=notes, figures={"Features": len(labels)})
+
+
+def _standardised(x: Floats, centre: Floats, spread: Floats) -> Floats:
+    """An artefact counts for no more than `_LIMIT_SD`, and a missing value as the mean."""
+    scores = ((x - centre) / spread).clip(-_LIMIT_SD, _LIMIT_SD)
+    scores[np.isnan(scores)] = 0
+    return scores

@@ -1,0 +1,37 @@
+"""The scikit-learn model behind each name."""
+
+from typing import Any
+
+from sklearn import ensemble, linear_model, naive_bayes, neighbors, svm
+
+from processing.errors import InputError
+from processing.methods.features import ModelName
+
+_NEIGHBOURS = 15
+
+
+def make_model(name: ModelName, continuous: bool, windows: int, seed: int) -> Any:
+    trees = {"max_features": "sqrt", "min_samples_leaf": 5, "random_state": seed}
+    # Boosting's own early stopping would hold out windows whose neighbours it trains on.
+    boosting = {"early_stopping": False, "max_leaf_nodes": 15, "random_state": seed}
+    nearest = {"n_neighbors": min(_NEIGHBOURS, max(windows // 4, 1)), "algorithm": "brute"}
+    choices: dict[str, tuple[Any, Any, dict[str, Any]]] = {
+        "linear": (linear_model.LogisticRegression, linear_model.Ridge, {"max_iter": 1000}),
+        "svm": (svm.SVC, svm.SVR, {}),
+        "knn": (neighbors.KNeighborsClassifier, neighbors.KNeighborsRegressor, nearest),
+        "forest": (ensemble.RandomForestClassifier, ensemble.RandomForestRegressor, trees),
+        "extra-trees": (ensemble.ExtraTreesClassifier, ensemble.ExtraTreesRegressor, trees),
+        "boosting": (
+            ensemble.HistGradientBoostingClassifier,
+            ensemble.HistGradientBoostingRegressor,
+            boosting,
+        ),
+        "naive-bayes": (naive_bayes.GaussianNB, None, {}),
+    }
+    classifier, regressor, options = choices[name]
+    if continuous and regressor is None:
+        raise InputError(
+            f"The model {name} predicts classes only. Choose a target such as valence-2, "
+            "or another model."
+        )
+    return (regressor if continuous else classifier)(**options)

@@ -1,0 +1,1 @@
+"""Choosing features. Every function here is given training windows only."""
