@@ -1,0 +1,197 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from processing.errors import InputError
+from processing.evaluation.engine import prepare_tasks
+from processing.evaluation.outline import Outline
+from processing.evaluation.settings import RunSpec
+from processing.kinds import Kind
+from processing.methods.corrnet.encoders import encoder_pools
+from processing.methods.corrnet.figures import CLIP_READ, INSTANCE_MS
+from processing.methods.running import apply_model, plan_run, run
+from processing.signals import Signal
+from processing.study import Rating, Scale, Study, Trial, Visit
+from processing.workspace import Cache, Progress, Workspace
+from tests.processing.methods.quick import corrnet, deep
+
+RAW = corrnet.QUICK | {"autoencoder": False}
+
+
+def planted(people=6, clips="abcd", seconds=60, seed=0, shared=True):
+    """Both channels slope up in high-valence windows and down in low ones, under private noise."""
+    random, visits = np.random.default_rng(seed), []
+    for person in range(people):
+        high = random.choice([-1, 1], len(clips) * seconds // 2)
+        source = np.outer(high, np.linspace(-1, 1, 8)).ravel() * shared
+        signals = tuple(
+            Signal(kind, kind, "", 4.0, source + random.normal(0, 0.4, len(source)))
+            for kind in (Kind.ECG, Kind.RESPIRATION)
+        )
+        ratings = np.repeat(5.0 + 2 * high, 2).reshape(len(clips), seconds)
+        trials = tuple(
+            Trial(
+                clip,
+                number * seconds,
+                seconds,
+                ratings=tuple(
+                    Rating(name, values, np.arange(float(seconds)), Scale(1, 9))
+                    for name, values in (("valence", trace), ("arousal", trace[::-1]))
+                ),
+            )
+            for number, (clip, trace) in enumerate(zip(clips, ratings, strict=True))
+        )
+        visits.append(Visit(f"P{person}", "1", signals, trials))
+    return Study(tuple(visits))
+
+
+def corrnet_run(study, target="valence-2", protocol="", workspace=None, **settings):
+    return run(study, RunSpec("corrnet", target, protocol, corrnet.QUICK | settings), workspace)
+
+
+def accuracy(result):
+    return result.summary.scores["model"]["accuracy"]
+
+
+@pytest.mark.parametrize("autoencoder", [True, False])
+@pytest.mark.parametrize("correlation", ["per-stimulus", "pooled", "none"])
+def test_planted_structure_is_recovered_in_unseen_people(autoencoder, correlation):
+    result = corrnet_run(planted(), autoencoder=autoencoder, correlation=correlation)
+
+    assert accuracy(result) > 0.8
+    assert result.summary.told == ("clip" if correlation == "per-stimulus" else "nothing")
+    assert result.summary.figures[INSTANCE_MS] > 0
+    np.testing.assert_allclose(result.predictions.probabilities.sum(axis=1), 1)
+
+
+def test_noise_scores_chance_yet_cca_for_each_clip_stamps_the_clip():
+    study = planted(shared=False)
+
+    own, pooled = (corrnet_run(study, correlation=how) for how in ("per-stimulus", "pooled"))
+
+    assert accuracy(own) == pytest.approx(0.5, abs=0.06)
+    assert own.summary.figures[CLIP_READ] > 0.8
+    assert pooled.summary.figures[CLIP_READ] < 0.4
+
+
+@pytest.mark.parametrize("protocol", ["unseen-people", "unseen-people-and-clips", "personal"])
+def test_no_autoencoder_sees_whom_or_what_it_is_tested_on(protocol):
+    study = planted(people=11, seconds=10)
+    plan = plan_run(RunSpec("corrnet", "valence-2", protocol, corrnet.QUICK), Outline.of(study))
+    method = plan.description.load()(plan.settings, plan.protocol, plan.outline.channels)
+    prepared, (task,) = prepare_tasks(study, plan, method)
+    folds = [task.fold(split) for split in task.splitter.split(task.rows)]
+
+    pools = encoder_pools(prepared.data, folds, plan.protocol, plan.settings)
+
+    crossed = protocol == "unseen-people-and-clips"
+    assert len(pools) == (20 if crossed else 5)
+    assert sorted(place for _, places in pools for place in places) == list(range(len(folds)))
+    for rows, places in pools:
+        seen = task.windows[rows]
+        tested = task.windows[np.concatenate([folds[place].test for place in places])]
+        assert set(seen.participant).isdisjoint(tested.participant)
+        assert set(seen.stimulus).isdisjoint(tested.stimulus) == crossed
+
+
+def test_unseen_clips_go_through_the_pooled_cca_and_the_run_says_so():
+    own, pooled = (
+        corrnet_run(planted(), protocol="unseen-people-and-clips", correlation=how, **RAW)
+        for how in ("per-stimulus", "pooled")
+    )
+
+    np.testing.assert_allclose(own.predictions.probabilities, pooled.predictions.probabilities)
+    assert any("720 of 720 test windows came from clips" in note for note in own.summary.notes)
+    assert CLIP_READ not in own.summary.figures
+
+
+def test_further_targets_and_threads_change_nothing():
+    study = planted()
+
+    together = corrnet_run(
+        study, "quadrant", more_targets="valence", workspace=Workspace(threads=2)
+    )
+
+    alone = corrnet_run(study, "valence")
+    np.testing.assert_allclose(together.others[0].predictions.model, alone.predictions.model)
+    assert alone.summary.scores["model"]["r"] > 0.7
+
+
+def test_a_second_run_reuses_the_autoencoders(tmp_path):
+    class Epochs(Progress):
+        points = 0
+
+        def point(self, curve, value):
+            self.points += 1
+
+    first, second = Epochs(), Epochs()
+    results = [
+        corrnet_run(planted(), workspace=Workspace(Cache(tmp_path), progress))
+        for progress in (first, second)
+    ]
+
+    assert (first.points, second.points) == (5 * 2 * 2 * 2, 0)
+    np.testing.assert_array_equal(*(result.predictions.probabilities for result in results))
+
+
+@pytest.mark.parametrize(
+    ("split", "twin"), [("subject-independent", "unseen-people"), ("subject-dependent", "personal")]
+)
+def test_each_published_split_has_its_strict_twin(split, twin):
+    result = corrnet_run(planted(people=3), protocol="as-published", published_split=split)
+
+    assert result.twin.summary.protocol == twin
+    assert result.summary.windows == result.twin.summary.windows == 360
+    assert min(accuracy(result), accuracy(result.twin)) > 0.7
+
+
+def test_one_person_is_enough_for_the_personal_protocol():
+    assert accuracy(corrnet_run(planted(people=1), protocol="personal")) > 0.7
+
+
+def test_a_saved_model_applies_to_new_people_on_known_and_new_clips():
+    model = corrnet_run(planted(), keep_model=True).model
+    newcomers = planted(people=2, clips="bz", seed=1)
+
+    predictions = apply_model(model, newcomers).predictions
+
+    truth = [t.ratings[0].values[::2] > 5 for visit in newcomers.visits for t in visit.trials]
+    right = predictions.model == np.concatenate(truth)
+    assert min(right[predictions.stimulus == clip].mean() for clip in "bz") > 0.75
+
+
+def test_too_few_instances_are_explained():
+    with pytest.raises(InputError, match="Only 10 instances are left to train on"):
+        corrnet_run(planted(people=2, clips="a", seconds=20))
+
+
+def test_flat_and_duplicated_channels_give_sound_scores():
+    def spoil(visit, flat):
+        ecg = visit.signals[0]
+        twin = replace(ecg, name="eda", kind=Kind.EDA, values=ecg.values * (not flat))
+        return replace(visit, signals=(ecg, twin))
+
+    study = Study(tuple(spoil(visit, i == 0) for i, visit in enumerate(planted().visits)))
+
+    result = corrnet_run(study, components=50, **RAW)
+
+    assert np.isfinite(result.predictions.probabilities).all()
+    assert accuracy(result) > 0.75
+    assert any("eda is flat" in note for note in result.summary.notes)
+
+
+@pytest.mark.parametrize(
+    ("network", "target", "metric"),
+    [
+        ("cnn-2", "valence", "r"),
+        ("cnn-4", "valence-2", "accuracy"),
+        ("lstm", "valence-3", "accuracy"),
+        ("bilstm", "valence-2", "accuracy"),
+    ],
+)
+def test_each_deep_rival_learns_what_is_planted(network, target, metric):
+    settings = {"network": network, "width": 16, "max_epochs": 20, "max_training_windows": 256}
+    spec = RunSpec("deep", target, settings=deep.QUICK | settings | {"groups": 2, "batch_size": 16})
+
+    assert run(planted(), spec).summary.scores["model"][metric] > 0.85
