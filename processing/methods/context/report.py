@@ -6,11 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from processing.evaluation.contract import Report
-from processing.evaluation.folds import INTERVAL_COVERAGE
 from processing.evaluation.metrics import METRICS
 from processing.evaluation.outcome import Outcome
-from processing.evaluation.statistics import estimate, paired_test, scores_by_person
-from processing.findings import Axis, Block, Chart, Section, Series, Text
+from processing.evaluation.statistics import paired_test, scores_by_person
+from processing.findings import Axis, Block, Chart, Section, Series
 from processing.kinds import Kind
 from processing.signals import Floats, Mask
 
@@ -37,19 +36,18 @@ def findings(outcomes: Sequence[Outcome], channels: Mapping[str, Kind]) -> Repor
     sections, figures = [], {}
     for outcome in outcomes:
         suffix = f": {outcome.target.label}" if len(outcomes) > 1 else ""
-        calibrate = _coverage if outcome.target.is_continuous else _reliability
-        block, label, figure = calibrate(outcome)
-        figures[label + suffix] = figure
         by_channel = {
             _channel_label(key, channels[key]): values
             for key, values in _gather(outcome, lambda withheld: withheld.channels).items()
         }
         by_period = _gather(outcome, lambda withheld: withheld.periods)
-        blocks = [
+        blocks: list[Block] = [
             _losses("Which signals mattered", outcome, by_channel, ranked=True),
             _losses("When they mattered", outcome, by_period, ranked=False),
-            block,
         ]
+        if not outcome.target.is_continuous:
+            chart, figures[f"Calibration error{suffix}"] = _reliability(outcome)
+            blocks.append(chart)
         sections.append(Section(title=f"What the model relied on{suffix}", blocks=blocks))
     return Report(sections, figures=figures)
 
@@ -105,22 +103,7 @@ def _losses(title: str, outcome: Outcome, without: Mapping[str, Floats], ranked:
     )
 
 
-def _coverage(outcome: Outcome) -> tuple[Block, str, float]:
-    assert outcome.interval is not None
-    rows = outcome.rows
-    (low, high), truth = outcome.interval[rows].T, outcome.truth[rows]
-    _, people = np.unique(outcome.windows.participant[rows], return_inverse=True)
-    shares = np.bincount(people, (low <= truth) & (truth <= high)) / np.bincount(people)
-    covered = estimate(shares)
-    assert covered is not None
-    text = (
-        f"The {INTERVAL_COVERAGE:.0%} intervals held {covered.mean:.1%} of the held-out ratings, "
-        f"on average over participants, and were {np.mean(high - low):.2f} rating units wide."
-    )
-    return Text(title="How sure it was", text=text), "Interval coverage", covered.mean
-
-
-def _reliability(outcome: Outcome) -> tuple[Block, str, float]:
+def _reliability(outcome: Outcome) -> tuple[Chart, float]:
     assert outcome.probabilities is not None
     probabilities = outcome.probabilities[outcome.rows]
     happened = outcome.truth[outcome.rows, None] == np.arange(probabilities.shape[1])
@@ -144,4 +127,4 @@ def _reliability(outcome: Outcome) -> tuple[Block, str, float]:
             Series(name="Ideal", mark="line", x=[0, 1], y=[0, 1], colour="muted", dashed=True),
         ],
     )
-    return chart, "Calibration error", error
+    return chart, error

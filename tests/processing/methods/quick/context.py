@@ -1,0 +1,1 @@
+QUICK = {"context_s": 16}
