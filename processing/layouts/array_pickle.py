@@ -59,7 +59,7 @@ _STAND_INS = {
 }
 
 
-# The C unpickler sizes its memo by the largest index in the file, so six bytes can ask for gigabytes.
+# The C unpickler sizes its memo by the largest index in the file, so a few bytes cost gigabytes.
 class _ArraysOnly(pickle._Unpickler):
     def find_class(self, module: str, name: str) -> Any:
         stand_in = _STAND_INS.get(f"{module.replace('._core', '.core')}.{name}")

@@ -27,9 +27,17 @@ from processing.study import Role, Trial
 
 _FILE = re.compile(r"/((?:non-)?interpolated)/(physiological|annotations)/sub_(\d+)\.csv$", re.I)
 _CODES = {
-    1: "amusing-1", 2: "amusing-2", 3: "boring-1", 4: "boring-2",
-    5: "relaxed-1", 6: "relaxed-2", 7: "scary-1", 8: "scary-2",
-    10: "startVid", 11: "bluVid", 12: "endVid",
+    1: "amusing-1",
+    2: "amusing-2",
+    3: "boring-1",
+    4: "boring-2",
+    5: "relaxed-1",
+    6: "relaxed-2",
+    7: "scary-1",
+    8: "scary-2",
+    10: "startVid",
+    11: "bluVid",
+    12: "endVid",
 }
 _ROLES = {10: Role.BASELINE, 11: Role.FILLER, 12: Role.FILLER}
 _DIMENSIONS = ("valence", "arousal")

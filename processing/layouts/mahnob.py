@@ -28,8 +28,15 @@ from processing.readers.units import can_convert, convert
 from processing.study import Rating, Scale, Trial
 
 _EMOTIONS = {
-    "0": "neutral", "1": "anger", "2": "disgust", "3": "fear", "4": "joy", "5": "sadness",
-    "6": "surprise", "11": "amusement", "12": "anxiety",
+    "0": "neutral",
+    "1": "anger",
+    "2": "disgust",
+    "3": "fear",
+    "4": "joy",
+    "5": "sadness",
+    "6": "surprise",
+    "11": "amusement",
+    "12": "anxiety",
 }
 _DIMENSIONS = {
     "feltVlnc": "valence",

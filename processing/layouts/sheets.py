@@ -1,5 +1,6 @@
 """Spreadsheets of participants and of stimuli."""
 
+import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path, PureWindowsPath
 
@@ -57,7 +58,7 @@ def read_participants(path: Path) -> tuple[PlannedParticipant, ...]:
     table = load_sheet(path, (*PARTICIPANT, *_CODE))
     column = table.require(*PARTICIPANT, *_CODE)
     attributes = {
-        name: table.texts(name)
+        name: _attribute(table, name)
         for name in table.names
         if name != column and column_key(name) not in _PERSONAL
     }
@@ -67,6 +68,14 @@ def read_participants(path: Path) -> tuple[PlannedParticipant, ...]:
         )
         for row, code in enumerate(_distinct_codes(table, column))
     )
+
+
+def _attribute(table: Table, column: str) -> list[str]:
+    cells = table.texts(column)
+    values, unreadable = table.numbers_and_faults(column)
+    if len(unreadable) or any(re.match(r"0\d", cell) or len(cell) > 15 for cell in cells):
+        return codes(table, column)
+    return ["" if np.isnan(value) else f"{value:.15g}" for value in values]
 
 
 def media_by_name(files: Iterable[Path]) -> dict[str, Path]:

@@ -95,10 +95,10 @@ def _refuse_wide(table: Table) -> None:
 def _spans(table: Table, start: str, end: str, time_zone: str | None) -> tuple[Times, Floats]:
     starts, ends = (_times(table, column) for column in (start, end))
     by_duration = end == table.find(*_DURATION)
-    if starts.clock is Clock.ELAPSED and (days := times.from_serial_dates(starts.seconds)):
-        # As seconds, these would be trials of under a second that begin nine hours in.
-        if not by_duration and (ends.seconds - starts.seconds).max() < 0.5:
-            starts, ends = days, times.from_serial_dates(ends.seconds) or ends
+    days = times.from_serial_dates(starts.seconds) if starts.clock is Clock.ELAPSED else None
+    # As seconds, these would be trials of under half a second that begin nine hours in.
+    if days and not by_duration and (ends.seconds - starts.seconds).max() < 0.5:
+        starts, ends = days, times.from_serial_dates(ends.seconds) or ends
     if starts.doubt:
         raise InputError(starts.doubt)
     if starts.clock is Clock.TIME_OF_DAY:

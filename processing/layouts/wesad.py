@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -106,7 +107,7 @@ def _channels(content: Any, notes: list[str]) -> Iterator[Channel]:
 def _trials(labels: np.ndarray, answers: dict[str, list[tuple[Rating, ...]]]) -> Iterator[Trial]:
     edges = [0, *(np.flatnonzero(labels[1:] != labels[:-1]) + 1).tolist(), len(labels)]
     waiting = {condition: iter(ratings) for condition, ratings in answers.items()}
-    for first, stop in zip(edges, edges[1:], strict=False):
+    for first, stop in pairwise(edges):
         if condition := _CONDITIONS.get(labels[first].item()):
             ratings = next(waiting.get(condition, iter(())), ())
             onset_s, duration_s = first / _LABEL_HZ, (stop - first) / _LABEL_HZ

@@ -9,7 +9,8 @@ from processing.readers.units import can_convert, known_unit
 # In order: a rate or an interval derived from a waveform must not be taken for the waveform.
 _NAMES = {
     Kind.OTHER: "quality|confidence|valid|validity|battery|range|error|contact|ambient|room|hrv"
-    "|differentiated|derivative|derived|phasic|tonic|scr|peaks?|(resp|respiration|respiratory|breathing|sampl(e|ing)) rate|spo 2",
+    "|differentiated|derivative|derived|phasic|tonic|scr|peaks?"
+    "|(resp|respiration|respiratory|breathing|sampl(e|ing)) rate|spo 2",
     Kind.HEART_RATE: "hr|bpm|heart ?rate|(pulse|ecg|ppg) ?rate",
     Kind.BEAT_INTERVAL: "ibi|rri?|r r|ppi|(pp|nn|beat|interbeat) intervals?",
     Kind.ECG: "ecg|ekg|electrocardiogram|mlii|av[rlf]|lead i{1,3}|^i{1,3}$|^(v|mcl)( [1-6])?$",

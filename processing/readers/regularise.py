@@ -50,7 +50,8 @@ def usual_rate(times_s: Floats) -> float | None:
     steps = steps[steps < 5 * np.quantile(steps, 0.9, method="lower")]
     multiples = np.round(steps / typical)
     on_a_grid = (np.abs(steps / typical - multiples) < 0.2) & (multiples > 0)
-    if on_a_grid.mean() > 0.9:
+    if on_a_grid.mean() > 0.85:
+        steps, multiples = steps[on_a_grid], multiples[on_a_grid]
         return _tidy_rate(float(steps.sum() / multiples.sum()), 1e-6 / steps.sum())
     return _tidy_rate(float(steps.mean()), 0)
 

@@ -3,9 +3,12 @@
 import csv
 import io
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Collection, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain
 from pathlib import Path
 
@@ -14,11 +17,12 @@ import polars as pl
 
 from processing.errors import InputError
 from processing.readers import limits
-from processing.readers.table_numbers import parse_numbers
+from processing.readers.table_numbers import EITHER, parse_numbers
 from processing.readers.table_shape import SPACES, Shape, column_key, find_shape
 from processing.readers.table_source import read_blocks
 from processing.signals import Floats, Ints, Mask
 
+_Parsed = tuple[bytes, pl.DataFrame | None]
 _HEAD_LINES = 400
 _REMARK = r"^(#+( |$)|```|//)"
 _SUMMARY = r"(?i)^((grand )?totals?|sum|mean|average):?$"
@@ -85,12 +89,12 @@ class Table:
 
     def not_a_number(self, row: int, column: str) -> InputError:
         cell = self.frame[column][row]
-        if re.fullmatch(r"[-+]?\d+,\d{3}", cell):
+        if re.fullmatch(r"[-+]?\d+[.,]\d{3}", cell):
             return self.error(
                 row,
                 column,
-                f"the comma in “{cell}” could mark decimals or thousands. Write numbers with a "
-                "decimal point and no thousands mark.",
+                f"the mark in “{cell}” could set off decimals or thousands. Save the numbers "
+                "with no thousands mark, and any decimals after a point.",
             )
         return self.error(row, column, f"“{cell[:60]}” is not a number. Correct or empty the cell.")
 
@@ -114,6 +118,7 @@ class TableFile:
         if max(line.count(mark) for line in lines for mark in ",;\t") > 2 * limits.MAX_COLUMNS:
             raise self._too_wide()
         self.shape = find_shape(lines, self._expect)
+        self._separator = self.shape.separator.replace(SPACES, "\t")
         if len(self.shape.names) > limits.MAX_COLUMNS:
             raise self._too_wide()
 
@@ -122,9 +127,15 @@ class TableFile:
         blocks = read_blocks(self.path, self._expect)
         *skipped, rest = next(blocks).split(b"\n", self.shape.skipped_lines)
         line = self.shape.skipped_lines + 1
-        for block in chain([rest if len(skipped) == self.shape.skipped_lines else b""], blocks):
-            table, line = self._parse(block, line, numeric)
-            yield table
+        first = rest if len(skipped) == self.shape.skipped_lines else b""
+        parse = partial(self._parse_tidy, numeric=numeric)
+        for block, frame in chain(map(parse, [first]), _ahead(parse, blocks)):
+            if frame is None:
+                frame, lines = self._parse_ragged(block, line)
+                line += block.count(b"\n")
+            else:
+                lines, line = np.arange(line, line + frame.height), line + frame.height
+            yield _without_non_data(Table(self.path.name, self.shape, frame, lines))
 
     def load(self, columns: Sequence[str] | None = None, numeric: Collection[str] = ()) -> Table:
         frames, lines = [], []
@@ -140,45 +151,30 @@ class TableFile:
             "row for each sample and one column for each channel."
         )
 
-    def _parse(self, block: bytes, line: int, numeric: Collection[str]) -> tuple[Table, int]:
-        """The block's rows, and the number of the line after it."""
-        separator = self.shape.separator
-        if separator == SPACES:
-            block, separator = re.sub(rb"(?m)^[ \t]+|[ \t]+\r?$", b"", block), "\t"
-            block = re.sub(rb"[ \t]+", b"\t", block)
-        frame = self._parse_tidy(block, separator, numeric)
-        if frame is None and numeric:
-            frame = self._parse_tidy(block, separator, ())
-        if frame is None:
-            frame, lines = self._parse_ragged(block, separator, line)
-            next_line = line + block.count(b"\n")
-        else:
-            lines, next_line = np.arange(line, line + frame.height), line + frame.height
-        return _without_non_data(Table(self.path.name, self.shape, frame, lines)), next_line
+    def _parse_tidy(self, block: bytes, numeric: Collection[str]) -> _Parsed:
+        """The fast way. There is no frame if the block has anything that it would misread."""
+        if self.shape.separator == SPACES:
+            block = re.sub(rb"[ \t]+", b"\t", re.sub(rb"(?m)^[ \t]+|[ \t]+\r?$", b"", block))
+        quoted, mark = b'"' in block, self.shape.decimal_mark
+        if quoted and b' "' in block:
+            return block, None
+        if mark == EITHER or (mark == "," and re.search(rb"\.\d{3}\b", block)):
+            numeric = ()
+        for floats in dict.fromkeys([frozenset(numeric), frozenset()]):
+            with suppress(pl.exceptions.PolarsError):
+                frame = pl.read_csv(
+                    block,
+                    has_header=False,
+                    separator=self._separator,
+                    schema={n: pl.Float64 if n in floats else pl.String for n in self.shape.names},
+                    decimal_comma=mark == "," and self._separator != ",",
+                )
+                if not quoted or frame.height == block.count(b"\n") + (block[-1:] != b"\n"):
+                    return block, frame
+        return block, None
 
-    def _parse_tidy(
-        self, block: bytes, separator: str, numeric: Collection[str]
-    ) -> pl.DataFrame | None:
-        """The fast way; None if the block has anything that it would misread."""
-        decimal_comma = self.shape.decimal_mark == "," and separator != ","
-        quoted = b'"' in block
-        if (quoted and b' "' in block) or (
-            numeric and self.shape.decimal_mark == "," and re.search(rb"\.\d{3}\b", block)
-        ):
-            return None
-        with suppress(pl.exceptions.PolarsError):
-            frame = pl.read_csv(
-                block,
-                has_header=False,
-                separator=separator,
-                schema={n: pl.Float64 if n in numeric else pl.String for n in self.shape.names},
-                decimal_comma=decimal_comma,
-            )
-            if not quoted or frame.height == block.count(b"\n") + (not block.endswith(b"\n")):
-                return frame
-        return None
-
-    def _parse_ragged(self, block: bytes, separator: str, line: int) -> tuple[pl.DataFrame, Ints]:
+    def _parse_ragged(self, block: bytes, line: int) -> tuple[pl.DataFrame, Ints]:
+        separator = self._separator
         width = len(self.shape.names)
         text = io.StringIO(block.decode(), newline="")
         reader = csv.reader(text, delimiter=separator, skipinitialspace=True)
@@ -206,6 +202,18 @@ class TableFile:
         return pl.DataFrame(rows, schema, orient="row"), np.array(lines, int)
 
 
+def _ahead(parse: Callable[[bytes], _Parsed], blocks: Iterator[bytes]) -> Iterator[_Parsed]:
+    """Parses the next blocks while the caller works on the present one."""
+    with ThreadPoolExecutor(2) as pool:
+        waiting: deque[Future[_Parsed]] = deque()
+        for block in blocks:
+            waiting.append(pool.submit(parse, block))
+            if len(waiting) > 2:
+                yield waiting.popleft().result()
+        while waiting:
+            yield waiting.popleft().result()
+
+
 def _without_non_data(table: Table) -> Table:
     """Trims text, and drops empty rows, remarks, repeats of the header and a row of totals."""
     frame = table.frame
@@ -215,10 +223,11 @@ def _without_non_data(table: Table) -> Table:
     trimmed = pl.col(pl.String).str.normalize("NFC").str.replace_all("[\u00a0\u202f]", " ")
     frame = frame.with_columns(trimmed.str.strip_chars(" \t\r\n\0\ufeff\u200b").replace("", None))
     unwanted = pl.all_horizontal(pl.all().is_null())
-    if len(text_names) == frame.width:
-        first = pl.coalesce(pl.all())
+    if text_names[:1] == frame.columns[:1]:
+        first = pl.coalesce(text_names) if len(text_names) == frame.width else pl.nth(0)
         unwanted |= first.str.contains(_REMARK)
         unwanted |= first.str.contains(_SUMMARY) & (pl.int_range(pl.len()).reverse() < 5)
+    if len(text_names) == frame.width:
         unwanted |= pl.all_horizontal(pl.nth(n) == name for n, name in enumerate(text_names[:3]))
     keep = frame.select(~unwanted.fill_null(False)).to_series().to_numpy()
     table = replace(table, frame=frame)

@@ -22,12 +22,19 @@ def codes(table: Table, column: str | None) -> list[str]:
     """A column of codes, in which `Storm` and `storm ` take the spelling that is most used."""
     cells = table.texts(column)
     counts = Counter(cells)
+    tidy = {cell: _tidy(cell) for cell in counts}
     usual: dict[str, str] = {}
     for cell in sorted(counts, key=lambda cell: (-counts[cell], _is_odd(cell))):
-        tidy = " ".join(re.sub(r"^(\d+)\.0+$", r"\1", cell).split())
-        usual.setdefault(code_key(cell), "" if tidy.casefold() in _NO_CODE else tidy)
-    spelling = {cell: usual[code_key(cell)] for cell in counts}
+        usual.setdefault(code_key(tidy[cell]), tidy[cell])
+    spelling = {cell: usual[code_key(tidy[cell])] for cell in counts}
     return [spelling[cell] for cell in cells]
+
+
+def _tidy(cell: str) -> str:
+    """Without what a spreadsheet does to whole numbers: 7.0 and 7E+00 are 7."""
+    if re.fullmatch(r"\d+\.0+|\d(\.\d+)?E\+\d\d", cell):
+        return f"{float(cell):.15g}"
+    return "" if cell.casefold() in _NO_CODE else " ".join(cell.split())
 
 
 def rating_tool(table: Table) -> str | None:
@@ -41,4 +48,8 @@ def rating_tool(table: Table) -> str | None:
 
 
 def _is_odd(cell: str) -> bool:
-    return cell.endswith(".") or not unicodedata.is_normalized("NFKC", cell)
+    return (
+        cell.endswith(".")
+        or (cell.isalpha() and cell.isupper())
+        or not unicodedata.is_normalized("NFKC", cell)
+    )

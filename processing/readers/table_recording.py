@@ -1,6 +1,6 @@
 """The reader for any table with one row a sample and one column a channel."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
@@ -37,7 +37,7 @@ _IDENTIFIERS = {"participant", "participantid", "subject", "subjectid", "id"}
 _SINGLE_PRECISION_BYTES = 1 << 24
 
 
-@dataclass
+@dataclass(eq=False)
 class _Column:
     header: str
     name: str
@@ -63,6 +63,10 @@ class _Labels:
                 if not changes or changes[-1][1] != label:
                     changes.append((first_row, label))
                 first_row += length
+
+    def discard(self, names: Iterable[str]) -> None:
+        for name in names:
+            self._changes.pop(name, None)
 
     def events(self, timing: Timing, rows: int) -> Iterator[Event]:
         if timing.rate_hz is None:
@@ -91,7 +95,9 @@ def read(path: Path, options: ReadOptions, scratch: Path | None = None) -> Recor
     time_column = head.require(options.time_column) if options.time_column else None
     time_column = time_column or find_time_column(head)
     columns = _choose_columns(head, time_column, options)
-    text_names = [n for n in file.shape.textual if n != time_column and not is_time_name(n)]
+    # A column that starts empty may turn out to hold either samples or markers.
+    text_names = [n for n in head.names if n not in file.shape.numeric and n != time_column]
+    text_names = [name for name in text_names if not is_time_name(name)]
     precision = np.float32 if path.stat().st_size > _SINGLE_PRECISION_BYTES else np.float64
 
     store, labels, rows, untimed = ColumnStore(scratch), _Labels(), 0, 0
@@ -112,7 +118,9 @@ def read(path: Path, options: ReadOptions, scratch: Path | None = None) -> Recor
         rows += len(batch)
 
     notes = [f"{untimed:,} rows with no time were left out."] if untimed else []
-    usable = _usable(columns, path.name, notes)
+    markers = [c for c in columns if c.header in text_names and c.faults > c.known]
+    usable = _usable([column for column in columns if column not in markers], path.name, notes)
+    labels.discard(column.header for column in usable)
     if time_column and stamps:
         stamps = replace(stamps, seconds=store.take(time_column))
         timing = timing_of(head, time_column, stamps, options, [c.kind for c in usable])

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from processing.readers.table_numbers import MISSING, decimal_marks
+from processing.readers.table_numbers import MISSING, find_decimal_mark
 from processing.readers.text import fold
 from processing.readers.units import known_unit, split_unit
 
@@ -70,10 +70,6 @@ def find_shape(lines: Sequence[str], expect: Collection[str] = ()) -> Shape:
         for n in range(width)
     ]
 
-    marks = decimal_marks([cell for row in body[:_BODY_ROWS] for cell in row])
-    # Semicolons separate fields just where the comma is taken for decimals.
-    if not marks and separator == ";" and any("," in cell for row in body for cell in row):
-        marks = [","]
     shares = [_share(body[:200], n, numbers_only=True) for n in range(width)]
     above = rows[: first_data if header is None else header]
     return Shape(
@@ -83,7 +79,7 @@ def find_shape(lines: Sequence[str], expect: Collection[str] = ()) -> Shape:
         has_header=header is not None,
         preamble=tuple(tuple(filter(None, row)) for row in above if any(row)),
         skipped_lines=first_data,
-        decimal_mark=marks[0] if len(marks) == 1 else None,
+        decimal_mark=find_decimal_mark(body, separator),
         numeric=tuple(n for n, s in zip(names, shares, strict=True) if s is not None and s >= 0.5),
         textual=tuple(n for n, s in zip(names, shares, strict=True) if s is not None and s < 0.5),
     )
@@ -135,11 +131,16 @@ def _find_separator(lines: Sequence[str]) -> str:
         rows = [row for line in sample if len(row := _split(line, separator)) > 1]
         width = _usual_width(rows)
         regular = [row for row in rows if len(row) == width]
-        values = sum(sum(map(_is_value, row[:12])) / len(row[:12]) for row in regular)
-        if len(rows) < len(sample) / 3 or (separator == SPACES and values < len(sample) / 2):
+        values = sum(sum(map(_is_value, row[:12])) for row in regular)
+        if len(rows) < len(sample) / 3 or (
+            separator == SPACES and values < min(width, 12) * len(sample) / 2
+        ):
             return 0
-        return len(regular) + values
+        return len(regular) + values / 4
 
+    # Tabs are hardly ever part of a cell.
+    if sum(bool(re.search(r"[^,;\s]\t+\S", line)) for line in sample) > 0.8 * len(sample):
+        return "\t"
     best = max(_SEPARATORS, key=score)
     if best == "," and "," not in lines[0] and _is_one_column_of_decimal_commas(lines[1:]):
         return ";"
@@ -164,7 +165,8 @@ def _is_units(row: Row) -> bool:
 
 
 def _is_under_header(row: Row) -> bool:
-    return all(_RULE.fullmatch(cell) for cell in row if cell) or _is_units(row)
+    ruled = sum(bool(_RULE.fullmatch(cell)) or cell == "-" for cell in row)
+    return (ruled >= 0.6 * _filled(row) and not any(map(_is_value, row))) or _is_units(row)
 
 
 def _find_header(rows: Sequence[Row], expect: Collection[str]) -> tuple[int | None, int]:
@@ -213,7 +215,11 @@ def _find_header(rows: Sequence[Row], expect: Collection[str]) -> tuple[int | No
 
 def _distinct(names: Sequence[str]) -> list[str]:
     taken: dict[str, None] = {}
+    uses: Counter[str] = Counter()
     for name in names:
-        spellings = (name if n == 1 else f"{name} {n}" for n in range(1, len(names) + 2))
-        taken[next(spelling for spelling in spellings if spelling not in taken)] = None
+        spelling = name
+        while spelling in taken:
+            uses[name] += 1
+            spelling = f"{name} {uses[name] + 1}"
+        taken[spelling] = None
     return list(taken)

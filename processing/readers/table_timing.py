@@ -35,7 +35,7 @@ class Timing:
 
 
 def find_time_column(head: Table) -> str | None:
-    """The column of times: one named so, or failing that an unnamed first column of dates."""
+    """The column of times: one named so, or failing that one that can hold nothing else."""
     named = [n for n in head.names if times.is_time_name(split_unit(n)[0])]
     moments = [
         name
@@ -45,7 +45,9 @@ def find_time_column(head: Table) -> str | None:
     usable = [n for n in named if n in moments or n in head.shape.numeric] or moments
     if not usable and not head.shape.has_header and len(head.names) > 1:
         first = head.numbers_and_faults(head.names[0])[0]
-        if len(first) > 2 and (np.diff(first) >= 0).all() and times.unix_unit(first[0]):
+        steps = np.diff(first)
+        rising = len(first) >= 10 and (steps >= 0).all() and (steps > 0).mean() > 0.9
+        if rising and (times.unix_unit(first[0]) or (first[0] < 1 and (first % 1).any())):
             return head.names[0]
     # Of several, the one that changes most often is the finest.
     return max(usable, key=lambda name: head.frame[name].n_unique(), default=None)

@@ -40,7 +40,7 @@ def code_key(code: str) -> str:
     plain = unicodedata.normalize("NFKC", code).casefold().strip().rstrip(".")
     plain = re.sub(r"^(\d+)\.0+$", r"\1", plain)
     plain = re.sub(r"(?<![\d.])0+(?=\d)", "", plain)
-    return re.sub(r"(?<=\D)[\s_-]+(?=.)|[\s_-]+(?=\D)", "", plain)
+    return re.sub(r"(?<=\D)[\s_-]+(?=.)|(?<=.)[\s_-]+(?=\D)", "", plain)
 
 
 def words(name: str) -> list[str]:

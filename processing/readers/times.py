@@ -94,7 +94,10 @@ def from_numbers(values: Floats, unit: str | None) -> Times:
 def parse_times(table: Table, column: str, unit: str | None = None) -> Times:
     """Numbers with no unit given, stated or evident are taken as seconds."""
     cells = table.frame[column]
-    if cells.dtype != pl.String or not cells.str.contains(r"\d:\d|^\d+[-/.]\w+[-/.]\d+$").any():
+    if (
+        cells.dtype != pl.String
+        or not cells.str.contains(r"\d:\d|^\d+[-/.](\d+|\pL{3,})[-/.]\d+$").any()
+    ):
         return from_numbers(table.numbers(column), unit or stated_unit(table, column))
     cells = cells.set(is_missing(cells), None)
     # Workbooks give a time of day as a moment on their day zero.
@@ -138,10 +141,14 @@ def _times_of_day(cells: pl.Series) -> Floats:
 
 def _on_their_dates(table: Table, column: str, times: Times) -> Times:
     date_column = table.find("date")
-    if date_column in (None, column) or table.frame[date_column].dtype != pl.String:
+    if date_column is None or date_column == column:
         return times
+    days = table.frame[date_column].cast(pl.String)
+    serial = days.cast(pl.Float64, strict=False) - _SERIAL_OF_1970
+    if not serial.has_nulls():
+        days = serial.cast(pl.Int32, strict=False).clip(0, 10**5).cast(pl.Date).cast(pl.String)
     clock = table.frame[column].str.replace(r"^\d{4}-\d\d-\d\d ", "")
-    moments = table.frame[date_column].str.replace(r"[ T]00:00:00$", "") + " " + clock
+    moments = days.str.replace(r"[ T]00:00:00$", "") + " " + clock
     dated = _dates(table, column, _one_spelling(moments))
     return dated if np.isnan(dated.seconds).sum() == np.isnan(times.seconds).sum() else times
 
