@@ -1,0 +1,49 @@
+"""Tables as CSV or Parquet. A table comes in parts, such as one a person, with the same columns."""
+
+import io
+from collections.abc import Iterable, Iterator, Mapping
+from typing import TYPE_CHECKING, Any
+
+from django.http import Http404, StreamingHttpResponse
+from django.utils.http import content_disposition_header
+
+if TYPE_CHECKING:
+    import polars as pl
+
+Part = Mapping[str, Any]  # an array or a list for each column; NaN and None are missing
+MEDIA_TYPES = {"csv": "text/csv; charset=utf-8", "parquet": "application/vnd.apache.parquet"}
+_FORMULA_START = r"^(\s*[=+\-@]|[\t\r])"
+
+
+def table_response(name: str, form: str, parts: Iterable[Part]) -> StreamingHttpResponse:
+    """A download called `name.form`. `parts` is read after the view has returned."""
+    if form not in MEDIA_TYPES:
+        raise Http404
+    disposition = content_disposition_header(True, f"{name}.{form}")
+    headers = {"Content-Disposition": disposition, "Cache-Control": "private, no-store"}
+    return StreamingHttpResponse(table_bytes(form, parts), MEDIA_TYPES[form], headers=headers)
+
+
+def table_bytes(form: str, parts: Iterable[Part]) -> Iterator[bytes]:
+    """Give at least one part, even if it has no rows."""
+    import polars as pl
+
+    frames = (pl.DataFrame(dict(part), strict=False).fill_nan(None) for part in parts)
+    if form == "parquet":
+        pl.concat(frames, how="vertical_relaxed").write_parquet(buffer := io.BytesIO())
+        yield buffer.getvalue()
+        return
+    for number, frame in enumerate(frames):
+        # Without the byte order mark, Excel garbles "µS" and accented codes.
+        first = number == 0
+        _inert(frame).write_csv(buffer := io.BytesIO(), include_header=first, include_bom=first)
+        yield buffer.getvalue()
+
+
+def _inert(frame: "pl.DataFrame") -> "pl.DataFrame":
+    """An apostrophe keeps a spreadsheet from running a cell or a heading as a formula."""
+    import polars as pl
+
+    headings = pl.Series(frame.columns, dtype=pl.String).str.replace(_FORMULA_START, "'$1")
+    cells = pl.selectors.string().str.replace(_FORMULA_START, "'$1")
+    return frame.with_columns(cells).rename(dict(zip(frame.columns, headings, strict=True)))

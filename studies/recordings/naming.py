@@ -1,0 +1,28 @@
+"""Which channels of different visits are the same one, worked out without opening a file."""
+
+from collections import defaultdict
+
+import numpy as np
+from django.db.models import QuerySet
+
+from processing import study as plain
+from processing.kinds import Kind
+from processing.signals import Signal
+from studies.recordings.models import Channel
+
+
+def channel_keys(channels: QuerySet[Channel]) -> dict[int, str]:
+    """By id, the key that `processing` gives each channel that models can read: `emg:zygo`."""
+    signals: dict[int, dict[int, Signal]] = defaultdict(dict)
+    readable = channels.exclude(kind=Kind.TRIGGER).order_by()
+    for pk, visit, name, kind in readable.values_list("pk", "recording__visit", "name", "kind"):
+        signals[visit][pk] = Signal(name, Kind(kind), "", 1, np.empty(0))
+    empty = plain.Study(
+        tuple(plain.Visit("", "", tuple(own.values()), ()) for own in signals.values())
+    )
+    return {pk: empty.channel_key(signal) for own in signals.values() for pk, signal in own.items()}
+
+
+def channel_label(key: str) -> str:
+    kind, _, site = key.partition(":")
+    return f"{Kind(kind).label} {site}".strip()
