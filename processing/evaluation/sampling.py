@@ -26,7 +26,8 @@ def capped(fold: Fold, limit: int) -> Fold:
     if len(fold.train) <= limit:
         return fold
     random = np.random.default_rng(fold.seed)
-    classes = (np.flatnonzero(fold.labels == label) for label in np.unique(fold.labels))
+    strata = np.zeros(len(fold.train)) if fold.target.is_continuous else fold.labels
+    classes = (np.flatnonzero(strata == label) for label in np.unique(strata))
     shares = [
         random.choice(rows, -(-len(rows) * limit // len(fold.train)), replace=False)
         for rows in classes

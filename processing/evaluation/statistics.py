@@ -1,6 +1,6 @@
 """Means, intervals and paired tests. The unit is the participant: windows are not independent."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 from pydantic import BaseModel
@@ -110,3 +110,17 @@ def _p_value(gains: Floats) -> float | None:
         # Equal gains have no spread for a t-test; all that they show is their shared sign.
         return 0.5 ** (len(gains) - 1) if gains.any() else 1.0
     return float(2 * stdtr(len(gains) - 1, -abs(gains.mean()) / error))
+
+
+def holm(tests: Sequence[PairedTest | None]) -> list[PairedTest | None]:
+    """The same tests, with p-values that allow for how many there are."""
+    ranked = sorted(
+        (test.p_value, place, test)
+        for place, test in enumerate(tests)
+        if test and test.p_value is not None
+    )
+    adjusted, p_value = list(tests), 0.0
+    for rank, (raw, place, test) in enumerate(ranked):
+        p_value = min(max(p_value, raw * (len(ranked) - rank)), 1.0)
+        adjusted[place] = test.model_copy(update={"p_value": p_value})
+    return adjusted

@@ -1,7 +1,6 @@
 """The registry of methods. Each line names a module whose `DESCRIPTION` is cheap to import."""
 
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Any
 
 from processing.errors import InputError
@@ -22,11 +21,7 @@ _MODULES = {
 
 
 def method_names() -> list[str]:
-    return [
-        name
-        for name, module in _MODULES.items()
-        if find_spec(module) and hasattr(import_module(module), "DESCRIPTION")
-    ]
+    return list(_MODULES)
 
 
 def describe(name: str) -> Description[Any]:
