@@ -15,6 +15,7 @@ from processing.cleaning.faults import remove_hum
 from processing.cleaning.filters import band_pass
 from processing.cleaning.gaps import fill, with_values
 from processing.cleaning.rhythm import (
+    echoes,
     likeliest_beats,
     obvious_beats,
     relative_to_beats,
@@ -25,6 +26,7 @@ from processing.signals import Floats, Ints, Mask, Signal
 
 _WORKING_RATE_HZ = 180
 _REFRACTORY_S = 0.22
+_LATEST_T_WAVE_S = 0.36
 _QRS_S = 0.1
 _FLOOR_RATE_HZ = 25
 
@@ -42,9 +44,13 @@ def find_r_peaks(ecg: Signal) -> Floats:
         return np.empty(0)
     times_s = candidates.times_s
     beats = obvious_beats(times_s, candidates.energy**0.7 * candidates.sharpness**0.3)
+    t_waves = echoes(times_s, candidates.sharpness, beats, _LATEST_T_WAVE_S)
+    beats = np.setdiff1d(beats, t_waves)
     for _ in range(2):
         alike = likeness(candidates.shapes, beats)
-        beats = likeliest_beats(times_s, candidates.evidence(beats, alike), beats, _REFRACTORY_S)
+        evidence = candidates.evidence(beats, alike)
+        evidence[t_waves] = -np.inf
+        beats = likeliest_beats(times_s, evidence, beats, _REFRACTORY_S)
     beats = beats[~candidates.only_noise(beats, alike)]
     if not len(beats):
         return np.empty(0)

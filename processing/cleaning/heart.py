@@ -83,9 +83,9 @@ def _has_usual_shape(wave: Signal, beats_s: Floats) -> Mask:
     centres = wave.index_at(beats_s - 0.5 / wave.rate_hz).clip(max=len(wave.values) - 1)
     alike = likeness(cut_around(fill(wave.values), centres, reach, reach), np.arange(len(centres)))
     # In a clean signal, a far smaller difference already marks an ectopic beat.
-    least = np.maximum(least, np.minimum(1 - 10 * (1 - running_median(alike, 61)), 0.85))
+    needed = np.maximum(least, np.minimum(1 - 10 * (1 - running_median(alike, 61)), 0.85))
     # Noise throws up a good likeness now and then, but not for several beats together.
-    return np.asarray((alike > least) & (running_median(alike, 5) > least))
+    return np.asarray((alike > needed) & (running_median(alike, 5) > needed))
 
 
 def _unbroken_intervals(wave: Signal, beats_s: Floats) -> Floats:

@@ -7,6 +7,7 @@ from processing.cleaning.beat_shapes import between_samples, cut_around, near_ra
 from processing.cleaning.filters import band_pass, low_pass
 from processing.cleaning.gaps import fill, with_values
 from processing.cleaning.rhythm import (
+    echoes,
     likeliest_beats,
     obvious_beats,
     relative_to_beats,
@@ -17,6 +18,7 @@ from processing.signals import Floats, Ints, Signal
 
 _WORKING_RATE_HZ = 60
 _REFRACTORY_S = 0.27
+_LATEST_DICROTIC_S = 0.45
 _LONGEST_RISE_S = 0.3
 _EVEN_ODDS_STEEPNESS = 0.3  # as a share of the neighbouring beats'
 _FAINTEST = 0.02
@@ -38,9 +40,10 @@ def find_systolic_peaks(pulse: Signal) -> Floats:
     if not len(rises):
         return np.empty(0)
     times_s, steepness = rises / pulse.rate_hz, slope[rises]
-    beats = obvious_beats(times_s, steepness)
     # A dicrotic wave follows a steeper upstroke; a weak pulse does not.
     standing = relative_to_rivals(times_s, steepness, 0.6)
+    dicrotic = echoes(times_s, steepness, np.flatnonzero(standing > 0.35), _LATEST_DICROTIC_S)
+    beats = np.setdiff1d(obvious_beats(times_s, steepness), dicrotic)
     for _ in range(2):
         share = relative_to_beats(times_s, steepness, beats).clip(max=1)
         evidence = np.log(share * standing / _EVEN_ODDS_STEEPNESS**2)

@@ -41,6 +41,18 @@ def obvious_beats(times_s: Floats, sizes: Floats) -> Ints:
     return np.flatnonzero(stands_out & (relative_to_beats(times_s, sizes, largest) > 0.5))
 
 
+def echoes(times_s: Floats, sizes: Floats, beats: Ints, within_s: float) -> Ints:
+    """Supposed beats that are weaker second waves of the beat before, such as tall T waves.
+
+    They give themselves away by coming after nearly every true beat, sooner than early beats do.
+    """
+    size = sizes[beats]
+    weaker = size < 0.85 * np.minimum(np.roll(size, 1), np.roll(size, -1))
+    suspect = weaker & (np.diff(times_s[beats], prepend=-np.inf) < within_s)
+    share = ndimage.uniform_filter1d(suspect.astype(float), 2 * _RHYTHM_BEATS)
+    return beats[suspect & (share > 0.38)]
+
+
 def likeliest_beats(times_s: Floats, evidence: Floats, guess: Ints, refractory_s: float) -> Ints:
     """The candidates whose evidence, less the cost of early and late beats, has the largest sum.
 
@@ -51,8 +63,8 @@ def likeliest_beats(times_s: Floats, evidence: Floats, guess: Ints, refractory_s
     evidence = evidence * (1 + scatter / _LOOSE_SCATTER)
     # Below this a candidate cannot repay its place even by filling a pause.
     hopeful = np.flatnonzero(evidence > -_PAUSE_COST)
-    path = _best_path(*(x[hopeful].tolist() for x in (times_s, evidence, usual_s)), refractory_s)
-    return hopeful[path]
+    times, gains, usuals = (each[hopeful].tolist() for each in (times_s, evidence, usual_s))
+    return hopeful[_best_path(times, gains, usuals, refractory_s)]
 
 
 def _local_rhythm(times_s: Floats, beats_s: Floats) -> tuple[Floats, Floats]:

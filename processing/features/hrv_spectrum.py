@@ -65,7 +65,7 @@ def _spectrum_shape(cleaned: Cleaned, start_s: Floats, end_s: Floats) -> Values:
         shown = density[:, _bins(frequencies, _BANDS_HZ["vlf"][0], _BANDS_HZ["hf"][1])]
         found[:3, rows] = shown.max(axis=1), shown.mean(axis=1), shown.std(axis=1, ddof=1)
         # The centre of power of the top bin and its neighbours is finer than the bins themselves.
-        around = breathing[density[:, breathing].argmax(axis=1), None] + [-1, 0, 1]
+        around = breathing[0] + density[:, breathing].argmax(axis=1)[:, None] + np.arange(-1, 2)
         power = np.take_along_axis(density, around, axis=1)
         peak_hz = ratio((power * frequencies[around]).sum(axis=1), power.sum(axis=1))
         found[3, rows] = 60 * peak_hz.clip(*_BREATHING_HZ)

@@ -55,11 +55,18 @@ def test_a_pulse_recorded_as_light_is_turned_over():
 
 
 @pytest.mark.parametrize("sign", [1, -1])
-@pytest.mark.parametrize("t_wave", [(1.5, 0.26, 0.03), (2, 0.3, 0.04), (4, 0.3, 0.06)])
+@pytest.mark.parametrize("t_wave", [(1.2, 0.3, 0.02), (3, 0.3, 0.03), (4, 0.3, 0.06)])
 @pytest.mark.parametrize("rate", [100, 500])
 def test_t_waves_taller_than_r(t_wave, sign, rate):
     ecg = wave(rhythm(), rate=rate, bumps=(P, R, S, t_wave))
     assert_finds(replace(ecg, values=sign * ecg.values), rhythm())
+
+
+@pytest.mark.parametrize("bpm", [45, 60, 80])
+@pytest.mark.parametrize("dicrotic", [(0.6, 0.3, 0.08), (0.7, 0.35, 0.08), (0.6, 0.4, 0.08)])
+def test_a_large_dicrotic_wave_is_not_a_beat(dicrotic, bpm):
+    beats = rhythm(bpm=bpm)
+    assert_finds(wave(beats, Kind.PPG, 64, ((1, 0, 0.07), dicrotic)), beats)
 
 
 def test_a_notched_complex_is_always_timed_at_the_same_top():
