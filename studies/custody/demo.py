@@ -4,7 +4,7 @@ from django.db import transaction
 
 from studies.access.models import Study
 from studies.access.studies import create_study
-from studies.custody.importing import import_study
+from studies.intake.importing import import_study
 from studies.jobs.attempt import Attempt
 from studies.jobs.declare import task
 from studies.jobs.models import Queue

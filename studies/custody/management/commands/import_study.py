@@ -9,7 +9,7 @@ from studies.access.accounts import named_or_first
 from studies.access.models import Study
 from studies.access.studies import create_study
 from studies.custody.deleting import delete_study
-from studies.custody.importing import import_path
+from studies.intake.importing import import_path
 from studies.jobs.perform import run_here
 
 

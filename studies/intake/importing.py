@@ -7,13 +7,17 @@ from pathlib import Path
 from processing.errors import InputError
 from processing.layouts.plan import PlannedVisit, StudyPlan
 from studies.access import audit
-from studies.access.models import Study
+from studies.access.models import Study, User
 from studies.catalog.models import Participant, Stimulus, Visit
 from studies.catalog.stimuli import set_media
 from studies.files.store import StagedFile, keep, stage_copy
+from studies.intake import uploads
+from studies.intake.batch_jobs import batch_of, start_job
+from studies.intake.models import Batch
+from studies.intake.whole_study import names_in, restorer_of, source_in
 from studies.jobs.attempt import Attempt
 from studies.jobs.declare import task
-from studies.jobs.models import Queue
+from studies.jobs.models import Job, Queue
 from studies.recordings.models import RatingFile
 from studies.recordings.saving import StagedRecording, save_recording, save_trials, stage_recording
 
@@ -30,12 +34,31 @@ def import_path(attempt: Attempt, path: str) -> None:
     import_study(attempt, Path(path))
 
 
+def start_import(batch: Batch, user: User) -> Job:
+    """Takes a batch that holds a whole study."""
+    return start_job(batch, user, import_batch, "Import a study")
+
+
+@task(Queue.PREPARE)
+def import_batch(attempt: Attempt, batch_id: int) -> None:
+    batch = batch_of(attempt, batch_id)
+    import_study(attempt, source_in(batch.folder))
+    uploads.erase(batch)  # it holds everyone, so no one person could be erased from it
+
+
 def import_study(attempt: Attempt, source: Path) -> None:
+    attempt.advance(0, "Opening the study")
+    if restorer := restorer_of(names_in(source)):
+        restorer.restore(attempt, source)
+    else:
+        _import_layout(attempt, source)
+
+
+def _import_layout(attempt: Attempt, source: Path) -> None:
     from processing.layouts import read_study
 
-    attempt.advance(0, "Opening the study")
     (unpacked := attempt.scratch / "unpacked").mkdir()
-    plan = read_study(source, unpacked)
+    plan = read_study(source, unpacked, attempt.study.time_zone)
     attempt.log(f"Found the {plan.layout} layout with {len(plan.participants):,} participants.")
     for note in plan.notes:
         attempt.log(note)
