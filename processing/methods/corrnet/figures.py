@@ -26,4 +26,5 @@ PRINTED = {
     "Auto-encoders + BLS": [(0.5379, 0.46), (0.5780, 0.57)],
     "CCA + BLS": [(0.6980, 0.68), (0.6641, 0.63)],
 }  # fmt: skip
+PRINTED["CorrNet"] = PRINTED["Auto-encoders + CCA + BLS"] = PRINTED["Subject-independent"]
 PRINTED_INSTANCE_MS = 29.01

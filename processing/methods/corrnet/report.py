@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from processing.methods.corrnet.figures import CLIP_CHANCE, CLIP_READ, INSTANCE_
 from processing.methods.corrnet.modalities import Stream
 from processing.methods.corrnet.settings import CorrNetSettings
 from processing.methods.corrnet.training import loss_chart
-from processing.signals import Floats, Mask, Texts
+from processing.signals import Floats, Ints, Mask, Texts
 
 _MOST_CLIPS_DRAWN = 40
 
@@ -104,15 +105,20 @@ def _clip_reading(shown: Texts, read: Texts, share: float, chance: float) -> lis
     clips, codes = np.unique([shown, read], return_inverse=True)
     if len(clips) <= _MOST_CLIPS_DRAWN:
         counts = confusion(codes[0], codes[1], len(clips))
-        blocks.append(
-            Heatmap(
-                title="Clip read from the features",
-                x=Axis(label="Read", format="text"),
-                y=Axis(label="Shown", format="text"),
-                z=Axis(label="Share of the clip's windows", format="percent", limits=(0, 1)),
-                columns=clips.tolist(),
-                rows=clips.tolist(),
-                values=(counts / counts.sum(axis=1, keepdims=True).clip(min=1)).tolist(),
-            )
-        )
+        blocks.append(confusion_heatmap(CLIP_READ, clips.tolist(), counts, "half"))
     return blocks
+
+
+def confusion_heatmap(
+    title: str, names: Sequence[str], counts: Ints, size: Literal["small", "half"]
+) -> Heatmap:
+    return Heatmap(
+        title=title,
+        x=Axis(label="Predicted", format="text"),
+        y=Axis(label="True", format="text"),
+        z=Axis(label="Share of the row", format="percent", limits=(0, 1)),
+        columns=list(names),
+        rows=list(names),
+        values=(counts / counts.sum(axis=1, keepdims=True).clip(min=1)).tolist(),
+        size=size,
+    )
