@@ -56,3 +56,13 @@ def clock(seconds: float | None) -> str:
 @register.filter
 def percent(fraction: float | None, decimals: int = 0) -> str:
     return "–" if fraction is None else f"{fraction:.{decimals}%}"
+
+
+@register.filter
+def roughly(seconds: float) -> str:
+    if seconds < 50:
+        return "under a minute"
+    minutes = round(seconds / 60)
+    if minutes < 90:
+        return f"about {minutes} minute{'s' * (minutes != 1)}"
+    return f"about {round(minutes / 60)} hours"

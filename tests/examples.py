@@ -1,13 +1,16 @@
 """Small simulated contents for a study, stored as an import would store them."""
 
+from processing.evaluation.settings import RunSpec
 from processing.layouts.plan import PlacedRecording
 from processing.readers.recording import Channel as ReadChannel
 from processing.readers.recording import Recording
 from processing.simulation import simulate_study
 from studies.catalog.models import Trial
 from studies.files.store import keep, stage, temporary_folder
+from studies.jobs.perform import jobs_run_here
 from studies.recordings.models import Channel
 from studies.recordings.saving import save_recording, save_trials, stage_recording
+from studies.runs.starting import start_run
 
 
 def populate(study, simulated=None, **simulation):
@@ -45,3 +48,13 @@ def trial(study):
 def channel(study):
     trial(study)
     return Channel.objects.of(study).first()
+
+
+def finished_run(study, target="valence", method="features", protocol="", **settings):
+    trial(study)
+    with jobs_run_here():
+        run = start_run(
+            study, None, RunSpec(method, target, protocol, {"keep_model": True} | settings)
+        )
+    run.refresh_from_db()
+    return run

@@ -2,14 +2,21 @@
 
 from django.db import transaction
 
+from processing.evaluation.settings import RunSpec
 from studies.access.models import Study
 from studies.access.studies import create_study
 from studies.intake.importing import import_study
 from studies.jobs.attempt import Attempt
 from studies.jobs.declare import task
 from studies.jobs.models import Queue
+from studies.quality.preprocessing import start_preprocessing
+from studies.runs.starting import start_run
 
 SLUG = "demo"
+_RUNS = (
+    RunSpec("features", "condition"),
+    RunSpec("context", "arousal", settings={"more_targets": ["valence"], "keep_model": True}),
+)
 
 
 @transaction.atomic
@@ -28,8 +35,15 @@ def ensure_demo() -> None:
 
 @task(Queue.PREPARE)
 def build_demo(attempt: Attempt) -> None:
-    from processing.simulation import write_demo
+    from processing.simulation.demo import write_demo
 
     attempt.advance(0, "Simulating people and videos")
     write_demo(folder := attempt.scratch / "demo")
+    attempt.on_publish.append(lambda: _queue_analyses(attempt.study))
     import_study(attempt, folder)
+
+
+def _queue_analyses(study: Study) -> None:
+    start_preprocessing(study)
+    for spec in _RUNS:
+        start_run(study, None, spec)

@@ -4,7 +4,7 @@ import math
 import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -32,6 +32,7 @@ class Attempt(Progress):
         self.job = job
         self.study = job.study
         self.scratch = attempt_folder(job)
+        self.on_publish: list[Callable[[], object]] = []  # a wrapping task's own last writes
         self._echo = echo
         self._reported_at = -math.inf
         self._thread = threading.current_thread()
@@ -68,6 +69,8 @@ class Attempt(Progress):
         """The last transaction: the results and the job's end are saved together, once."""
         with self.writing():
             yield
+            for write in self.on_publish:
+                write()
             lifecycle.held(self.job).update(result_url=result_url, curves=self.job.curves)
             lifecycle.end(self.job, State.DONE, message)
 

@@ -29,6 +29,7 @@ _FRESH: dict[str, Any] = {
     "started_at": None,
     "ended_at": None,
 }
+_ENDED: dict[str, Any] = {"activity": "", "ended_at": Now()}
 
 
 def send(job: Job) -> None:
@@ -69,7 +70,7 @@ def renew(job: Job) -> bool:
 
 def end(job: Job, state: State, message: str = "") -> bool:
     progress = 1 if state == State.DONE else F("progress")
-    return bool(held(job).update(state=state, message=message, progress=progress, ended_at=Now()))
+    return bool(held(job).update(state=state, message=message, progress=progress, **_ENDED))
 
 
 @transaction.atomic
@@ -88,7 +89,7 @@ def requeue(job: Job, reason: str, **changes: Any) -> None:
 
 
 def cancel(job: Job) -> None:
-    Job.objects.filter(pk=job.pk, state__in=ACTIVE).update(state=State.CANCELLED, ended_at=Now())
+    Job.objects.filter(pk=job.pk, state__in=ACTIVE).update(state=State.CANCELLED, **_ENDED)
 
 
 def retry(job: Job) -> None:

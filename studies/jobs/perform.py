@@ -4,6 +4,8 @@ import errno
 import logging
 import shutil
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from django.conf import settings
 from django.db import DatabaseError, connection
@@ -43,22 +45,31 @@ def _explain(job: Job, error: Exception) -> tuple[State, str]:
     return State.ERRORED, "VA Lab hit a fault of its own. The server's log has the details."
 
 
-def run_here(job: Job) -> Job:
-    """Runs a job, and the jobs that it queues, with no worker. Raises unless the first succeeds."""
-    waiting = [job]
+@contextmanager
+def jobs_run_here() -> Iterator[None]:
+    """For commands: the jobs queued inside, and those that they queue, run here as it closes.
+
+    Raises InputError unless the first of them succeeds.
+    """
+    waiting: list[Job] = []
     token = lifecycle.kept_here.set(waiting)
     try:
-        for next_job in waiting:
-            if claimed := lifecycle.claim(next_job.pk):
+        yield
+        for job in waiting:
+            if claimed := lifecycle.claim(job.pk):
                 _perform_with_heartbeat(claimed)
+            job.refresh_from_db()
+            if job.state != State.DONE and job is waiting[0]:
+                raise InputError(job.message or f"“{job.title}” is {job.state}.")
+            if job.can_retry:
+                logger.warning("%s: %s", job, job.message)
     finally:
         lifecycle.kept_here.reset(token)
-    for follower in Job.objects.filter(pk__in=[later.pk for later in waiting[1:]]):
-        if follower.can_retry:
-            logger.warning("%s: %s", follower, follower.message)
-    job.refresh_from_db()
-    if job.state != State.DONE:
-        raise InputError(job.message or f"“{job.title}” is {job.state}.")
+
+
+def run_here(job: Job) -> Job:
+    with jobs_run_here():
+        lifecycle.send(job)
     return job
 
 

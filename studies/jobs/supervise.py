@@ -18,7 +18,7 @@ from django.db import DatabaseError, connection
 from studies.jobs import lifecycle
 from studies.jobs.attempt import attempt_folder
 from studies.jobs.lifeline import LIFELINE
-from studies.jobs.models import Job
+from studies.jobs.models import Job, State
 
 logger = logging.getLogger(__name__)
 _WATCH_EVERY_S = 0.25
@@ -27,10 +27,11 @@ _WATCH_EVERY_S = 0.25
 def supervise(job: Job, stopping: threading.Event) -> None:
     command = [sys.executable, "-P", "-m", "django", "perform_job", str(job.pk), str(job.attempt)]
     with subprocess.Popen(command, stdin=subprocess.PIPE, env=os.environ | LIFELINE) as child:
-        renewed_at = time.monotonic()
+        own, renewed_at = Job.objects.filter(pk=job.pk, attempt=job.attempt), time.monotonic()
         while child.poll() is None and not stopping.wait(_WATCH_EVERY_S):
             try:
-                if not lifecycle.held(job).exists():
+                # One that has published may still be tidying up, and is left to finish.
+                if not own.filter(state__in=[State.RUNNING, State.DONE]).exists():
                     break
                 if time.monotonic() - renewed_at > settings.VALAB_LEASE_S / 4:
                     lifecycle.renew(job)

@@ -5,10 +5,10 @@ from django.views.decorators.http import require_POST, require_safe
 from django_htmx.http import HttpResponseClientRefresh
 
 from studies.access.models import Role
-from studies.pages.conventions import page_of
 from studies.access.permissions import Request, authorise
 from studies.jobs import lifecycle
 from studies.jobs.models import Job
+from studies.pages.conventions import page_of
 
 
 @require_safe

@@ -21,6 +21,12 @@ def posted(request: HttpRequest) -> QueryDict | None:
     return request.POST if request.method == "POST" else None
 
 
+def asked_ids(request: HttpRequest, name: str) -> list[int]:
+    """The ids that the address gives under `name`. Anything else there is ignored."""
+    values = request.GET.getlist(name)
+    return [int(value) for value in values if value.isdecimal() and len(value) < 18]
+
+
 def page_of(request: HttpRequest, rows: Any, size: int = 50) -> Page:
     return Paginator(rows, size).get_page(request.GET.get("page"))
 

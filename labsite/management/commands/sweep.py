@@ -6,6 +6,7 @@ from django.core.management.base import BaseCommand
 from django.db import close_old_connections
 
 from labsite import broker, launcher
+from studies.intake.uploads import clear_abandoned
 from studies.jobs.lifeline import exit_with_parent
 from studies.jobs.sweeper import sweep
 
@@ -23,6 +24,7 @@ class Command(BaseCommand):
             try:
                 close_old_connections()
                 sweep()
+                clear_abandoned()
                 if not settings.VALAB_BROKER_URL:
                     broker.clear_delivered()
             except Exception:  # it must outlive a restart of the database or the broker

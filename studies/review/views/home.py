@@ -14,20 +14,61 @@ from studies.recordings.models import Annotation, Recording
 class Step:
     title: str
     hint: str
-    done: bool
     route: str
     action: str
+    done: bool
 
 
 @require_safe
 def study_home(request: Request, slug: str) -> HttpResponse:
     study = authorise(request, slug)
-    trials = Trial.objects.of(study)
+    shown = Trial.objects.of(study).filter(role="stimulus")
     counts = {
         "Participants": study.participants.count(),
         "Stimuli": study.stimuli.count(),
         "Recordings": Recording.objects.of(study).count(),
-        "Trials": trials.count(),
+        "Stimulus trials": shown.count(),
     }
-    context = {"counts": counts, "jobs": study.jobs.filter(state__in=ACTIVE)[:3]}
+    runs = list(study.runs.exclude(result=None).defer("summary_data")[:4])
+    labelled = Annotation.objects.of(study).exists() or shown.exclude(condition="").exists()
+    steps = [
+        Step(
+            "Recordings",
+            "Drop in device files, or a whole study as a zip.",
+            "intake:upload",
+            "Add data",
+            counts["Recordings"] > 0,
+        ),
+        Step(
+            "Trials",
+            "Say when each stimulus was shown, by markers or a spreadsheet.",
+            "intake:coverage",
+            "Define trials",
+            counts["Stimulus trials"] > 0,
+        ),
+        Step(
+            "Ratings or conditions",
+            "Upload ratings, or collect them in the browser.",
+            "intake:upload",
+            "Add ratings",
+            labelled,
+        ),
+        Step(
+            "A first run",
+            "See what the sensors add to knowing the clip.",
+            "review:new_run",
+            "New run",
+            bool(runs),
+        ),
+    ]
+    context = {
+        "counts": counts,
+        "steps": steps,
+        "next_step": next((step for step in steps if not step.done), None),
+        "runs": runs,
+        "job": study.jobs.filter(state__in=ACTIVE).order_by("-state", "pk").first(),
+        "trials": shown.filter(visit=shown.order_by("visit")[:1].values("visit")).select_related(
+            "stimulus", "visit__participant"
+        )[:8],
+    }
     return render(request, "review/home.html", context)

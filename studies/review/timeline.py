@@ -1,0 +1,158 @@
+"""One trial's lanes: its ratings, a run's predictions and inner states, and the signals."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from processing.arrays import envelope
+from processing.evaluation.result import Predictions
+from processing.findings import Track
+from processing.kinds import Kind
+from processing.signals import Floats, Span
+from processing.study import Rating
+from studies.catalog.models import Trial
+from studies.charts.lanes import POINTS, Lane, curve
+from studies.charts.parts import Trace, band, colour, numbers, plain
+from studies.recordings.models import Channel
+from studies.review.player import PATH_POINTS, plane_path
+from studies.runs.results import Output, run_tracks
+
+_RATING_LANE_HEIGHT = 110
+_LONGEST_HOLD_S = 1.0
+
+
+@dataclass(frozen=True)
+class Predicted:
+    """A run's output for one trial."""
+
+    output: Output
+    rows: Predictions
+    tracks: list[Track]
+
+    @classmethod
+    def of(cls, output: Output, trial: Trial) -> "Predicted":
+        # The participant's code may have been changed since the run.
+        read = output.run.inputs.filter(participant=trial.visit.participant_id).first()
+        whose = (read.code if read else "", trial.visit.name)
+        tracks = [t for t in run_tracks(output.run) if (t.participant, t.visit) == whose]
+        return cls(output, output.predictions.for_trial(*whose, trial.onset_s), tracks)
+
+
+def over_time(rows: Predictions, column: Floats) -> tuple[Floats, Floats]:
+    """A column of one trial's rows as a curve from its onset, broken where windows are missing."""
+    if len(rows) == 1:  # one window is a level, not a point
+        return np.concatenate([rows.start_s, rows.end_s]) - rows.onset_s, np.repeat(column, 2)
+    times_s = (rows.start_s + rows.end_s) / 2 - rows.onset_s
+    gaps = np.flatnonzero(np.diff(times_s) > 1.5 * np.diff(times_s).min()) + 1
+    return np.insert(times_s, gaps, times_s[gaps]), np.insert(column.astype(float), gaps, np.nan)
+
+
+def prediction_traces(output: Output, rows: Predictions) -> list[Trace]:
+    """For the rows of one trial."""
+    shade, traces = colour("model"), []
+    if rows.interval is not None:
+        (times_s, low), (_, high) = (over_time(rows, edge) for edge in rows.interval.T)
+        traces.append(band(numbers(times_s), numbers(low), numbers(high), shade))
+    if output.classes and rows.truth is not None:
+        truth = over_time(rows, rows.truth)
+        traces.append(curve("True", *truth, "@line-strong/0.45", shape="hvh", width=7))
+    style = {"shape": "hvh"} if output.classes else {"dash": "dot"}
+    return [*traces, curve("Predicted", *over_time(rows, rows.model), shade, **style)]
+
+
+def class_axis(classes: Sequence[str]) -> dict[str, Any]:
+    return {
+        "tickvals": list(range(len(classes))),
+        "ticktext": [plain(name) for name in classes],
+        "range": [-0.5, len(classes) - 0.5],
+        "ticklabelposition": "inside top",
+    }
+
+
+def rating_lanes(
+    trial: Trial, ratings: Iterable[Rating], predicted: Predicted | None
+) -> list[Lane]:
+    by_dimension: dict[str, list[Rating]] = defaultdict(list)
+    for rating in sorted(ratings, key=lambda r: (r.dimension != "valence", r.dimension, r.rater)):
+        by_dimension[rating.dimension].append(rating)
+    overlays, extra = {}, []
+    if predicted and len(predicted.rows):
+        output = predicted.output
+        traces = prediction_traces(output, predicted.rows)
+        if output.target.is_continuous:
+            overlays[output.target.name] = traces
+            by_dimension.setdefault(output.target.name, [])
+        else:
+            height = 24 * len(output.classes) + 16
+            extra = [Lane(output.target.label, traces, height, class_axis(output.classes))]
+
+    lanes = []
+    for dimension, own in by_dimension.items():
+        traces = [_rating_trace(trial, rating) for rating in own] + overlays.get(dimension, [])
+        scale = next((rating.scale for rating in own if rating.scale), None)
+        axis = {"range": [scale.low, scale.high]} if scale else {}
+        lanes.append(Lane(dimension.capitalize(), traces, _RATING_LANE_HEIGHT, axis))
+    return lanes + extra
+
+
+def _rating_trace(trial: Trial, rating: Rating) -> Trace:
+    times_s = np.linspace(0, trial.duration_s, PATH_POINTS)
+    name, shade = rating.rater or "Rated", colour(rating.dimension, 1)
+    if rating.rater:
+        return curve(name, times_s, sampled(rating, times_s), f"{shade}/0.5", width=1)
+    return curve(name, times_s, sampled(rating, times_s), shade)
+
+
+def sampled(rating: Rating, times_s: Floats) -> Floats:
+    """The rating in force at each time. Before it starts, after it stops and in gaps, NaN."""
+    if rating.times_s is None:
+        return np.full(len(times_s), rating.values[0])
+    latest = np.searchsorted(rating.times_s, times_s + 1e-6) - 1
+    usual_s = np.median(np.diff(rating.times_s)) if len(rating.times_s) > 1 else 0
+    fresh = times_s - rating.times_s[latest] <= max(2.5 * usual_s, _LONGEST_HOLD_S)
+    return np.where((latest >= 0) & fresh, rating.values[latest], np.nan)
+
+
+def own_path(trial: Trial, ratings: Iterable[Rating]) -> list[dict[str, Any]]:
+    own = {rating.dimension: rating for rating in ratings if not rating.rater}
+    if not {"valence", "arousal"} <= own.keys():
+        return []
+    times_s = np.linspace(0, trial.duration_s, PATH_POINTS)
+    valence, arousal = ((sampled(own[d], times_s), own[d].scale) for d in ("valence", "arousal"))
+    return [plane_path(times_s, valence, arousal, "@ink")]
+
+
+def track_lanes(trial: Trial, tracks: Iterable[Track]) -> list[Lane]:
+    lanes = []
+    for number, track in enumerate(tracks):
+        times_s = np.array(track.times_s) - trial.onset_s
+        inside = (times_s >= 0) & (times_s <= trial.duration_s)
+        values = np.array(track.values, float)[inside]
+        trace = curve(track.name, times_s[inside], values, colour(None, number))
+        if track.mark == "points":
+            trace |= {"mode": "markers", "marker": {"color": colour("warning")}}
+        lanes.append(Lane(track.name, [trace]))
+    return lanes
+
+
+def signal_lanes(trial: Trial, channels: Iterable[Channel], span_s: Span) -> list[Lane]:
+    """Raw signals, in as much detail as the span in view can show. Pieces share a lane."""
+    traces = defaultdict(list)
+    for channel in channels:
+        signal = channel.signal()
+        first, stop = signal.index_at(trial.onset_s + np.array(span_s))
+        positions, values = envelope(channel.array.path, int(first) - 1, int(stop) + 1, POINTS)
+        times_s = signal.start_s + positions / signal.rate_hz - trial.onset_s
+        trace = curve(channel.name, times_s, values, "@ink/0.7", width=1)
+        traces[_lane_title(channel)].append(trace | {"showlegend": False})
+    return [Lane(title, pieces, 54) for title, pieces in traces.items()]
+
+
+def _lane_title(channel: Channel) -> str:
+    kind = Kind(channel.kind)
+    named_for_kind = channel.name.casefold() in (kind.value, kind.label.casefold())
+    label = kind.label if named_for_kind else f"{kind.label}: {channel.name}"
+    return f"{label} ({channel.unit})" if channel.unit else label

@@ -1,0 +1,161 @@
+from dataclasses import dataclass
+from functools import cached_property
+
+from django import forms
+from django.db.models import F
+from django.http import HttpResponse, JsonResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.utils.http import urlencode
+from django.views.decorators.http import require_safe
+
+from processing.kinds import Kind
+from processing.signals import Span
+from processing.study import Rating
+from studies.access.permissions import Request, authorise
+from studies.catalog.models import Trial
+from studies.charts.lanes import lanes_figure
+from studies.charts.parts import Figure
+from studies.recordings.loading import readable
+from studies.recordings.models import Channel
+from studies.review import timeline
+from studies.review.player import Player
+from studies.runs.models import Run
+from studies.runs.results import chosen_output
+
+_USUAL_KINDS = (Kind.EDA, Kind.ECG, Kind.PPG, Kind.RESPIRATION, Kind.PUPIL, Kind.EMG)
+_LANES_AT_FIRST = 3
+_AROUND_A_MOMENT_S = 8
+
+
+class SpanForm(forms.Form):
+    def __init__(self, request: Request) -> None:
+        super().__init__(request.GET)
+        for name in ("from", "to"):
+            self.fields[name] = forms.FloatField(min_value=0, max_value=1e9)
+
+    def span_or(self, whole: Span) -> Span:
+        return (self.cleaned_data["from"], self.cleaned_data["to"]) if self.is_valid() else whole
+
+
+@dataclass
+class TrialView:
+    """A trial, and what the address asks to see of it."""
+
+    request: Request
+    trial: Trial
+
+    @cached_property
+    def runs(self) -> list[Run]:
+        runs = Run.objects.filter(inputs__participant=self.trial.visit.participant_id)
+        return list(runs.exclude(kind=Run.Kind.SELECTION).defer("summary_data"))
+
+    @cached_property
+    def run(self) -> Run | None:
+        """The newest, unless another or none is asked for."""
+        asked = self.request.GET.get("run")
+        return next((run for run in self.runs if asked in (None, str(run.pk))), None)
+
+    @cached_property
+    def predicted(self) -> timeline.Predicted | None:
+        if self.run is None:
+            return None
+        output = chosen_output(self.run, self.request.GET.get("output"))
+        return timeline.Predicted.of(output, self.trial)
+
+    @cached_property
+    def ratings(self) -> list[Rating]:
+        return [annotation.rating() for annotation in self.trial.annotations.all()]
+
+    @cached_property
+    def channels(self) -> list[Channel]:
+        found = readable(Channel.objects.filter(recording__visit=self.trial.visit_id))
+        return [
+            channel
+            for channel in found
+            if channel.span_s[0] < self.trial.end_s and channel.span_s[1] > self.trial.onset_s
+        ]
+
+    @cached_property
+    def shown_channels(self) -> list[Channel]:
+        asked = self.request.GET.getlist("signal")
+        if not asked:
+            firsts = {channel.kind: channel.name for channel in reversed(self.channels)}
+            kinds = [kind for kind in (*_USUAL_KINDS, *Kind) if kind in firsts]
+            asked = [firsts[kind] for kind in list(dict.fromkeys(kinds))[:_LANES_AT_FIRST]]
+        return [channel for channel in self.channels if {channel.name, channel.kind} & {*asked}]
+
+    def figure(self, span_s: Span) -> Figure:
+        lanes = [
+            *timeline.rating_lanes(self.trial, self.ratings, self.predicted),
+            *timeline.track_lanes(self.trial, self.predicted.tracks if self.predicted else ()),
+            *timeline.signal_lanes(self.trial, self.shown_channels, span_s),
+        ]
+        return lanes_figure(lanes, "Time from the stimulus's onset (s)")
+
+
+def _view(request: Request, slug: str, trial_id: int) -> TrialView:
+    trials = Trial.objects.of(authorise(request, slug))
+    trial = get_object_or_404(trials.select_related("stimulus", "visit__participant"), pk=trial_id)
+    return TrialView(request, trial)
+
+
+@require_safe
+def trial_page(request: Request, slug: str, trial_id: int) -> HttpResponse:
+    view = _view(request, slug, trial_id)
+    trial = view.trial
+    player = Player(
+        trial.stimulus,
+        reverse("catalog:media", args=[slug, trial.stimulus_id, "playable"]),
+        trial.duration_s,
+        view.figure((0, trial.duration_s)),
+        timeline.own_path(trial, view.ratings),
+        f"{reverse('review:trial_lanes', args=[slug, trial_id])}?{request.GET.urlencode()}",
+    )
+    siblings = trial.visit.trials.filter(role=trial.role)
+    context = {
+        "view": view,
+        "trial": trial,
+        "player": player,
+        "signals": {c.name: c in view.shown_channels for c in view.channels},
+        "previous": siblings.filter(onset_s__lt=trial.onset_s).last(),
+        "next": siblings.filter(onset_s__gt=trial.onset_s).first(),
+    }
+    return render(request, "review/trial.html", context)
+
+
+@require_safe
+def trial_lanes(request: Request, slug: str, trial_id: int) -> HttpResponse:
+    view = _view(request, slug, trial_id)
+    return JsonResponse(view.figure(SpanForm(request).span_or((0, view.trial.duration_s))))
+
+
+class MomentForm(forms.Form):
+    participant = forms.CharField(strip=False)
+    visit = forms.CharField(strip=False)
+    time_s = forms.FloatField()
+
+
+@require_safe
+def moment(request: Request, slug: str, run_id: int) -> HttpResponse:
+    """Opens the signals that a run read, zoomed in on a point of one of its charts."""
+    study = authorise(request, slug)
+    run = get_object_or_404(study.runs, pk=run_id)
+    form = MomentForm(request.GET)
+    if not form.is_valid():
+        return redirect(run)
+    code, visit, time_s = form.cleaned_data.values()
+    person = get_object_or_404(run.inputs, code=code).participant
+    playing = Trial.objects.filter(
+        visit__participant=person,
+        visit__name=visit,
+        onset_s__range=(time_s - F("duration_s"), time_s),
+    )
+    trial = get_object_or_404(playing.order_by("-onset_s")[:1])
+    signals = [key.partition(":")[0] for key in run.summary.channels] if run.summary_data else []
+    at_s = time_s - trial.onset_s
+    span = f"{max(at_s - _AROUND_A_MOMENT_S, 0):.2f}-{at_s + _AROUND_A_MOMENT_S:.2f}"
+    query = urlencode({"run": run.pk, "signal": signals}, doseq=True)
+    return redirect(
+        f"{reverse('review:trial', args=[slug, trial.pk])}?{query}#t={at_s:.2f}&span={span}"
+    )

@@ -1,0 +1,30 @@
+"""A run's settings in a researcher's words."""
+
+from typing import Any
+
+from processing.methods import describe
+from studies.pages.settings_form import choice_label, field_schemas
+from studies.runs.models import Run
+
+
+def setting_texts(run: Run, changed_only: bool = False) -> dict[str, str]:
+    """Each setting's title and value."""
+    schemas = field_schemas(describe(run.method).settings)
+    return {
+        schema["title"]: setting_text(schema, run.settings[name])
+        for name, schema in schemas.items()
+        if name in run.settings
+        and not (changed_only and run.settings[name] == schema.get("default"))
+    }
+
+
+def setting_text(schema: dict[str, Any], value: Any) -> str:
+    if isinstance(value, bool):
+        return "Yes" if value else "No"
+    if value in (None, "", []):
+        return "Not set"
+    if isinstance(value, list):
+        return ", ".join(setting_text(schema | schema.get("items", {}), item) for item in value)
+    if "enum" in schema:
+        return choice_label(schema, value)
+    return f"{value:g}" if isinstance(value, float) else str(value)

@@ -1,0 +1,96 @@
+"""A run's job: rows in, `processing` at work, files and scores out."""
+
+import platform
+import sys
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from processing.errors import InputError
+from processing.evaluation.result import Result
+from processing.findings import Section
+from processing.methods import running
+from processing.study import Study
+from studies.files.store import keep, stage
+from studies.jobs.attempt import Attempt
+from studies.jobs.declare import task
+from studies.jobs.models import Queue
+from studies.recordings.loading import included, load_study
+from studies.runs.inputs import freeze_inputs
+from studies.runs.models import Run, RunInput
+
+SECTIONS = TypeAdapter(list[Section])
+_LIBRARIES = ("valab", "numpy", "scipy", "scikit-learn", "pywavelets", "sleepecg", "shap", "keras")
+
+
+@task(Queue.TRAIN)
+def execute_run(attempt: Attempt) -> None:
+    run = attempt.job.run
+    attempt.advance(0, "Reading the study")
+    rows = included(run.study, run.settings["participants"])
+    inputs = freeze_inputs(run, rows)
+    data = load_study(rows, with_ratings=run.kind != Run.Kind.APPLICATION)
+    work = {
+        Run.Kind.EVALUATION: _evaluate,
+        Run.Kind.SELECTION: _select,
+        Run.Kind.APPLICATION: _apply,
+    }
+    files = {"result": attempt.scratch / "result", "model": attempt.scratch / "model"}
+    work[Run.Kind(run.kind)](run, data, attempt, **files)
+    run.versions = _versions()
+    staged = {
+        part: stage(path, f"run-{run.number}-{part}.zip")
+        for part, path in files.items()
+        if path.exists()
+    }
+    with attempt.publishing(result_url=run.get_absolute_url()):
+        for part, file in staged.items():
+            setattr(run, part, keep(run.study, file))
+        run.save(update_fields=["versions", "brief", "summary_data", *staged])
+        RunInput.objects.bulk_create(inputs)
+
+
+def _evaluate(run: Run, data: Study, attempt: Attempt, result: Path, model: Path) -> None:
+    earlier = Result.load(run.source.result.path) if run.source and run.source.result else None
+    found = running.run(data, run.spec, attempt.workspace, earlier)
+    found.save(result)
+    if found.model:
+        model.write_bytes(found.model)
+    summary = found.summary
+    run.summary_data = summary.model_dump(mode="json")
+    run.brief = {
+        "metric": summary.headline,
+        "score": summary.headline_score,
+        "beats": summary.beats,
+        "classes": summary.classes,
+        "participants": summary.participants,
+    }
+
+
+def _select(run: Run, data: Study, attempt: Attempt, result: Path, model: Path) -> None:
+    from processing.methods.features.selecting import select_features
+
+    result.write_bytes(SECTIONS.dump_json(select_features(data, run.spec, attempt.workspace)))
+
+
+def _apply(run: Run, data: Study, attempt: Attempt, result: Path, model: Path) -> None:
+    if run.source is None or run.source.model is None:
+        raise InputError("The model to apply has been removed.")
+    applied = running.apply_model(run.source.model.path.read_bytes(), data, attempt.workspace)
+    applied.predictions.save(result)
+    run.brief = {
+        "classes": applied.card.classes,
+        "scale": applied.card.scale,
+        "participants": len(data.participants) - len(applied.skipped),
+        "skipped": applied.skipped,
+        "notes": applied.notes,
+    }
+
+
+def _versions() -> dict[str, Any]:
+    libraries = {name: version(name) for name in _LIBRARIES}
+    if tensorflow := sys.modules.get("tensorflow"):  # its distribution's name varies by platform
+        libraries["tensorflow"] = tensorflow.__version__
+    return {"python": platform.python_version()} | libraries

@@ -1,0 +1,72 @@
+import json
+from argparse import ArgumentParser
+from typing import Any
+
+from django.core.management.base import BaseCommand, CommandError
+
+from processing.evaluation.metrics import METRICS
+from processing.evaluation.settings import RunSpec
+from processing.evaluation.summary import PREDICTORS, Summary
+from processing.methods import DEFAULT_METHOD
+from studies.access.studies import study_named
+from studies.jobs.perform import jobs_run_here
+from studies.runs.starting import start_run
+
+
+class Command(BaseCommand):
+    help = "Run a method on a study, with no server needed, and wait for its scores."
+    requires_system_checks = ()
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("slug")
+        parser.add_argument("--method", default=DEFAULT_METHOD)
+        parser.add_argument("--target", default="", help="default: the method's own")
+        parser.add_argument("--protocol", default="", help="default: the method's own")
+        parser.add_argument("--set", action="append", default=[], metavar="NAME=VALUE")
+        parser.add_argument("--classes-from", type=int, metavar="RUN", help="for dynamic-field")
+        parser.add_argument("--json", action="store_true")
+
+    def handle(self, *args: Any, slug: str, method: str, target: str, **options: Any) -> str:
+        study = study_named(slug)
+        spec = RunSpec(method, target, options["protocol"], dict(map(_setting, options["set"])))
+        source = study.runs.filter(number=options["classes_from"]).first()
+        if options["classes_from"] is not None and source is None:
+            raise CommandError(f"The study has no run {options['classes_from']}.")
+        with jobs_run_here():
+            run = start_run(study, None, spec, source=source)
+        run.refresh_from_db()
+        if options["json"]:
+            about = {"run": run.number, "simulated": study.simulated}
+            return json.dumps(run.summary.to_json() | about, allow_nan=False)
+        simulated = " (simulated data)" if study.simulated else ""
+        return "\n".join([f"{run}{simulated}", *_describe(run.summary)])
+
+
+def _setting(assignment: str) -> tuple[str, str]:
+    name, equals, value = assignment.partition("=")
+    if not equals:
+        raise CommandError(f"--set takes NAME=VALUE, not “{assignment}”.")
+    return name.strip(), value.strip()
+
+
+def _describe(summary: Summary) -> list[str]:
+    metrics = {name: METRICS[name] for name in summary.intervals["model"]}
+    lines = [
+        f"{summary.protocol.label}: {summary.windows:,} windows, {summary.participants} people",
+        "",
+        " " * 16 + "".join(f"{metric.label:>19}" for metric in metrics.values()),
+    ]
+    for predictor, label in PREDICTORS.items():
+        scores = summary.scores[predictor] or {}
+        cells = (
+            "–" if (score := scores.get(name)) is None else metric.text(score)
+            for name, metric in metrics.items()
+        )
+        lines.append(f"{label:<16}" + "".join(f"{cell:>19}" for cell in cells))
+    return [
+        *lines,
+        "",
+        summary.verdict,
+        *dict.fromkeys(summary.meaningless.values()),
+        *summary.notes,
+    ]

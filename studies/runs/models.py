@@ -1,0 +1,125 @@
+from functools import cached_property
+
+from django.db import models
+from django.urls import reverse
+
+from processing.evaluation.metrics import METRICS
+from processing.evaluation.protocols import Protocol
+from processing.evaluation.settings import RunSpec
+from processing.evaluation.summary import Summary
+from processing.evaluation.targets import Target
+from processing.methods import describe
+from studies.access.models import Study, StudyRows
+from studies.catalog.models import Participant
+from studies.files.models import StoredFile
+from studies.jobs.models import Job
+
+
+class Series(models.Model):
+    """Runs that were queued together and are read together."""
+
+    class Kind(models.TextChoices):
+        SWEEP = "sweep"
+        CORRNET = "corrnet", "CorrNet's experiments"
+
+    STUDY_PATH = "study"
+    study = models.ForeignKey(Study, models.CASCADE, related_name="series")
+    kind = models.CharField(max_length=20, choices=Kind)
+    varied = models.CharField(max_length=100, blank=True)  # a sweep's setting
+    title = models.TextField()
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    objects = StudyRows.as_manager()
+
+    def __str__(self) -> str:
+        return self.title
+
+    def get_absolute_url(self) -> str:
+        return reverse("review:series", args=[self.study.slug, self.pk])
+
+
+class Run(models.Model):
+    class Kind(models.TextChoices):
+        EVALUATION = "evaluation"
+        SELECTION = "selection", "Feature selection"
+        APPLICATION = "application", "Applied model"
+
+    STUDY_PATH = "study"
+    study = models.ForeignKey(Study, models.CASCADE, related_name="runs")
+    number = models.PositiveIntegerField()  # counts within the study
+    kind = models.CharField(max_length=20, choices=Kind, default=Kind.EVALUATION)
+    method = models.CharField(max_length=40)
+    target = models.CharField(max_length=120)
+    protocol = models.CharField(max_length=40)
+    settings = models.JSONField()  # with every default filled in
+    # The run whose model is applied, perhaps in another study, or whose classes are an input.
+    source = models.ForeignKey("self", models.SET_NULL, null=True, related_name="derived")
+    series = models.ForeignKey(Series, models.SET_NULL, null=True, related_name="runs")
+    series_key = models.TextField(blank=True)
+    job = models.OneToOneField(Job, models.CASCADE, related_name="run")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    # The job fills in the rest.
+    versions = models.JSONField(default=dict)
+    brief = models.JSONField(default=dict)  # the little that a list of runs shows
+    result = models.ForeignKey(StoredFile, models.RESTRICT, null=True, related_name="+")
+    model = models.ForeignKey(StoredFile, models.RESTRICT, null=True, related_name="+")
+    summary_data = models.JSONField(null=True)
+
+    objects = StudyRows.as_manager()
+
+    class Meta:
+        ordering = ["-number"]
+        constraints = [models.UniqueConstraint(fields=["study", "number"], name="one_run_number")]
+
+    def __str__(self) -> str:
+        return f"Run {self.number}: {self.title}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("review:run", args=[self.study.slug, self.pk])
+
+    @property
+    def title(self) -> str:
+        if self.kind == self.Kind.SELECTION:
+            return f"Feature selection, {self.target_label.lower()}"
+        applied = " applied" if self.kind == self.Kind.APPLICATION else ""
+        return f"{describe(self.method).title}{applied}, {self.target_label.lower()}"
+
+    @property
+    def target_label(self) -> str:
+        return Target.parse(self.target).label
+
+    @property
+    def protocol_label(self) -> str:
+        return Protocol(self.protocol).label
+
+    @property
+    def spec(self) -> RunSpec:
+        return RunSpec(self.method, self.target, self.protocol, self.settings)
+
+    @cached_property
+    def summary(self) -> Summary:
+        """Of a finished evaluation."""
+        return Summary.model_validate(self.summary_data)
+
+    @property
+    def headline(self) -> str:
+        if "metric" not in self.brief:
+            return ""
+        metric = METRICS[self.brief["metric"]]
+        return f"{metric.label} {metric.text(self.brief['score'])}"
+
+
+class RunInput(models.Model):
+    """What a run read of one person, as checksums by part, and the code that they had then."""
+
+    STUDY_PATH = "run__study"
+    run = models.ForeignKey(Run, models.CASCADE, related_name="inputs")
+    participant = models.ForeignKey(Participant, models.SET_NULL, null=True, related_name="inputs")
+    code = models.TextField()
+    checksums = models.JSONField()
+
+    objects = StudyRows.as_manager()
+
+    def __str__(self) -> str:
+        return self.code

@@ -1,0 +1,30 @@
+"""What a study holds, for planning a run without opening any of its files."""
+
+from django.db.models import Count
+
+from processing import study as plain
+from processing.evaluation.outline import Outline, TrialOutline
+from processing.kinds import Kind
+from studies.access.models import Study
+from studies.recordings.loading import included
+from studies.recordings.naming import channel_keys
+
+
+def study_outline(study: Study) -> Outline:
+    rows = included(study)
+    keys = sorted(set(channel_keys(rows.channels).values()))
+    scales = (
+        rows.annotations.filter(trial__role=plain.Role.STIMULUS)
+        .values_list("dimension", "scale_low", "scale_high")
+        .annotate(uses=Count("pk"))
+        .order_by("uses")
+    )
+    trials = rows.trials.filter(role=plain.Role.STIMULUS).values_list(
+        "visit__participant__code", "stimulus__code", "duration_s", "condition", "emotion"
+    )
+    return Outline(
+        {key: Kind(key.partition(":")[0]) for key in keys},
+        # The commonest scale comes last, and so is the one kept.
+        {name: None if low is None else plain.Scale(low, high) for name, low, high, _ in scales},
+        tuple(TrialOutline(*trial) for trial in trials),
+    )

@@ -1,0 +1,86 @@
+"""Runs that are queued together, and what they show together."""
+
+from dataclasses import replace
+
+from django.db import transaction
+
+from processing.errors import InputError
+from processing.evaluation.comparison import compare, sweep_curve
+from processing.evaluation.settings import RunSpec
+from processing.findings import Section
+from processing.methods import describe
+from processing.methods.corrnet import experiment
+from processing.methods.corrnet.experiment_findings import experiment_findings
+from studies.access.models import Study, User
+from studies.pages.settings_form import field_schemas
+from studies.runs.models import Run, Series
+from studies.runs.outline import study_outline
+from studies.runs.results import load_result
+from studies.runs.starting import start_run
+
+MAX_SWEEP_VALUES = 30
+MAX_COMPARED = 12
+_SWEEP_GROUPS = 5
+
+
+@transaction.atomic
+def start_sweep(
+    study: Study,
+    user: User | None,
+    spec: RunSpec,
+    varied: str,
+    values: list[str],
+    source: Run | None,
+) -> Series:
+    """One run for each value. If any is refused, none is queued."""
+    values = list(dict.fromkeys(values))
+    if not 2 <= len(values) <= MAX_SWEEP_VALUES:
+        raise InputError(f"A sweep needs from 2 to {MAX_SWEEP_VALUES} different values.")
+    description = describe(spec.method)
+    title = f"{description.title} by {_setting_title(spec.method, varied).lower()}"
+    series = study.series.create(kind=Series.Kind.SWEEP, varied=varied, title=title)
+    outline, settings = study_outline(study), dict(spec.settings)
+    if settings.get("groups") is None:
+        settings["groups"] = _SWEEP_GROUPS
+    for value in values:
+        cell = replace(spec, settings=settings | {varied: value})
+        start_run(
+            study, user, cell, source=source, outline=outline, series=series, series_key=value
+        )
+    return series
+
+
+@transaction.atomic
+def start_experiment(study: Study, user: User | None) -> Series:
+    """All of the CorrNet paper's runs that the study allows."""
+    outline = study_outline(study)
+    series = study.series.create(kind=Series.Kind.CORRNET, title=experiment.TITLE)
+    for step in experiment.plan_experiment(outline).steps:
+        start_run(study, user, step.spec, outline=outline, series=series, series_key=step.name)
+    return series
+
+
+def series_sections(series: Series) -> list[Section]:
+    """From the runs that have finished so far."""
+    runs = list(series.runs.exclude(result=None).select_related("result").order_by("number"))
+    if not runs:
+        return []
+    if series.kind == Series.Kind.CORRNET:
+        return experiment_findings({run.series_key: load_result(run) for run in runs})
+    numeric = all(type(run.settings[series.varied]) in (int, float) for run in runs)
+    cells = [
+        (run.settings[series.varied] if numeric else run.series_key, load_result(run))
+        for run in runs
+    ]
+    return list(sweep_curve(_setting_title(runs[0].method, series.varied), cells))
+
+
+def _setting_title(method: str, name: str) -> str:
+    return field_schemas(describe(method).settings)[name]["title"]
+
+
+def compare_runs(runs: list[Run]) -> list[Section]:
+    """Finished evaluations, side by side on the windows that they share."""
+    if not 2 <= len(runs) <= MAX_COMPARED:
+        raise InputError(f"Tick from 2 to {MAX_COMPARED} finished runs to compare them.")
+    return list(compare({f"Run {run.number}": load_result(run) for run in runs}))
