@@ -5,15 +5,16 @@ import numpy as np
 from processing.signals import Floats, Ints
 
 
-def recall_weights(votes: Floats, labels: Ints) -> Floats:
+def recall_weights(votes: Floats, labels: Ints, expected: bool = False) -> Floats:
     """The share of each class that each voter recognised, as (voter, class).
 
     `votes` is (voter, row, class), NaN where a voter abstained. A class on which a voter was
-    never tried gets the recall of a guess.
+    never tried gets the recall of a guess. `expected` credits each row with the probability given
+    to its true class, so that near ties between classes do not swing the weights.
     """
     classes = votes.shape[2]
     tried = ~np.isnan(votes[:, :, :1]) & (labels[:, None] == np.arange(classes))
-    right = tried & (votes.argmax(axis=2) == labels)[:, :, None]
+    right = np.where(tried, votes if expected else (votes.argmax(axis=2) == labels)[..., None], 0)
     counts = tried.sum(axis=1)
     return np.where(counts > 0, right.sum(axis=1) / np.maximum(counts, 1), 1 / classes)
 

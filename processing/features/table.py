@@ -1,11 +1,13 @@
 """Features of windows, with what each column is and why any value is absent."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+
+import numpy as np
 
 from processing.features.definitions import Feature
 from processing.kinds import Kind
-from processing.signals import Floats, Mask
+from processing.signals import Floats, Ints, Mask
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,12 @@ class FeatureTable:
     def __getitem__(self, key: str) -> Floats:
         """One column, by a key such as "eda.tonic_mean"."""
         return self.values[:, {column.key: n for n, column in enumerate(self.columns)}[key]]
+
+    def take(self, keys: Sequence[str], rows: Ints) -> Floats:
+        """These columns of these rows. A key that this table has no column for gives NaN."""
+        places = {column.key: place for place, column in enumerate(self.columns)}
+        padded = np.column_stack([self.values[rows], np.full(len(rows), np.nan)])
+        return padded[:, [places.get(key, -1) for key in keys]]
 
     @property
     def reach_s(self) -> float:

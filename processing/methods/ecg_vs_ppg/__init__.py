@@ -1,0 +1,93 @@
+"""Dair et al.: the same heart measures from ECG and pulse, and what each tells of affect."""
+
+from pydantic import Field, field_validator
+
+from processing.evaluation.contract import Description, Workload
+from processing.evaluation.protocols import Told
+from processing.evaluation.sampling import TrainingCap
+from processing.evaluation.settings import RunSettings, WindowLength
+from processing.evaluation.targets import CLASS_TARGETS
+from processing.features.settings import Normalisation
+from processing.kinds import Kind
+from processing.settings import Names
+
+CLASSIFIERS = {
+    "logistic": "Logistic regression",
+    "perceptron": "Perceptron",
+    "forest": "Random forest",
+    "extra-trees": "Extra trees",
+    "adaboost": "AdaBoost",
+    "tree": "Decision tree",
+    "lda": "LDA",
+    "qda": "QDA",
+    "knn": "Nearest neighbours",
+    "linear-svm": "Linear SVM",
+    "rbf-svm": "RBF SVM",
+}
+
+
+class EcgVsPpgSettings(RunSettings):
+    window_s: WindowLength = 10.0
+    normalise: Normalisation = "person"
+    classifiers: Names = Field(
+        (),
+        title="Classifiers",
+        description=f"Compare only these, of: {', '.join(CLASSIFIERS)}. Empty: all.",
+        json_schema_extra={"advanced": True},
+    )
+    max_training_windows: TrainingCap = 2_000
+    shap_windows: int = Field(
+        150,
+        ge=0,
+        le=5_000,
+        title="Windows to explain",
+        description="SHAP values are found for a seeded sample of this many test windows.",
+        json_schema_extra={"advanced": True},
+    )
+
+    @field_validator("classifiers")
+    @classmethod
+    def _known(cls, names: tuple[str, ...]) -> tuple[str, ...]:
+        if not set(names) <= set(CLASSIFIERS):
+            raise ValueError(f"choose from {', '.join(CLASSIFIERS)}")
+        return names
+
+    @field_validator("window_s")
+    @classmethod
+    def _holds_enough_beats(cls, window_s: float | None) -> float | None:
+        if window_s is not None and window_s < 10:
+            raise ValueError("heart rate variability needs a window of at least 10 s")
+        return window_s
+
+    def default_groups(self) -> int:
+        return 5
+
+
+class EcgVsPpg(Description[EcgVsPpgSettings]):
+    name = "ecg-vs-ppg"
+    title = "ECG against pulse"
+    summary = (
+        "Can the wristband replace the chest electrodes? Compares the same heart measures from "
+        "both, finds where they part, and shows what the pulse costs in accuracy."
+    )
+    settings = EcgVsPpgSettings
+    implementation = "processing.methods.ecg_vs_ppg.method:EcgVsPpgMethod"
+    paper = "Dair et al., variance in ECG and PPG features for classifying affective states"
+    published_difference = (
+        "The paper holds out a fifth of the windows at random, so a test window's neighbours, "
+        "from the same person and clip, are in training."
+    )
+    default_target = "condition"
+    targets = CLASS_TARGETS
+    kinds = (Kind.ECG, Kind.PPG)
+
+    def told(self, settings: EcgVsPpgSettings) -> Told:
+        return Told.ONSET if settings.window_s is None else Told.NOTHING
+
+    def seconds(self, workload: Workload, settings: EcgVsPpgSettings) -> float:
+        rows = min(workload.training_windows, settings.max_training_windows)
+        each_signal = 2e-4 * workload.recorded_s + workload.folds * (0.5 + 1e-3 * rows)
+        return 10 + min(workload.channels, 2) * (each_signal + 0.02 * settings.shap_windows)
+
+
+DESCRIPTION = EcgVsPpg()

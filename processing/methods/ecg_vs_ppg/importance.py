@@ -1,0 +1,47 @@
+"""SHAP values of a fold's winning classifier, on windows that it was not trained on."""
+
+import numpy as np
+
+from processing.evaluation.outcome import Outcome
+from processing.methods.ecg_vs_ppg.classifiers import Winner
+from processing.signals import Floats
+from processing.workspace import Progress
+
+_TREES = ("forest", "extra-trees", "tree")
+_BACKGROUND_ROWS = 20
+_PERMUTATIONS = 3
+
+
+def explain(winner: Winner, training: Floats, values: Floats, seed: int) -> tuple[Floats, Floats]:
+    """Contributions as (row, feature, class), and the base that they add to, as (row, class).
+
+    Together they make the winner's probabilities. Trees are explained exactly, and the rest by
+    sampled orders of the features against a sample of `training`.
+    """
+    import shap
+
+    scaled = winner.scaler.transform(values)
+    if winner.name in _TREES:
+        found = shap.TreeExplainer(winner.classifier)(scaled)
+        return winner.for_all_classes(found.values), winner.for_all_classes(found.base_values)
+    background = np.random.default_rng(seed).permutation(training)[:_BACKGROUND_ROWS]
+    explainer = shap.PermutationExplainer(
+        winner.probabilities, winner.scaler.transform(background), seed=seed
+    )
+    found = explainer(scaled, max_evals=_PERMUTATIONS * (2 * scaled.shape[1] + 1), silent=True)
+    return found.values, found.base_values
+
+
+def importances(
+    outcome: Outcome, signal: str, inputs: Floats, count: int, seed: int, progress: Progress
+) -> Floats:
+    """Mean absolute SHAP value as (feature, class), over a seeded sample of the test windows."""
+    tested = np.concatenate([fold.test for fold, _ in outcome.folds])
+    sample = np.random.default_rng(seed).permutation(tested)[:count]
+    found = []
+    for done, (fold, prediction) in enumerate(outcome.folds):
+        progress.advance(done / len(outcome.folds), f"Finding SHAP values: {signal}")
+        if len(rows := np.intersect1d(fold.test, sample)):
+            winner, _ = prediction.details[signal]
+            found.append(explain(winner, inputs[fold.train], inputs[rows], seed)[0])
+    return np.abs(np.concatenate(found)).mean(axis=0)

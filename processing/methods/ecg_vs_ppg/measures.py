@@ -1,0 +1,68 @@
+"""The same thirteen measures from each of the two signals."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from processing.errors import InputError
+from processing.features.definitions import Feature
+from processing.features.extract import extract
+from processing.features.settings import Normalisation
+from processing.kinds import Kind
+from processing.signals import Floats, Mask
+from processing.windows import Windows
+from processing.workspace import Workspace
+
+ECG, PULSE = Kind.ECG.label, Kind.PPG.label
+_SET = "ecg-vs-ppg"
+
+
+@dataclass(frozen=True, eq=False)
+class Measures:
+    """Matrices are by signal, ECG first: a row for each window and a column for each feature."""
+
+    windows: Windows
+    channels: Mapping[str, str]
+    features: tuple[Feature, ...]
+    raw: Mapping[str, Floats]
+    inputs: Mapping[str, Floats]  # normalised, for the classifiers
+    recorded: Mask  # every signal is there, though its beats may be unreadable
+    reach_s: float
+
+    @property
+    def is_paired(self) -> bool:
+        return len(self.raw) == 2
+
+
+def measure(
+    windows: Windows, channels: Mapping[str, Kind], workspace: Workspace, normalise: Normalisation
+) -> Measures:
+    """From the first channel of each kind."""
+    first = {kind: key for key, kind in reversed(list(channels.items()))}
+    keys = {kind.label: first[kind] for kind in (Kind.ECG, Kind.PPG) if kind in first}
+    wanted = dict.fromkeys(keys.values(), _SET)
+    raw = inputs = extract(windows, wanted, workspace.part(0, 0.6))
+    if not raw.columns:
+        raise InputError("Heart rate variability needs trials of at least 10 s.")
+    if normalise != "none":
+        inputs = extract(windows, wanted, workspace.part(0.6, 1), normalise)
+    recorded = np.asarray(np.all(list(raw.has_signal.values()), axis=0))
+    if not recorded.any() and all(mask.any() for mask in raw.has_signal.values()):
+        raise InputError(
+            "ECG and pulse were never recorded at the same time. Check their alignment, or set "
+            f"channels to one of {', '.join(wanted)}."
+        )
+    return Measures(
+        windows,
+        keys,
+        tuple(dict.fromkeys(column.feature for column in raw.columns)),
+        dict(zip(keys, np.hsplit(raw.values, len(keys)), strict=True)),
+        dict(zip(keys, np.hsplit(inputs.values, len(keys)), strict=True)),
+        recorded,
+        raw.reach_s,
+    )
+
+
+def with_unit(feature: Feature) -> str:
+    return f"{feature.label} ({feature.unit})" if feature.unit else feature.label

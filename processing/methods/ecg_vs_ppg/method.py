@@ -1,0 +1,89 @@
+"""A classifier for each signal in each fold. The ECG's is the model, and the pulse's its rival."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from processing.evaluation.contract import Method, Prepared, Report
+from processing.evaluation.folds import Fold, Prediction
+from processing.evaluation.labels import Labels
+from processing.evaluation.outcome import Outcome
+from processing.evaluation.protocols import Protocol
+from processing.evaluation.sampling import capped
+from processing.evaluation.splits import Split, shuffled_splits
+from processing.evaluation.targets import TargetKind
+from processing.methods.ecg_vs_ppg import CLASSIFIERS, EcgVsPpgSettings
+from processing.methods.ecg_vs_ppg.classifiers import Winner, choose
+from processing.methods.ecg_vs_ppg.measures import ECG, PULSE, Measures, measure
+from processing.methods.ecg_vs_ppg.report import findings
+from processing.methods.reporting import normalisation_notes
+from processing.signals import Ints
+from processing.windows import Windows
+
+
+class EcgVsPpgMethod(Method[EcgVsPpgSettings, Measures, dict[str, Winner]]):
+    stored_types = (Winner,)
+
+    def prepare(self, windows: Windows) -> Prepared[Measures]:
+        normalise = "none" if self.protocol is Protocol.AS_PUBLISHED else self.settings.normalise
+        data = measure(windows, self.channels, self.workspace, normalise)
+        note = (
+            f"The model's scores are the ECG's ({data.channels[ECG]}); the pulse's "
+            f"({data.channels[PULSE]}) stand beside them, on the same windows."
+            if data.is_paired
+            else f"This run has no {'pulse' if ECG in data.raw else 'ECG'}, so the parts that "
+            "compare the two signals are left out."
+        )
+        readable = np.any([np.isfinite(values[:, 0]) for values in data.raw.values()], axis=0)
+        return Prepared(
+            data,
+            data.recorded & readable,
+            2 * data.reach_s,
+            [note, *normalisation_notes(normalise)],
+        )
+
+    def fit(self, data: Measures, fold: Fold) -> dict[str, Winner]:
+        published = self.protocol is Protocol.AS_PUBLISHED
+        fold = capped(fold, self.settings.max_training_windows)
+        splits = fold.inner(5 if published else 3)
+        metric = "accuracy" if published else "balanced_accuracy"
+        names = self.settings.classifiers or tuple(CLASSIFIERS)
+        return {
+            signal: choose(names, values[fold.train], fold, splits, metric)
+            for signal, values in data.inputs.items()
+        }
+
+    def predict(self, model: dict[str, Winner], data: Measures, rows: Ints) -> Prediction:
+        found = {
+            signal: winner.probabilities(winner.scaler.transform(data.inputs[signal][rows]))
+            for signal, winner in model.items()
+        }
+        first, *others = found
+        return Prediction(
+            found[first].argmax(axis=1),
+            found[first],
+            sides={signal: found[signal].argmax(axis=1) for signal in others},
+            details={signal: (model[signal], found[signal]) for signal in found},
+        )
+
+    def report(self, data: Measures, outcomes: Sequence[Outcome]) -> Report:
+        return findings(data, outcomes, self.settings, self.protocol, self.workspace.progress)
+
+    @staticmethod
+    def relabel(
+        labels: Labels, windows: Windows, settings: EcgVsPpgSettings, protocol: Protocol
+    ) -> Labels:
+        """In the paper, a rating that lies exactly on a cut is of the lower class."""
+        if protocol is not Protocol.AS_PUBLISHED or labels.ratings is None:
+            return labels
+        above = labels.ratings > labels.cuts
+        quadrant = labels.target.kind is TargetKind.QUADRANT
+        classes = above @ np.array([2, 1]) if quadrant else above.sum(axis=1)
+        return replace(labels, values=np.where(np.isnan(labels.values), np.nan, classes))
+
+    @staticmethod
+    def published_splits(
+        labels: Labels, windows: Windows, rows: Ints, settings: EcgVsPpgSettings
+    ) -> list[Split]:
+        return shuffled_splits(rows, 5, settings.seed, "Hold-out")[:1]

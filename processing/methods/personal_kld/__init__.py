@@ -1,0 +1,116 @@
+"""Lee and Yoo: a small network for each person, on the features that best part their classes."""
+
+from collections import Counter
+from collections.abc import Mapping
+from statistics import median
+from typing import Annotated, Any
+
+from pydantic import Field, ValidationInfo, field_validator
+
+from processing.evaluation.contract import Description, Workload
+from processing.evaluation.outline import Outline
+from processing.evaluation.protocols import Protocol, Told
+from processing.evaluation.sampling import TrainingCap
+from processing.evaluation.settings import RunSettings, StepLength, WindowLength
+from processing.evaluation.targets import TargetKind
+from processing.features.settings import Normalisation
+from processing.kinds import Kind
+from processing.settings import Names
+
+HEART_KINDS = (Kind.ECG, Kind.PPG, Kind.BEAT_INTERVAL)  # the first that a study has is used
+_WINDOWS_S = (300.0, 120.0, 60.0, 30.0, 20.0, 10.0)
+_STEPS_IN_A_WINDOW = 10
+
+
+class PersonalKldSettings(RunSettings):
+    window_s: WindowLength = _WINDOWS_S[0]
+    step_s: Annotated[
+        StepLength,
+        Field(
+            description="From one window's start to the next. Empty: a tenth of the window.",
+            validate_default=True,
+        ),
+    ] = None
+    negative: Names = Field(
+        (),
+        title="Negative conditions",
+        description="None chosen: those with names such as scary or stress.",
+        json_schema_extra={"options": "conditions"},
+    )
+    neutral: Names = Field(
+        (),
+        title="Neutral conditions",
+        description="None chosen: those with names such as neutral, rest, boring or relaxed.",
+        json_schema_extra={"options": "conditions"},
+    )
+    normalise: Normalisation = "person"
+    outlier_coverage: float = Field(
+        0.95,
+        ge=0.5,
+        le=1,
+        title="Outlier limit",
+        description="Do not train on windows beyond the Mahalanobis distance that would hold this "
+        "share of their class. 1 keeps all.",
+        json_schema_extra={"advanced": True},
+    )
+    epochs: int = Field(
+        2_000,
+        ge=1,
+        le=100_000,
+        title="Epochs",
+        description="How many times each network sees its training windows.",
+        json_schema_extra={"advanced": True},
+    )
+    max_training_windows: TrainingCap = 2_000
+
+    @field_validator("step_s")
+    @classmethod
+    def _a_tenth(cls, step_s: float | None, info: ValidationInfo) -> float | None:
+        window_s = info.data.get("window_s")
+        return window_s / _STEPS_IN_A_WINDOW if window_s and not step_s else step_s
+
+
+class PersonalKld(Description[PersonalKldSettings]):
+    name = "personal-kld"
+    title = "Personal negative-emotion classifier"
+    summary = (
+        "Tells negative from neutral trials with a small network for each person, on the heart, "
+        "temperature and skin conductance features that differ most for them."
+    )
+    settings = PersonalKldSettings
+    implementation = "processing.methods.personal_kld.method:PersonalKldMethod"
+    paper = "Lee and Yoo, a user-customised negative emotion classifier"
+    published_difference = (
+        "The paper leaves out one window at a time, so its neighbours, which share nine tenths of "
+        "its signal, are in training; it also drops outliers and selects features on all windows."
+    )
+    default_target = "condition"
+    default_protocol = Protocol.PERSONAL
+    targets = (TargetKind.CONDITION, TargetKind.EMOTION, TargetKind.LEVELS)
+    kinds = (*HEART_KINDS, Kind.TEMPERATURE, Kind.EDA)
+
+    def told(self, settings: PersonalKldSettings) -> Told:
+        return Told.ONSET if settings.window_s is None else Told.NOTHING
+
+    def defaults(self, outline: Outline) -> Mapping[str, Any]:
+        """The longest window that fits nine trials in ten, and four times in a usual condition."""
+        if not outline.trials:
+            return {}
+        totals_s = Counter[tuple[str, str]]()
+        for trial in outline.trials:
+            totals_s[trial.participant, trial.condition] += round(trial.duration_s)
+        durations_s = sorted(trial.duration_s for trial in outline.trials)
+        room_s = min(
+            durations_s[len(durations_s) // 10],
+            median(durations_s) / 2,
+            median(totals_s.values()) / 4,
+        )
+        return {"window_s": next((each for each in _WINDOWS_S if each <= room_s), _WINDOWS_S[-1])}
+
+    def seconds(self, workload: Workload, settings: PersonalKldSettings) -> float:
+        rows = min(workload.training_windows, settings.max_training_windows)
+        training = 3e-8 * workload.folds * (rows + 50) * settings.epochs
+        return 3 + 1e-4 * min(workload.channels, 3) * workload.recorded_s + training
+
+
+DESCRIPTION = PersonalKld()
