@@ -16,7 +16,7 @@ from processing.evaluation.outline import Outline
 from processing.evaluation.protocols import STRICT, Protocol, Told
 from processing.evaluation.settings import RunSettings
 from processing.evaluation.splits import Split
-from processing.evaluation.targets import TargetKind
+from processing.evaluation.targets import Target, TargetKind
 from processing.findings import Section, Track
 from processing.kinds import Kind
 from processing.signals import Floats, Ints, Mask, Texts
@@ -74,6 +74,10 @@ class Description(Generic[S]):
 
     def obstacle(self, outline: Outline) -> str | None:
         """Why the method cannot run on this study, beyond lacking `kinds` or `targets`."""
+        return None
+
+    def conflict(self, settings: S, target: Target) -> str | None:
+        """Why these settings cannot predict this target."""
         return None
 
     def strict_twin(self, settings: S) -> Protocol:

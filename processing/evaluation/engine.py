@@ -42,7 +42,7 @@ def evaluate(
     return _joined([_with_twin(plan, *pair) for pair in zip(published, strict, strict=True)])
 
 
-def chosen_windows(study: Study, plan: Plan) -> Windows:
+def _chosen_windows(study: Study, plan: Plan) -> Windows:
     settings = plan.settings
     windows = make_windows(study, settings.window_s, settings.step_s)
     chosen = [settings.includes(v.participant, t.stimulus, t.condition) for v, t in windows.trials]
@@ -52,7 +52,7 @@ def chosen_windows(study: Study, plan: Plan) -> Windows:
 def prepare_tasks(
     study: Study, plan: Plan, method: Method[Any, Any, Any]
 ) -> tuple[Prepared[Any], list[Task]]:
-    windows, settings = chosen_windows(study, plan), plan.settings
+    windows, settings = _chosen_windows(study, plan), plan.settings
     # Labels come first: they are quick, and what is wrong with them should not wait for features.
     labels: list[Labels] = [
         method.relabel(label_windows(windows, target, settings), windows, settings, plan.protocol)
@@ -60,16 +60,8 @@ def prepare_tasks(
     ]
     visible = blinded(windows, any(target.kind is TargetKind.CONDITION for target in plan.targets))
     prepared = method.prepare(visible)
-    splitter = Splitter(
-        visible,
-        plan.protocol,
-        settings.seed,
-        plan.groups,
-        settings.clip_groups,
-        settings.personal_split,
-        settings.personal_folds,
-        prepared.reach_s,
-    )
+    splitter = Splitter.for_settings(visible, plan.protocol, settings, plan.groups)
+    splitter = replace(splitter, reach_s=prepared.reach_s)
     return prepared, [Task.of(plan, windows, each, splitter, prepared.usable) for each in labels]
 
 

@@ -80,22 +80,27 @@ def make_plan(description: Description[Any], spec: RunSpec, outline: Outline) ->
     """Raises InputError for whatever can be seen to be wrong without reading a signal."""
     _refuse(method_offer(description, outline).obstacle)
     settings = description.settings.parse(spec.settings)
-    narrowed = _narrow(description, outline, settings)
-    settings = description.settings.parse({**description.defaults(narrowed), **spec.settings})
+    choices = _choices(outline, settings)
+    narrowed = _narrow(description, outline, settings.model_copy(update=choices))
+    values = {**description.defaults(narrowed), **spec.settings}
+    settings = description.settings.parse(values | {k: v for k, v in choices.items() if v})
     _refuse(method_offer(description, narrowed).obstacle)
 
     names = [spec.target or default_target(description, narrowed), *settings.more_targets]
-    targets = tuple(map(Target.parse, dict.fromkeys(names)))
+    offered = [offer.name for offer in target_offers(description, narrowed)]
+    targets = tuple(map(Target.parse, dict.fromkeys(_spelt(name, offered) for name in names)))
     for target in targets:
         if obstacle := _target_obstacle(description, narrowed, target):
             allowed = [o.name for o in target_offers(description, narrowed) if not o.obstacle]
             raise InputError(f"{obstacle} Choose a target from: {', '.join(allowed)}.")
+        _refuse(description.conflict(settings, target))
 
-    if spec.protocol and spec.protocol not in tuple(Protocol):
+    asked = _spelt(spec.protocol or description.default_protocol, tuple(Protocol))
+    if asked not in tuple(Protocol):
         raise InputError(
             f"There is no protocol “{spec.protocol}”. Choose from: {', '.join(Protocol)}."
         )
-    protocol = Protocol(spec.protocol or description.default_protocol)
+    protocol = Protocol(asked)
     plan = Plan(description, targets, protocol, settings, narrowed)
     for target in targets:
         _refuse(_protocol_obstacle(description, narrowed, protocol, target))
@@ -188,10 +193,15 @@ def _protocol_obstacle(
     return None
 
 
+def _choices(outline: Outline, settings: RunSettings) -> dict[str, tuple[str, ...]]:
+    return {
+        "stimuli": _known("stimulus", settings.stimuli, outline.stimuli),
+        "conditions": _known("condition", settings.conditions, outline.conditions),
+        "participants": _known("participant", settings.participants, outline.participants),
+    }
+
+
 def _narrow(description: Description[Any], outline: Outline, settings: RunSettings) -> Outline:
-    _check_known("stimulus", settings.stimuli, outline.stimuli)
-    _check_known("condition", settings.conditions, outline.conditions)
-    _check_known("participant", settings.participants, outline.participants)
     trials = tuple(
         trial
         for trial in outline.trials
@@ -209,16 +219,23 @@ def _channels(
 ) -> Mapping[str, Kind]:
     """A kind's name stands for all of its channels."""
     usable = {key: kind for key, kind in outline.channels.items() if kind in description.kinds}
-    names = [name.casefold() for name in wanted]
-    _check_known(f"channel for {description.title} called", names, {*usable, *usable.values()})
+    names = _known(f"channel for {description.title} called", wanted, {*usable, *usable.values()})
     return {key: kind for key, kind in usable.items() if not names or key in names or kind in names}
 
 
-def _check_known(what: str, names: Iterable[str], known: Collection[str]) -> None:
+def _spelt(name: str, known: Collection[str]) -> str:
+    """As the study spells it, where letter case is the only difference."""
+    alike = [each for each in known if each.casefold() == name.casefold()]
+    return alike[0] if len(alike) == 1 else name
+
+
+def _known(what: str, names: Iterable[str], known: Collection[str]) -> tuple[str, ...]:
+    names = tuple(_spelt(name, known) for name in names)
     for name in names:
         if name not in known:
             advice = f"Choose from: {', '.join(sorted(known))}." if known else "Leave it out."
             raise InputError(f"The study has no {what} “{name}”. {advice}")
+    return names
 
 
 def _refuse(obstacle: str | None) -> None:

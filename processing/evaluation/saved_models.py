@@ -5,6 +5,7 @@ types that skops trusts, those listed here, and the method's `stored_types`.
 """
 
 import io
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -27,7 +28,12 @@ from processing.workspace import Workspace
 
 FORMAT_VERSION = 1
 MAX_MODEL_BYTES = 2**31
-_TRUSTED = ("numpy.dtype", "sklearn.tree._tree.Tree")
+# scikit-learn does not check a tree's indices, so a forged tree could crash the process.
+_TRUSTED = (
+    "numpy.dtype",
+    "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",
+    "sklearn.tree._tree.Tree",
+)
 _DAMAGED = "This is not a VA Lab model, or it is damaged. Download it again."
 
 
@@ -88,12 +94,12 @@ def pack_model(task: Task, model: Any) -> bytes:
 
 def read_card(file: bytes) -> ModelCard:
     try:
-        card = ModelCard.model_validate_json(_member(file, "card.json"))
-    except ValueError:
+        card = json.loads(_member(file, "card.json"))
+        if card["format_version"] > FORMAT_VERSION:
+            raise InputError("This model was written by a newer VA Lab. Upgrade to use it.")
+        return ModelCard.model_validate(card)
+    except (KeyError, TypeError, ValueError):
         raise InputError(_DAMAGED) from None
-    if card.format_version > FORMAT_VERSION:
-        raise InputError("This model was written by a newer VA Lab. Upgrade to use it.")
-    return card
 
 
 def predict_study(
@@ -143,6 +149,8 @@ def _unpack(file: bytes, stored_types: tuple[type, ...]) -> Any:
         return skops.io.loads(_member(file, "model.skops"), trusted=trusted)
     except UntrustedTypesFoundException as error:
         raise InputError(f"This model holds something that VA Lab does not load. {error}") from None
+    except BadZipFile:
+        raise InputError(_DAMAGED) from None
 
 
 def _member(file: bytes, name: str) -> bytes:

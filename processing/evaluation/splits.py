@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from processing.evaluation.protocols import Protocol
+from processing.evaluation.settings import RunSettings
 from processing.evaluation.targets import Target
 from processing.signals import Floats, Ints, Mask, Texts
 from processing.windows import Windows
@@ -51,6 +52,13 @@ class Splitter:
     personal_folds: int = 5
     reach_s: float = 0.0  # how much of the recording, outside a window, its features read
     trial_classes: Ints | None = None  # each window's class, where a whole trial shares one
+
+    @classmethod
+    def for_settings(
+        cls, windows: Windows, protocol: Protocol, settings: RunSettings, groups: int
+    ) -> "Splitter":
+        within = settings.personal_split, settings.personal_folds
+        return cls(windows, protocol, settings.seed, groups, settings.clip_groups, *within)
 
     def given(self, target: Target, rows: Ints, labels: Floats | Ints) -> "Splitter":
         """Where whole trials share a class, spreads each class's trials over the splits."""
@@ -98,13 +106,18 @@ class Splitter:
         return splits
 
     def _clip_groups(self, rows: Ints) -> list[Texts]:
-        """Dealt in order of condition, so that no group takes all of a condition's clips."""
         clips, firsts = np.unique(self.windows.stimulus[rows], return_index=True)
-        clips = clips[np.argsort(self._strata(rows[firsts]), kind="stable")]
-        return [clips[first :: self.clip_groups] for first in range(self.clip_groups)][: len(clips)]
+        dealt = self._deal(rows[firsts], self.clip_groups)
+        return [clips[dealt == number] for number in np.unique(dealt)]
 
-    def _strata(self, rows: Ints) -> Ints | Texts:
-        return (self.windows.condition if self.trial_classes is None else self.trial_classes)[rows]
+    def _deal(self, rows: Ints, most: int) -> Ints:
+        """A group for each of these clips or trials, spreading each class or condition evenly."""
+        strata = self.windows.condition if self.trial_classes is None else self.trial_classes
+        rarest = np.unique(strata[rows], return_counts=True)[1].min()
+        if self.trial_classes is not None and rarest > 1:
+            # Unless every group holds out every class, training favours the classes not tested.
+            most = min(most, rarest)
+        return np.argsort(np.argsort(strata[rows], kind="stable")) % most
 
     def _cross(self, split: Split, clips: Texts) -> Split:
         held_out = np.isin(self.windows.stimulus, clips)
@@ -138,12 +151,11 @@ class Splitter:
         _, firsts, trial = np.unique(
             self.windows.trial_index[rows], return_index=True, return_inverse=True
         )
-        rank = np.argsort(np.argsort(self._strata(rows[firsts]), kind="stable"))
-        return rank[trial] % self.personal_folds
+        return self._deal(rows[firsts], self.personal_folds)[trial]
 
     def _deal_blocks(self, rows: Ints) -> Ints:
         distinct, place = np.unique(rows, return_inverse=True)
-        _, firsts, trial, sizes = np.unique(self.windows.trial_index[distinct], True, True, True)
+        _, firsts, trial, sizes = np.unique_all(self.windows.trial_index[distinct])
         place_in_trial = np.arange(len(distinct)) - firsts[trial]
         return (place_in_trial * self.personal_folds // sizes[trial])[place]
 

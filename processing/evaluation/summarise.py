@@ -40,10 +40,11 @@ def summarise(
     }
     headline, labels, rows = _headline(plan, outcome), outcome.labels, outcome.rows
     against = {name: test for name in BASELINES if (test := tests.get(name, {}).get(headline))}
+    weak = _weak_constant(outcome, means, headline) if _wins(against["constant"]) else []
     told = plan.description.told(plan.settings)
     verdict = [
         *_verdict(means, against, headline),
-        *_weak_constant(outcome, means, headline),
+        *weak,
         told.sentence,
     ]
     if plan.protocol is Protocol.AS_PUBLISHED:
@@ -85,7 +86,7 @@ def summarise(
         skipped={**outcome.skipped, **partly},
         notes=list(dict.fromkeys([*labels.notes, *notes, *_cautions(plan, outcome)])),
         verdict=" ".join(verdict),
-        beats={name: _wins(test) for name, test in against.items()},
+        beats={name: _wins(test) and not weak for name, test in against.items()},
     )
 
 
@@ -124,22 +125,18 @@ def _verdict(means: Mapping[str, Scores], tests: Mapping[str, PairedTest], name:
             f"{opening} For {_RIVALS['constant']} it is {shown['constant']}.",
             "One participant is too few to test the difference.",
         ]
-    standings: dict[str, list[str]] = {
-        "beats": [],
-        "does not clearly differ from": [],
-        "loses to": [],
-    }
+    rivals: dict[str, list[str]] = {}
     for baseline, test in tests.items():
-        place = 1 if not test.is_clear else 0 if _wins(test) else 2
-        list(standings.values())[place].append(f"{_RIVALS[baseline]} ({shown[baseline]})")
-    return [
-        opening,
-        *(
-            f"The model {verb} {' and '.join(rivals)}."
-            for verb, rivals in standings.items()
-            if rivals
-        ),
-    ]
+        verb = (
+            "beats"
+            if _wins(test)
+            else "loses to"
+            if test.is_clear
+            else "does not clearly differ from"
+        )
+        rivals.setdefault(verb, []).append(f"{_RIVALS[baseline]} ({shown[baseline]})")
+    clauses = [f"{verb} {' and '.join(each)}" for verb, each in rivals.items()]
+    return [opening, f"The model {'; it '.join(clauses)}."]
 
 
 def _weak_constant(outcome: Outcome, means: Mapping[str, Scores], name: str) -> list[str]:
@@ -150,8 +147,8 @@ def _weak_constant(outcome: Outcome, means: Mapping[str, Scores], name: str) -> 
     overall = mean_scores(scores_by_person(people, truth, np.full(len(truth), answer), classes))
     metric = METRICS[name]
     sign = 1 if metric.higher_is_better else -1
-    fixed, model, constant = (s[name] or 0 for s in (overall, means["model"], means["constant"]))
-    if not sign * constant < sign * model <= sign * fixed:
+    fixed, model = overall[name] or 0, means["model"][name] or 0
+    if sign * model > sign * fixed:
         return []
     return [
         "But these folds handicap the constant: the study's overall "

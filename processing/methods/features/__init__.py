@@ -6,6 +6,7 @@ from pydantic import Field, field_validator
 
 from processing.evaluation.contract import Description, Workload
 from processing.evaluation.settings import RunSettings
+from processing.evaluation.targets import Target
 from processing.features.catalogue import check_names
 from processing.features.settings import Normalisation
 from processing.selection.settings import SelectionSettings
@@ -64,6 +65,11 @@ class Features(Description[FeatureSettings]):
     )
     settings = FeatureSettings
     implementation = "processing.methods.features.method:FeaturesMethod"
+
+    def conflict(self, settings: FeatureSettings, target: Target) -> str | None:
+        if settings.model == "naive-bayes" and target.is_continuous:
+            return f"Naive Bayes predicts classes only. Choose {target.name}-2, or another model."
+        return None
 
     def seconds(self, workload: Workload, settings: FeatureSettings) -> float:
         trained = min(workload.training_windows, settings.training_cap or workload.training_windows)

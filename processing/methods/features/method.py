@@ -15,16 +15,12 @@ from processing.features.extract import extract
 from processing.features.table import FeatureTable
 from processing.methods.features import FeatureSettings
 from processing.methods.features.models import make_model
+from processing.methods.reporting import absence_notes, cap_notes, normalisation_notes, titled
 from processing.selection.choose import choose_features, selection_section
 from processing.signals import Floats, Ints
 from processing.windows import Windows
 
 _LIMIT_SD = 5.0
-_NORMALISED = {
-    "person": "Features are z-scores over each person's own whole recording; no label is read.",
-    "baseline": "Features are changes from each visit's own baseline trials; no label is read.",
-    "trial": "Features are z-scores within each trial; no label is read.",
-}
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,9 +44,7 @@ class FeaturesMethod(Method[FeatureSettings, FeatureTable, FeatureModel]):
                 f"These channels and windows give none of: {', '.join(self.settings.features)}. "
                 "Choose other features, or a longer window."
             )
-        notes = [_NORMALISED[self.settings.normalise]] if self.settings.normalise != "none" else []
-        if table.withheld:
-            notes.append(f"{len(table.withheld)} features need a longer window and were left out.")
+        notes = [*normalisation_notes(self.settings.normalise), *absence_notes((), table)]
         present = np.array(list(table.has_signal.values()))
         usable = present.any(axis=0) & np.isfinite(table.values).any(axis=1)
         if partial := np.count_nonzero(usable & ~present.all(axis=0)):
@@ -80,14 +74,13 @@ class FeaturesMethod(Method[FeatureSettings, FeatureTable, FeatureModel]):
         )
 
     def predict(self, model: FeatureModel, data: FeatureTable, rows: Ints) -> Prediction:
-        places = {column.key: place for place, column in enumerate(data.columns)}
-        if absent := [key for key in model.keys if key not in places]:
+        known = {column.key for column in data.columns}
+        if absent := [key for key in model.keys if key not in known]:
             raise InputError(
                 f"The model reads {absent[0]}, which these recordings or trials cannot give. "
                 "Train a model without it."
             )
-        x = data.values[np.ix_(rows, [places[key] for key in model.keys])]
-        x = _standardised(x, model.centre, model.spread)
+        x = _standardised(data.take(model.keys, rows), model.centre, model.spread)
         if not hasattr(model.estimator, "predict_proba"):
             return Prediction(model.estimator.predict(x).clip(*model.limits), details=model.keys)
         probabilities = np.zeros((len(rows), model.classes))
@@ -99,14 +92,13 @@ class FeaturesMethod(Method[FeatureSettings, FeatureTable, FeatureModel]):
         sections = [
             selection_section(
                 [[labels[key] for key in answer.details] for _, answer in outcome.folds],
-                f"Chosen features: {outcome.target.label}",
+                titled("Chosen features", outcome, outcomes),
             )
             for outcome in outcomes
             if self.settings.selection != "none"
         ]
         cap = self.settings.training_cap
-        capped = cap and any(len(fold.train) > cap for each in outcomes for fold, _ in each.folds)
-        notes = [f"Each fold trained on a random {cap:,} windows at most."] if capped else []
+        notes = cap_notes(outcomes, cap) if cap else []
         return Report(sections, notes=notes, figures={"Features": len(labels)})
 
 

@@ -4,7 +4,6 @@ from typing import Any
 
 from sklearn import ensemble, linear_model, naive_bayes, neighbors, svm
 
-from processing.errors import InputError
 from processing.methods.features import ModelName
 
 _NEIGHBOURS = 15
@@ -29,9 +28,4 @@ def make_model(name: ModelName, continuous: bool, windows: int, seed: int) -> An
         "naive-bayes": (naive_bayes.GaussianNB, None, {}),
     }
     classifier, regressor, options = choices[name]
-    if continuous and regressor is None:
-        raise InputError(
-            f"The model {name} predicts classes only. Choose a target such as valence-2, "
-            "or another model."
-        )
     return (regressor if continuous else classifier)(**options)

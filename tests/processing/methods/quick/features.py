@@ -1,0 +1,1 @@
+QUICK = {"selection": "forward", "max_features": 3}

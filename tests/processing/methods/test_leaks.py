@@ -1,0 +1,73 @@
+"""No registered method may learn from what it is tested on. All data here is simulated."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from processing.evaluation.blinding import in_order
+from processing.evaluation.outline import Outline
+from processing.evaluation.protocols import Told
+from processing.evaluation.splits import Splitter
+from processing.methods.running import plan_run, run
+from processing.windows import make_windows
+from tests.processing.methods.registry import (
+    every_method,
+    every_strict_protocol,
+    quick_spec,
+    rerated,
+    small_study,
+    with_trials,
+)
+
+
+def assert_no_better(summary, baseline):
+    test = summary.tests[baseline][summary.headline]
+    assert not (test.gain.mean > 0 and test.p_value < 0.01), summary.verdict
+
+
+@every_strict_protocol
+def test_changing_a_folds_test_labels_changes_none_of_its_predictions(name, protocol):
+    study, spec = small_study(), quick_spec(name, protocol, personal_split="trial")
+    plan, trials = plan_run(spec, Outline.of(study)), make_windows(in_order(study), None)
+    splitter = Splitter.for_settings(trials, plan.protocol, plan.settings, plan.groups)
+    tested = trials[splitter.split(np.arange(len(trials)))[0].test]
+    held_out = set(zip(tested.participant, tested.start_s, strict=True))
+
+    def flipped(visit, trial):
+        is_tested = (visit.participant, trial.onset_s) in held_out
+        return rerated(trial, lambda values: 10 - values) if is_tested else trial
+
+    before = run(study, spec).predictions
+    after = run(with_trials(study, flipped), spec).predictions
+    fold = np.array(
+        [key in held_out for key in zip(before.participant, before.onset_s, strict=True)]
+    )
+    assert (before.truth != after.truth)[fold].any()
+    assert (before.model != after.model)[~fold].any(), "Other folds do learn from these labels."
+    np.testing.assert_equal(*(replace(p[fold], truth=None).columns() for p in (before, after)))
+
+
+@every_method
+def test_drifting_noise_does_not_beat_what_the_method_is_told(name):
+    spec = quick_spec(name, "unseen-people")
+    summary = run(small_study(8, noise_only=True), spec).summary
+    assert_no_better(summary, "constant" if summary.told is Told.NOTHING else "clip_time")
+
+
+@every_strict_protocol
+def test_random_trial_labels_stay_at_chance_with_overlapping_windows(name, protocol):
+    random = np.random.default_rng(0)
+    study = small_study(6)
+
+    def at_random(_, trial):
+        rating = random.choice([2.0, 8.0])
+        return rerated(trial, lambda values: np.full(len(values), rating))
+
+    window_s = plan_run(quick_spec(name), Outline.of(study)).settings.window_s
+    spec = quick_spec(name, protocol, step_s=window_s / 2, personal_split="trial")
+    summary = run(with_trials(study, at_random), spec).summary
+    # With 48 coin tosses, chance is 50% with a standard error of 7 points; a leak gives over 90%.
+    if summary.classes:
+        assert summary.scores["model"]["accuracy"] < 0.7
+    else:
+        assert summary.scores["model"]["rmse"] > 2.6
