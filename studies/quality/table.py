@@ -1,0 +1,105 @@
+"""The feature table, kept as one file a participant so that one person can be erased."""
+
+import uuid
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from processing.features.table import Column, FeatureTable
+from processing.signals import Floats
+from processing.windows import Windows
+from studies.catalog.models import Visit
+from studies.files.store import StagedFile, stage
+from studies.pages.downloads import Part
+from studies.quality.models import FeatureRows, Preprocessing
+from studies.recordings.loading import included
+
+FIRST_FEATURE = 3  # after the rows for trial, start and end
+_TRIAL_FIELDS = {"visit": str, "stimulus": str, "condition": str, "trial_onset_s": float}
+_ROWS_AT_ONCE = 20_000
+
+
+def describe(column: Column) -> dict[str, str]:
+    return {
+        "key": column.key,
+        "channel": column.channel,
+        "name": column.feature.name,
+        "label": column.feature.label,
+        "unit": column.unit,
+        "definition": column.feature.definition,
+    }
+
+
+def stage_rows(
+    windows: Windows, features: FeatureTable, visits: Sequence[Visit], scratch: Path
+) -> Iterator[tuple[FeatureRows, StagedFile]]:
+    """Unsaved rows with their files, even for someone who has no windows."""
+    visit_ids = {(visit.participant.code, visit.name): visit.pk for visit in visits}
+    missing = defaultdict(list)
+    for gap in features.missing:
+        missing[gap.participant].append([gap.channel, gap.features, gap.windows, gap.reason])
+    for code, person in {visit.participant.code: visit.participant for visit in visits}.items():
+        rows = np.flatnonzero(windows.participant == code)
+        numbers, own_numbers = np.unique(windows.trial_index[rows], return_inverse=True)
+        trials = [
+            {
+                "visit_id": visit_ids[code, visit.name],
+                "visit": visit.name,
+                "stimulus": trial.stimulus,
+                "condition": trial.condition,
+                "trial_onset_s": trial.onset_s,
+            }
+            for visit, trial in (windows.trials[number] for number in numbers)
+        ]
+        places = [own_numbers, windows.start_s[rows], windows.end_s[rows]]
+        path = scratch / f"{uuid.uuid4().hex}.npy"
+        np.save(path, np.ascontiguousarray(np.vstack([*places, features.values[rows].T])))
+        part = FeatureRows(
+            participant=person, trials=trials, missing=missing[code], windows=len(rows)
+        )
+        yield part, stage(path, "features.npy")
+
+
+def people(made: Preprocessing) -> list[FeatureRows]:
+    """Someone who has since been excluded, or is without consent, is left out at once."""
+    allowed = included(made.study).visits.values("participant")
+    rows = FeatureRows.objects.filter(participant__in=allowed, windows__gt=0)
+    return list(rows.select_related("participant", "file").order_by("participant__sort_key"))
+
+
+def open_rows(person: FeatureRows) -> Floats:
+    return np.load(person.file.path, mmap_mode="r")
+
+
+def parts(made: Preprocessing) -> Iterator[Part]:
+    """A row a window and a column a feature, for `studies.pages.downloads`."""
+    yield _part(made, "", [], np.empty((FIRST_FEATURE + len(made.columns), 0)))
+    for person in people(made):
+        stored = open_rows(person)
+        for first in range(0, person.windows, _ROWS_AT_ONCE):
+            rows = np.array(stored[:, first : first + _ROWS_AT_ONCE])
+            yield _part(made, person.participant.code, person.trials, rows)
+
+
+def _part(made: Preprocessing, code: str, trials: list[dict[str, Any]], rows: Floats) -> Part:
+    trial, start_s, end_s = rows[0].astype(int), rows[1], rows[2]
+    about = {
+        name: np.array([each[name] for each in trials], kind)[trial]
+        for name, kind in _TRIAL_FIELDS.items()
+    }
+    times = {
+        "clip_time_s": (start_s - about["trial_onset_s"]).round(6),
+        "start_s": start_s.round(6),
+        "end_s": end_s.round(6),
+    }
+    features = zip((column["key"] for column in made.columns), rows[FIRST_FEATURE:], strict=True)
+    return {"participant": np.full(len(trial), code)} | about | times | dict(features)
+
+
+def dictionary(made: Preprocessing) -> Part:
+    """What each column of features is."""
+    fields = {"column": "key", "feature": "label", "unit": "unit", "definition": "definition"}
+    return {heading: [column[key] for column in made.columns] for heading, key in fields.items()}

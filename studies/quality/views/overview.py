@@ -1,0 +1,72 @@
+from typing import Any
+
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_POST, require_safe
+
+from processing.features.settings import PreprocessSettings
+from studies.access.models import Role, Study
+from studies.access.permissions import Request, authorise
+from studies.catalog.models import Trial
+from studies.jobs.models import State
+from studies.pages.conventions import form_page, page_of, posted, refusals_shown
+from studies.pages.returning import go_back
+from studies.pages.settings_form import SettingsForm
+from studies.quality.heat_map import heat_map
+from studies.quality.models import Preprocessing
+from studies.quality.preprocessing import changed_since, saved_settings, start_preprocessing
+from studies.recordings.loading import included
+from studies.recordings.models import Channel
+from studies.recordings.naming import channel_keys, channel_label
+
+
+def standing(study: Study) -> dict[str, Any]:
+    """What quality/_standing.html says of preprocessing."""
+    row = Preprocessing.objects.of(study).select_related("job", "study").first()
+    made = row if row and row.made_at else None
+    return {
+        "has_signals": Channel.objects.of(study).exists(),
+        "job": row.job if row and row.job and row.job.state != State.DONE else None,
+        "made": made,
+        "changed": changed_since(made) if made else [],
+        "settings_changed": made and made.settings != made.made_with,
+    }
+
+
+@require_safe
+def overview(request: Request, slug: str) -> HttpResponse:
+    study = authorise(request, slug)
+    found = heat_map(study, request.GET.get("sort", ""))
+    trials = Trial.objects.of(study).select_related("visit__participant", "stimulus")
+    channels = Channel.objects.of(study).select_related("recording__visit__participant")
+    context = {
+        "map": found,
+        "page": page_of(request, found.rows),
+        "several_visits": len({row.worst.visit for row in found.rows}) > 1,
+        "excluded_participants": study.participants.exclude(excluded_reason=""),
+        "excluded_trials": trials.exclude(excluded_reason=""),
+        "excluded_channels": channels.exclude(excluded_reason="").defer("recording__events"),
+    }
+    return render(request, "quality/overview.html", context | standing(study))
+
+
+@require_POST
+def preprocess(request: Request, slug: str) -> HttpResponse:
+    study = authorise(request, slug, Role.EDITOR)
+    with refusals_shown(request):
+        start_preprocessing(study, request.user)
+    return go_back(request, reverse("quality:overview", args=[slug]))
+
+
+@form_page
+def settings_page(request: Request, slug: str) -> HttpResponse:
+    study = authorise(request, slug, Role.EDITOR)
+    keys = sorted(set(channel_keys(included(study).channels).values()))
+    options = {"channels": [(key, channel_label(key)) for key in keys]}
+    form = SettingsForm(PreprocessSettings, posted(request), options, initial=saved_settings(study))
+    if form.is_valid():
+        with refusals_shown(request, form):
+            start_preprocessing(study, request.user, form.settings)
+            return redirect("quality:features", slug)
+    return render(request, "quality/settings.html", {"form": form})
