@@ -90,8 +90,16 @@ def _extremes(lows: Floats, highs: Floats, group: int) -> Floats:
 
 
 def _open(path: Path) -> tuple[int, Floats]:
-    raw = np.asarray(np.memmap(path, np.uint8, mode="r"))
-    magic, version, count = _HEADER.unpack(raw[: _HEADER.size].tobytes())
-    if magic != _MAGIC or version > FORMAT_VERSION:
-        raise InputError("A stored channel is damaged, or was written by a newer VA Lab.")
+    with path.open("rb") as file:
+        magic, version, count = _HEADER.unpack(file.read(_HEADER.size).ljust(_HEADER.size))
+        if magic != _MAGIC or version > FORMAT_VERSION or path.stat().st_size != _size(count):
+            raise InputError("A stored channel is damaged, or was written by a newer VA Lab.")
+        raw = np.asarray(np.memmap(file, np.uint8, mode="r"))
     return count, raw[_HEADER.size :].view(_SAMPLE)
+
+
+def _size(count: int) -> int:
+    floats, entries = count, count
+    while (entries := math.ceil(entries / FAN_IN)) > 1:
+        floats += 2 * entries
+    return _HEADER.size + floats * _SAMPLE.itemsize

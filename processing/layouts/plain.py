@@ -19,10 +19,10 @@ from processing.layouts.upload import ONLY_VISIT, Upload, noting_failure
 from processing.readers.grouping import refusal
 from processing.readers.ratings import RatingOptions, read_ratings
 from processing.readers.ratings_scales import conventional_scale
-from processing.readers.ratings_trace import RatingFile
+from processing.readers.ratings_trace import RatingFile, Trace
 from processing.readers.ratings_trials import named_in
 from processing.readers.text import code_key, natural_order
-from processing.study import Scale
+from processing.study import Rating, Scale
 
 _SHEET_ENDINGS = ("csv", "tsv", "xlsx", "xls", "txt", "csv.gz")
 
@@ -155,7 +155,7 @@ def _share_out_ratings(files: Iterable[Path], visits: _Visits, description: Desc
             continue
         with noting_failure(str(path.relative_to(visits.root)), visits.notes):
             file = read_ratings(path, options)
-            named = dict.fromkeys(item.participant for item in (*file.traces, *file.emotions))
+            named = dict.fromkeys(item.participant for item in file.entries)
             known = [code for code in named if visits.of(code)]
             original = None if file.holds_several_people else path
             folder_owner = visits.person(path)
@@ -199,7 +199,8 @@ def _conventional_scales(visits: Iterable[VisitFiles], notes: list[str]) -> dict
         in_sheet = [rating for trial in visit.trials.trials for rating in trial.ratings]
         # PAGAN's traces are unbounded, whatever range they happen to cover.
         in_files = [t for file, _ in visit.ratings if file.format != "pagan" for t in file.traces]
-        for rating in (*in_sheet, *in_files):
+        ratings: list[Rating | Trace] = [*in_sheet, *in_files]
+        for rating in ratings:
             if rating.scale is None:
                 unstated[rating.dimension].append(rating.values)
     scales = {}

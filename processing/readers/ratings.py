@@ -49,6 +49,9 @@ class RatingOptions(Settings):
     rater: str = Field("", title="Rater, if not the participant")
 
 
+_AS_WRITTEN = RatingOptions.parse({})
+
+
 @dataclass
 class _Layout:
     """Where one tool's file keeps each thing."""
@@ -62,8 +65,7 @@ class _Layout:
     notes: list[str] = field(default_factory=list)
 
 
-def read_ratings(path: Path, options: RatingOptions | None = None) -> RatingFile:
-    options = options or RatingOptions()
+def read_ratings(path: Path, options: RatingOptions = _AS_WRITTEN) -> RatingFile:
     table = TableFile(path, expect=("second", "videotime", *STIMULUS[:1])).load()
     if not len(table):
         raise InputError(f"{path.name} has a header but no ratings. Export it again.")
@@ -136,7 +138,7 @@ def _headerless(table: Table) -> _Layout:
         return _Layout("case-joystick", filled[0], columns, "s", CASE_SCALE)
     if len(filled) == 1:
         return _Layout("table", None, {filled[0]: "rating"})
-    if len(filled) == 2 and np.mean(np.diff(table.numbers(filled[0])) >= 0) > 0.8:
+    if len(filled) == 2 and (np.diff(table.numbers(filled[0])) < 0).sum() < len(table) / 5:
         return _Layout("table", filled[0], {filled[1]: "rating"})
     raise InputError(
         f"{table.file_name} has no header, so its columns cannot be told apart. Add a first row "

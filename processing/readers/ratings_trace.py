@@ -43,6 +43,10 @@ class RatingFile:
     notes: tuple[str, ...] = ()
 
     @property
+    def entries(self) -> list[Trace | EmotionLabel]:
+        return [*self.traces, *self.emotions]
+
+    @property
     def holds_several_people(self) -> bool:
         """If so, the file itself must not be kept: one of them could not be erased from it."""
         people = {(trace.participant, trace.rater) for trace in self.traces}

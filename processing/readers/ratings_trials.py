@@ -48,7 +48,7 @@ def attach_ratings(
     """
     stimuli = list(dict.fromkeys(trial.stimulus for trial in trials))
     stem = Path(file.name).stem
-    several = len({item.stimulus for item in (*file.traces, *file.emotions)}) > 1
+    several = len({item.stimulus for item in file.entries}) > 1
     in_name = None if several else stimulus or named_in(stem, stimuli)
     traces = [_on_visit_clock(trace, started_at, time_zone, file.name) for trace in file.traces]
     owners = [in_name or named_in(trace.stimulus, stimuli) for trace in traces]

@@ -28,6 +28,9 @@ def even_rate(times_s: Floats) -> float | None:
     if not span_s > 0:
         return None
     step_s, worst_s = span_s / intervals, 0.0
+    # So few timestamps stay near some line even with a sample missing.
+    if intervals < 20 and np.ptp(np.diff(times_s)) > 0.6 * step_s:
+        return None
     ramp = np.arange(min(_BLOCK, len(times_s))) * step_s
     for first in range(0, len(times_s), _BLOCK):
         block = times_s[first : first + _BLOCK]

@@ -122,13 +122,19 @@ class TableFile:
         if len(self.shape.names) > limits.MAX_COLUMNS:
             raise self._too_wide()
 
-    def batches(self, numeric: Collection[str] = ()) -> Iterator[Table]:
-        """At least one batch. A `numeric` column is text only in a batch where it is untidy."""
+    def batches(
+        self, numeric: Collection[str] = (), single: Collection[str] = ()
+    ) -> Iterator[Table]:
+        """At least one batch. A `numeric` column is text only in a batch where it is untidy.
+
+        Those also in `single` need only single precision.
+        """
         blocks = read_blocks(self.path, self._expect)
         *skipped, rest = next(blocks).split(b"\n", self.shape.skipped_lines)
         line = self.shape.skipped_lines + 1
         first = rest if len(skipped) == self.shape.skipped_lines else b""
-        parse = partial(self._parse_tidy, numeric=numeric)
+        types = {name: pl.Float32() if name in single else pl.Float64() for name in numeric}
+        parse = partial(self._parse_tidy, types=types)
         for block, frame in chain(map(parse, [first]), _ahead(parse, blocks)):
             if frame is None:
                 frame, lines = self._parse_ragged(block, line)
@@ -151,7 +157,7 @@ class TableFile:
             "row for each sample and one column for each channel."
         )
 
-    def _parse_tidy(self, block: bytes, numeric: Collection[str]) -> _Parsed:
+    def _parse_tidy(self, block: bytes, types: dict[str, pl.DataType]) -> _Parsed:
         """The fast way. There is no frame if the block has anything that it would misread."""
         if self.shape.separator == SPACES:
             block = re.sub(rb"[ \t]+", b"\t", re.sub(rb"(?m)^[ \t]+|[ \t]+\r?$", b"", block))
@@ -159,14 +165,14 @@ class TableFile:
         if quoted and b' "' in block:
             return block, None
         if mark == EITHER or (mark == "," and re.search(rb"\.\d{3}\b", block)):
-            numeric = ()
-        for floats in dict.fromkeys([frozenset(numeric), frozenset()]):
+            types = {}
+        for floats in [types, {}] if types else [types]:
             with suppress(pl.exceptions.PolarsError):
                 frame = pl.read_csv(
                     block,
                     has_header=False,
                     separator=self._separator,
-                    schema={n: pl.Float64 if n in floats else pl.String for n in self.shape.names},
+                    schema={name: floats.get(name, pl.String()) for name in self.shape.names},
                     decimal_comma=mark == "," and self._separator != ",",
                 )
                 if not quoted or frame.height == block.count(b"\n") + (block[-1:] != b"\n"):

@@ -8,7 +8,7 @@ import numpy as np
 
 from processing.signals import Floats
 
-HELD_BYTES = 1 << 28
+HELD_BYTES = 160_000_000
 
 
 class ColumnStore:

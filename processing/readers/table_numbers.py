@@ -75,9 +75,11 @@ def _parse_written(cells: pl.Series, table_mark: str | None) -> pl.Series:
     cell = pl.col("cell")
     if mark is None or mark == EITHER:
         doubtful = "[.,]" if mark else ","
-        plain = pl.when(~cell.str.contains(rf"^[-+]?[1-9]\d{{0,2}}{doubtful}\d{{3}}$")).then(cell)
+        plain: pl.Expr = pl.when(
+            ~cell.str.contains(rf"^[-+]?[1-9]\d{{0,2}}{doubtful}\d{{3}}$")
+        ).then(cell)
     else:
         ungrouped = cell.str.replace_all(_OTHER_MARK[mark], "", literal=True)
-        plain = pl.when(cell.str.contains(_with_marks(_GROUPED, mark))).then(ungrouped)
-        plain = plain.otherwise(cell)
+        grouped = cell.str.contains(_with_marks(_GROUPED, mark))
+        plain = pl.when(grouped).then(ungrouped).otherwise(cell)
     return tidy.select(plain.str.replace(",", ".").cast(pl.Float64, strict=False)).to_series()

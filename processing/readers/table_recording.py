@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -87,8 +86,7 @@ class _Labels:
 def read(path: Path, options: ReadOptions, scratch: Path | None = None) -> Recording:
     """With `scratch`, a large table's samples are maps of files in it, so keep it until stored."""
     file = TableFile(path)
-    batches = (batch for batch in file.batches(file.shape.numeric) if len(batch))
-    head = next(batches, None)
+    head = next(filter(len, file.batches(file.shape.numeric)), None)
     if head is None:
         raise InputError(f"{path.name} has a header but no rows. Export it again.")
     _refuse_other_tables(head)
@@ -98,11 +96,12 @@ def read(path: Path, options: ReadOptions, scratch: Path | None = None) -> Recor
     # A column that starts empty may turn out to hold either samples or markers.
     text_names = [n for n in head.names if n not in file.shape.numeric and n != time_column]
     text_names = [name for name in text_names if not is_time_name(name)]
-    precision = np.float32 if path.stat().st_size > _SINGLE_PRECISION_BYTES else np.float64
+    large = path.stat().st_size > _SINGLE_PRECISION_BYTES
+    precision, single = (np.float32, [c.header for c in columns]) if large else (np.float64, [])
 
     store, labels, rows, untimed = ColumnStore(scratch), _Labels(), 0, 0
     stamps: Times | None = None
-    for batch in chain([head], batches):
+    for batch in filter(len, file.batches(file.shape.numeric, single)):
         _check_one_person(batch, head)
         if time_column:
             latest = row_stamps(batch, time_column)

@@ -48,6 +48,7 @@ def column_key(name: str) -> str:
 
 def find_shape(lines: Sequence[str], expect: Collection[str] = ()) -> Shape:
     """`expect` holds column keys, by which the header of a table of words is recognised."""
+    lines = _with_quoted_breaks_joined(lines)
     declared = re.fullmatch(r'"?sep=(.)"?[,;\t]*', lines[0], re.I)
     if declared:
         lines = ["", *lines[1:]]
@@ -57,11 +58,14 @@ def find_shape(lines: Sequence[str], expect: Collection[str] = ()) -> Shape:
 
     labels = [] if header is None else [re.sub(r"^[#%]\s*", "", rows[header][0]), *rows[header][1:]]
     unit_row: Row = []
-    while header is not None and first_data < len(rows) and _is_under_header(rows[first_data]):
-        if _is_units(rows[first_data]):
-            unit_row = rows[first_data]
+    while header is not None and first_data < len(rows):
+        row = rows[first_data]
+        if not unit_row and _is_units(row) and _stands_over_values(row, rows[first_data + 1 :]):
+            unit_row = row
+        elif not _is_rule(row):
+            break
         first_data += 1
-    body = [row for row in rows[first_data:] if any(row)]
+    body = [row for row in rows[first_data:] if any(row) and not row[0].startswith("# ")]
     width = len(labels) or _usual_width(body)
     labels += [""] * (width - len(labels))
     names = _distinct([label or f"column {n + 1}" for n, label in enumerate(labels)])
@@ -83,6 +87,16 @@ def find_shape(lines: Sequence[str], expect: Collection[str] = ()) -> Shape:
         numeric=tuple(n for n, s in zip(names, shares, strict=True) if s is not None and s >= 0.5),
         textual=tuple(n for n, s in zip(names, shares, strict=True) if s is not None and s < 0.5),
     )
+
+
+def _with_quoted_breaks_joined(lines: Sequence[str]) -> list[str]:
+    """A row that runs over several lines takes the first of them, and leaves the others empty."""
+    joined = list(lines)
+    odd = [n for n, line in enumerate(lines) if line.count('"') % 2]
+    for first, last in zip(odd[0::2], odd[1::2], strict=False):
+        if last - first < 20 and re.search(r'(^|[,;\t|])"[^"]*$', lines[first]):
+            joined[first : last + 1] = [" ".join(lines[first : last + 1]), *[""] * (last - first)]
+    return joined
 
 
 def _split(line: str, separator: str) -> Row:
@@ -164,9 +178,16 @@ def _is_units(row: Row) -> bool:
     )
 
 
-def _is_under_header(row: Row) -> bool:
-    ruled = sum(bool(_RULE.fullmatch(cell)) or cell == "-" for cell in row)
-    return (ruled >= 0.6 * _filled(row) and not any(map(_is_value, row))) or _is_units(row)
+def _stands_over_values(row: Row, below: Sequence[Row]) -> bool:
+    """Tells a row of units from a first participant whose sex is m."""
+    worded = (column for column, cell in enumerate(row) if cell.lower() not in MISSING)
+    return any((_share(below[:_BODY_ROWS], column) or 0) >= 0.5 for column in worded)
+
+
+def _is_rule(row: Row) -> bool:
+    """Also true of an empty row."""
+    cells = [cell for cell in row if cell]
+    return set(cells) <= {"-"} or all(map(_RULE.fullmatch, cells[:2]))
 
 
 def _find_header(rows: Sequence[Row], expect: Collection[str]) -> tuple[int | None, int]:
@@ -205,11 +226,21 @@ def _find_header(rows: Sequence[Row], expect: Collection[str]) -> tuple[int | No
         and words_and_values(rows[n])[0]
     ]
     worded = [n for n in wide if not words_and_values(rows[n])[1]]
-    named = [n for n in worded if not _is_under_header(rows[n])] or worded[:1] or wide[-1:]
+    named = (
+        [n for n in worded if not (_is_rule(rows[n]) or _is_units(rows[n]))]
+        or worded[:1]
+        or wide[-1:]
+    )
     if not named:
         return None, next((n for n in used if is_data(rows[n])), run_start)
     most = max(_filled(rows[n]) for n in named)
-    header = [n for n in named if _filled(rows[n]) >= 0.6 * most][-1]
+    header, *later = [n for n in named if _filled(rows[n]) >= 0.6 * most]
+    for n in later:
+        # Words that follow data of their own width, with no break, are a faulty row.
+        between = rows[header + 1 : n]
+        if all(map(any, between)) and any(map(is_data, between)) and len(rows[header]) == width:
+            break
+        header = n
     return header, header + 1
 
 

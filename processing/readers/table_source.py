@@ -52,7 +52,7 @@ def _open(path: Path, expect: Collection[str]) -> IO[Any] | gzip.GzipFile:
 
 
 def _read_whole_lines(file: IO[Any] | gzip.GzipFile, size: int, name: str) -> bytes:
-    parts = [file.read(size), file.readline(limits.MAX_LINE_BYTES)]
+    parts: list[Any] = [file.read(size), file.readline(limits.MAX_LINE_BYTES)]
     if len(parts[1]) >= limits.MAX_LINE_BYTES:
         raise InputError(
             f"{name} has a line of over {limits.MAX_LINE_BYTES:,} characters. A table needs one "

@@ -8,6 +8,7 @@ from datetime import datetime
 import numpy as np
 import polars as pl
 
+from processing.arrays import release
 from processing.errors import InputError
 from processing.kinds import Kind
 from processing.readers import times
@@ -94,6 +95,7 @@ def timing_of(
     first = stamps.seconds[:1]
     origin = times.from_numbers(first, unit) if stamps.clock is Clock.ELAPSED else stamps
     seconds = stamps.seconds - first[0]
+    release(stamps.seconds)
     seconds /= 1 / SECONDS_PER[unit or "s"]
     if stamps.clock is Clock.TIME_OF_DAY:
         seconds[1:] += np.cumsum(np.diff(seconds) < -0.9 * times.DAY_S) * times.DAY_S

@@ -1,0 +1,180 @@
+import json
+import shutil
+from datetime import UTC, datetime
+
+import pytest
+
+from processing.errors import InputError
+from processing.layouts import load_study, read_study
+from processing.layouts.sheets import read_participants
+from processing.layouts.trial_sheet import read_trials
+from processing.study import Role, Scale
+
+TRIALS = "participant,stimulus,start,end\nP01,sea,2,6\nP01,storm,10,14\nP02,storm,2,6\n"
+TEN_O_CLOCK = datetime(2024, 7, 1, 10, tzinfo=UTC)
+
+
+def recording(first_s=0):
+    return "time (s),eda\n" + "".join(f"{first_s + n / 4},{n}\n" for n in range(80))
+
+
+@pytest.fixture
+def study(tmp_path):
+    def write(files):
+        defaults = {"trials.csv": TRIALS, "recordings/P01/skin.csv": recording()}
+        for name, text in (defaults | files).items():
+            (tmp_path / "study" / name).parent.mkdir(parents=True, exist_ok=True)
+            (tmp_path / "study" / name).write_text(text, encoding="utf-8")
+        return tmp_path / "study"
+
+    return write
+
+
+def planned(folder):
+    plan = read_study(folder, folder.parent)
+    return plan, [read_visit(folder.parent) for read_visit in plan.visits]
+
+
+def test_a_whole_study_comes_in_from_a_zip(study):
+    description = {"name": "Pilot", "simulated": True, "scales": {"Valence": [1, 9]}}
+    folder = study(
+        {
+            "study.json": json.dumps(description),
+            "trials.csv": "Subject;Stimulus;Onset;Duration;Role;Emotion;Arousal (1-5)\n"
+            "p1;rest;0;2;Baseline;;\np1;Sea;2;4,5;;joy;4\n",
+            "participants.csv": "participant,Name,age\nP01,Someone,23.0\n",
+            "stimuli.csv": "stimulus,title,video,valence\nsea,Calm sea,C:\\clips\\waves.mp4,7\n",
+            "videos/waves.mp4": "",
+            "videos/Rest.PNG": "",
+            "annotations/P01/sea.csv": "time,valence\n0,5\n0.5,6\n",
+        }
+    )
+    archive = shutil.make_archive(folder, "zip", folder.parent, "study")
+    plan, (visit,) = planned(folder.with_name(archive.rpartition("/")[2]))
+
+    assert (plan.name, plan.simulated, plan.notes, visit.notes) == ("Pilot", True, (), ())
+    assert [(p.code, p.attributes) for p in plan.participants] == [("P01", {"age": "23"})]
+    assert [(s.code, s.media.name) for s in plan.stimuli] == [
+        ("sea", "waves.mp4"),
+        ("rest", "Rest.PNG"),
+    ]
+    rest, sea = visit.trials
+    assert (rest.role, sea.stimulus, sea.end_s, sea.emotion) == (Role.BASELINE, "sea", 6.5, "joy")
+    assert [(r.dimension, r.scale, r.values.tolist()) for r in sea.ratings] == [
+        ("arousal", Scale(1, 5), [4]),
+        ("valence", Scale(1, 9), [5, 6]),
+    ]
+
+
+def test_bad_files_become_notes_and_the_rest_come_in(study):
+    files = {
+        "recordings/P01/empty.csv": "",
+        "recordings/P01/no rate.csv": "ecg\n1\n2\n",
+        "annotations/P01/sea.csv": "time,valence\n0,5\n0.5,6\n1,high\n",
+    }
+    plan, (first, second) = planned(study(files))
+    assert [placed.name for placed in first.recordings] == ["skin.csv"]
+    assert len(first.notes) == 2
+    assert "line 4" in plan.notes[0]
+    assert second.notes == ("The visit has no recording.",)
+
+
+def test_a_file_of_several_peoples_ratings_is_split_and_not_kept(study):
+    text = "participant,stimulus,valence\nP01,sea,8\nP01,storm,2\nP02,storm,3\n"
+    plan, visits = planned(study({"annotations/sam.csv": text}))
+    values = [[t.ratings[0].values[0] for t in visit.trials] for visit in visits]
+    assert (values, [visit.rating_files for visit in visits]) == ([[8, 2], [3]], [(), ()])
+    assert visits[1].trials[0].ratings[0].scale == Scale(1, 9)
+    assert "taken as the usual 1 to 9" in plan.notes[0]
+
+
+def test_each_visit_gets_the_files_in_its_folder(study):
+    files = {
+        "trials.csv": "participant,visit,stimulus,start,end\nP02,1,sea,2,6\nP02,2,sea,2,6\n",
+        "recordings/P02/visit 1/a.csv": recording(),
+        "recordings/P02/2/b.csv": recording(),
+        "recordings/P02/c.csv": recording(),
+    }
+    plan, visits = planned(study(files))
+    assert [[placed.name for placed in visit.recordings] for visit in visits[1:]] == [
+        ["a.csv"],
+        ["b.csv"],
+    ]
+    assert any("c.csv was skipped: P02 has several visits" in note for note in plan.notes)
+
+
+def dated(zone):
+    return {
+        "trials.csv": "participant,stimulus,start,end\n"
+        "P01,sea,2024-07-01 11:00:05,2024-07-01 11:00:09\n",
+        "recordings/P01/skin.csv": recording(TEN_O_CLOCK.timestamp()),
+        "study.json": json.dumps({"time_zone": zone}),
+    }
+
+
+def test_wall_clock_trials_meet_a_device_in_utc_through_the_time_zone(study):
+    (visit,) = load_study(study(dated("Europe/Dublin"))).visits
+    (signal,) = visit.signals
+    assert signal.values[signal.index_at(visit.trials[0].onset_s)] == 20
+
+
+def test_a_wrong_time_zone_is_named_and_a_missing_one_is_asked_for(study):
+    _, (visit,) = planned(study(dated("UTC")))
+    assert "do not overlap" in visit.notes[0]
+    with pytest.raises(InputError, match="times with no zone"):
+        planned(study(dated(None)))
+
+
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [
+        ("P01,sea,5,5,", "line 2.*does not end after it starts"),
+        ("P01,,0,5,", "line 2, column “stimulus”: the cell is empty"),
+        ("P01,sea,0,,", "there is no time"),
+        ("P01,sea,0,5,warm-up", "is not a role"),
+        ("P01,sea,0,9,\nP01,storm,5,12,", "overlaps the one on line 2 by 4 s"),
+        ("P01,sea,01/02/2024 10:00,01/02/2024 10:05,", "day or the month first"),
+        ("P01,sea,09:53,10:03,", "has no date"),
+        ("P01,sea,2024-03-01T10:00Z,2024-03-01T10:05,", "not written like"),
+    ],
+)
+def test_a_bad_trials_table_stops_the_import(study, row, message):
+    with pytest.raises(InputError, match=message):
+        planned(study({"trials.csv": f"participant,stimulus,start,end,role\n{row}\n"}))
+
+
+@pytest.mark.parametrize(
+    ("header", "cells"),
+    [
+        ("start,end", "0:01:30,0:02:00"),
+        ("start,end", "1:30,2:00"),
+        ("start (ms),end (ms)", "90000,120000"),
+        ("start_min,duration_s", "1.5,30"),
+    ],
+)
+def test_elapsed_times_in_any_spelling(study, header, cells):
+    folder = study({"trials.csv": f"participant,stimulus,{header}\nP01,sea,{cells}\n"})
+    (trial,) = read_trials(folder / "trials.csv")[0].trials
+    assert (trial.onset_s, trial.duration_s, trial.ratings) == (90, 30, ())
+
+
+def test_a_participant_listed_twice_is_refused(study):
+    folder = study({"participants.csv": "participant,sex\nP01,f\nP02,m\np01,m\n"})
+    with pytest.raises(InputError, match=r"line 4.*also on line 2"):
+        read_participants(folder / "participants.csv")
+
+
+def test_an_unknown_layout_says_what_is_needed(tmp_path):
+    with pytest.raises(InputError, match=r"needs trials\.csv"):
+        read_study(tmp_path, tmp_path)
+
+
+def test_a_real_wide_log_is_refused_with_the_way_to_mend_it(real_data):
+    with pytest.raises(InputError, match="one row for each person, with 10 pairs"):
+        read_trials(next(real_data("formats").rglob("Time_logs.xlsx")))
+
+
+@pytest.mark.parametrize("first", ["P01,m,n/a", "P01,-,-", 'P01,"two\nlines",'])
+def test_a_first_row_is_not_mistaken_for_units(study, first):
+    folder = study({"participants.csv": f"participant,sex,age\n{first}\nP02,f,30\n"})
+    assert [p.code for p in read_participants(folder / "participants.csv")] == ["P01", "P02"]
