@@ -151,8 +151,7 @@ WHITENOISE_USE_FINDERS = True  # so that no install needs a collectstatic step
 
 TIME_ZONE = "UTC"
 USE_I18N = False
-DATETIME_FORMAT = "j M Y, H:i"
-DATE_FORMAT = "j M Y"
+LANGUAGE_CODE = "en-gb"
 
 LOGGING = {
     "version": 1,

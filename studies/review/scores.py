@@ -82,7 +82,7 @@ def _by_participant(summary: Summary) -> Chart:
                     "y": [score(person, predictor) for person in people],
                 }
             )
-            for predictor, colour in shown.items()
+            for predictor, colour in reversed(shown.items())  # the model is drawn on top
         ],
     )
 
@@ -134,7 +134,7 @@ def _score_table(summary: Summary) -> Table:
         columns=[
             heading("Predictor"),
             *map(metric_axis, metrics),
-            *paired_columns(headline, f"Model's gain in {METRICS[headline].label}"),
+            *paired_columns(headline, f"Model's gain ({METRICS[headline].label})"),
         ],
         rows=[
             [

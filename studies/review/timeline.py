@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -18,7 +18,7 @@ from studies.charts.lanes import POINTS, Lane, curve
 from studies.charts.parts import Trace, band, colour, numbers, plain
 from studies.recordings.models import Channel
 from studies.review.player import PATH_POINTS, plane_path
-from studies.runs.results import Output, run_tracks
+from studies.runs.results import Output, outputs, run_tracks
 
 _RATING_LANE_HEIGHT = 110
 _LONGEST_HOLD_S = 1.0
@@ -26,19 +26,26 @@ _LONGEST_HOLD_S = 1.0
 
 @dataclass(frozen=True)
 class Predicted:
-    """A run's output for one trial."""
+    """What a run says of one trial."""
 
-    output: Output
-    rows: Predictions
-    tracks: list[Track]
+    rows: dict[Output, Predictions] = field(default_factory=dict)
+    tracks: list[Track] = field(default_factory=list)
 
     @classmethod
-    def of(cls, output: Output, trial: Trial) -> "Predicted":
+    def of(cls, chosen: Output, trial: Trial) -> "Predicted":
+        """The chosen output, and the run's other ratings, which have lanes already."""
+        run = chosen.run
         # The participant's code may have been changed since the run.
-        read = output.run.inputs.filter(participant=trial.visit.participant_id).first()
-        whose = (read.code if read else "", trial.visit.name)
-        tracks = [t for t in run_tracks(output.run) if (t.participant, t.visit) == whose]
-        return cls(output, output.predictions.for_trial(*whose, trial.onset_s), tracks)
+        whose = (run.inputs.get(participant=trial.visit.participant_id).code, trial.visit.name)
+        rows = {
+            output: output.predictions.for_trial(*whose, trial.onset_s)
+            for output in outputs(run)
+            if output == chosen or (output.strict_twin == chosen.strict_twin and not output.classes)
+        }
+        return cls(
+            {output: found for output, found in rows.items() if len(found)},
+            [track for track in run_tracks(run) if (track.participant, track.visit) == whose],
+        )
 
 
 def over_time(rows: Predictions, column: Floats) -> tuple[Floats, Floats]:
@@ -72,16 +79,13 @@ def class_axis(classes: Sequence[str]) -> dict[str, Any]:
     }
 
 
-def rating_lanes(
-    trial: Trial, ratings: Iterable[Rating], predicted: Predicted | None
-) -> list[Lane]:
+def rating_lanes(trial: Trial, ratings: Iterable[Rating], predicted: Predicted) -> list[Lane]:
     by_dimension: dict[str, list[Rating]] = defaultdict(list)
     for rating in sorted(ratings, key=lambda r: (r.dimension != "valence", r.dimension, r.rater)):
         by_dimension[rating.dimension].append(rating)
     overlays, extra = {}, []
-    if predicted and len(predicted.rows):
-        output = predicted.output
-        traces = prediction_traces(output, predicted.rows)
+    for output, rows in predicted.rows.items():
+        traces = prediction_traces(output, rows)
         if output.target.is_continuous:
             overlays[output.target.name] = traces
             by_dimension.setdefault(output.target.name, [])

@@ -9,7 +9,6 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from processing.errors import InputError
-from processing.evaluation.result import Result
 from processing.findings import Section
 from processing.methods import running
 from processing.study import Study
@@ -53,7 +52,7 @@ def execute_run(attempt: Attempt) -> None:
 
 
 def _evaluate(run: Run, data: Study, attempt: Attempt, result: Path, model: Path) -> None:
-    earlier = Result.load(run.source.result.path) if run.source and run.source.result else None
+    earlier = run.source.loaded if run.source else None
     found = running.run(data, run.spec, attempt.workspace, earlier)
     found.save(result)
     if found.model:

@@ -5,6 +5,7 @@ from django.urls import reverse
 
 from processing.evaluation.metrics import METRICS
 from processing.evaluation.protocols import Protocol
+from processing.evaluation.result import Result
 from processing.evaluation.settings import RunSpec
 from processing.evaluation.summary import Summary
 from processing.evaluation.targets import Target
@@ -101,6 +102,12 @@ class Run(models.Model):
     def summary(self) -> Summary:
         """Of a finished evaluation."""
         return Summary.model_validate(self.summary_data)
+
+    @cached_property
+    def loaded(self) -> Result:
+        """All of a finished evaluation's stored result."""
+        assert self.result is not None
+        return Result.load(self.result.path)
 
     @property
     def headline(self) -> str:

@@ -3,17 +3,12 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from processing.evaluation.result import Predictions, Result, load_sections, load_tracks
+from processing.evaluation.result import Predictions, load_sections, load_tracks
 from processing.evaluation.summary import Summary
 from processing.evaluation.targets import Target
 from processing.findings import Section, Track
 from studies.runs.executing import SECTIONS
 from studies.runs.models import Run
-
-
-def load_result(run: Run) -> Result:
-    assert run.result is not None
-    return Result.load(run.result.path)
 
 
 def run_sections(run: Run) -> list[Section]:
@@ -65,7 +60,7 @@ class Output:
         assert self.run.result is not None
         if self.key == "0":
             return Predictions.load(self.run.result.path)
-        whole = load_result(self.run)
+        whole = self.run.loaded
         own = [whole, *whole.others][self.number]
         return (own.twin if self.strict_twin and own.twin else own).predictions
 

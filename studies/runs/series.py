@@ -15,7 +15,6 @@ from studies.access.models import Study, User
 from studies.pages.settings_form import field_schemas
 from studies.runs.models import Run, Series
 from studies.runs.outline import study_outline
-from studies.runs.results import load_result
 from studies.runs.starting import start_run
 
 MAX_SWEEP_VALUES = 30
@@ -66,11 +65,10 @@ def series_sections(series: Series) -> list[Section]:
     if not runs:
         return []
     if series.kind == Series.Kind.CORRNET:
-        return experiment_findings({run.series_key: load_result(run) for run in runs})
+        return experiment_findings({run.series_key: run.loaded for run in runs})
     numeric = all(type(run.settings[series.varied]) in (int, float) for run in runs)
     cells = [
-        (run.settings[series.varied] if numeric else run.series_key, load_result(run))
-        for run in runs
+        (run.settings[series.varied] if numeric else run.series_key, run.loaded) for run in runs
     ]
     return list(sweep_curve(_setting_title(runs[0].method, series.varied), cells))
 
@@ -83,4 +81,4 @@ def compare_runs(runs: list[Run]) -> list[Section]:
     """Finished evaluations, side by side on the windows that they share."""
     if not 2 <= len(runs) <= MAX_COMPARED:
         raise InputError(f"Tick from 2 to {MAX_COMPARED} finished runs to compare them.")
-    return list(compare({f"Run {run.number}": load_result(run) for run in runs}))
+    return list(compare({f"Run {run.number}": run.loaded for run in runs}))

@@ -57,9 +57,9 @@ class TrialView:
         return next((run for run in self.runs if asked in (None, str(run.pk))), None)
 
     @cached_property
-    def predicted(self) -> timeline.Predicted | None:
+    def predicted(self) -> timeline.Predicted:
         if self.run is None:
-            return None
+            return timeline.Predicted()
         output = chosen_output(self.run, self.request.GET.get("output"))
         return timeline.Predicted.of(output, self.trial)
 
@@ -88,7 +88,7 @@ class TrialView:
     def figure(self, span_s: Span) -> Figure:
         lanes = [
             *timeline.rating_lanes(self.trial, self.ratings, self.predicted),
-            *timeline.track_lanes(self.trial, self.predicted.tracks if self.predicted else ()),
+            *timeline.track_lanes(self.trial, self.predicted.tracks),
             *timeline.signal_lanes(self.trial, self.shown_channels, span_s),
         ]
         return lanes_figure(lanes, "Time from the stimulus's onset (s)")
