@@ -4,7 +4,7 @@ Alone, such a network spends its time in Python's overhead. Stacked, each NumPy 
 """
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 
@@ -55,17 +55,14 @@ def train_networks(
     epochs: int,
     learning_rate: float,
     seed: int,
-    on_progress: Callable[[float], None] = lambda fraction: None,
 ) -> list[list[Network]]:
     """A network for each subset of each set of examples, by full-batch Adam on cross-entropy."""
     networks: list[list[Network]] = [[] for _ in examples]
-    stacks = list(_stacks(examples))
-    for done, parts in enumerate(stacks, 1):
+    for parts in _stacks(examples):
         stack = _Stack([part for _, part in parts], seed)
         stack.train(epochs, learning_rate)
         for place, (number, part) in enumerate(parts):
             networks[number] += [stack.network(place, each) for each in range(len(part.subsets))]
-        on_progress(done / len(stacks))
     return networks
 
 

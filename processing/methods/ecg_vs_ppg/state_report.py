@@ -128,7 +128,8 @@ def roc_chart(outcome: Outcome, signal: str) -> tuple[Chart, list[float]]:
 def importance(data: Measures, outcome: Outcome, found: Mapping[str, Floats]) -> list[Block]:
     order = np.argsort(-np.sum([values.mean(axis=1) for values in found.values()], axis=0))
     names: list[Cell] = [data.features[place].label for place in order]
-    size = Axis(label="Mean absolute SHAP value", limits=(0, max(map(np.max, found.values())) or 1))
+    largest = max(float(values.max()) for values in found.values())
+    size = Axis(label="Mean absolute SHAP value", limits=(0, largest or 1))
     chart = Chart(
         title="Importance by signal",
         note="How far each measure moves a state's probability, on a seeded sample of test "

@@ -12,7 +12,7 @@ from processing.evaluation.outline import Outline
 from processing.evaluation.protocols import Protocol, Told
 from processing.evaluation.sampling import TrainingCap
 from processing.evaluation.settings import RunSettings, StepLength, WindowLength
-from processing.evaluation.targets import TargetKind
+from processing.evaluation.targets import Target, TargetKind
 from processing.features.settings import Normalisation
 from processing.kinds import Kind
 from processing.settings import Names
@@ -91,6 +91,11 @@ class PersonalKld(Description[PersonalKldSettings]):
 
     def told(self, settings: PersonalKldSettings) -> Told:
         return Told.ONSET if settings.window_s is None else Told.NOTHING
+
+    def conflict(self, settings: PersonalKldSettings, target: Target) -> str | None:
+        if len(target.classes) > 2:
+            return f"{self.title} tells two classes apart. Choose {target.dimensions[0]}-2."
+        return None
 
     def defaults(self, outline: Outline) -> Mapping[str, Any]:
         """The longest window that fits nine trials in ten, and four times in a usual condition."""

@@ -28,7 +28,8 @@ from processing.signals import Ints
 from processing.windows import Windows
 
 LEARNING_RATE = 0.01
-PUBLISHED_WINDOWS = 100
+PUBLISHED_WINDOWS = 100  # the last of each trial
+MOST_PUBLISHED_WINDOWS = 500  # of one person
 _FOLDS_IN_A_BATCH = 100
 _SIGNALS = {
     "heartbeats (ECG or pulse)": HEART_KINDS,
@@ -64,9 +65,8 @@ class PersonalKldMethod(Method[PersonalKldSettings, Data, Classifier]):
             raise InputError(" ".join([*notes, "Choose a longer window."]))
         notes.append(f"It reads {len(table.columns)} features, from {', '.join(wanted)}.")
         notes += normalisation_notes(self.settings.normalise)
-        return Prepared(
-            (windows, table), np.isfinite(table.values).any(axis=1), 2 * table.reach_s, notes
-        )
+        usable = np.asarray(np.isfinite(table.values).any(axis=1))
+        return Prepared((windows, table), usable, 2 * table.reach_s, notes)
 
     def fit(self, data: Data, fold: Fold) -> Classifier:
         _, table = data
@@ -105,13 +105,9 @@ class PersonalKldMethod(Method[PersonalKldSettings, Data, Classifier]):
     def relabel(
         labels: Labels, windows: Windows, settings: PersonalKldSettings, protocol: Protocol
     ) -> Labels:
-        names = labels.target.classes
         if labels.target.dimensions:
-            if len(names) > 2:
-                raise InputError(
-                    f"This method tells two classes apart. Choose {labels.target.dimensions[0]}-2."
-                )
             return labels
+        names = labels.target.classes
         sides = sort_classes(names, settings.neutral, settings.negative)
         values = np.full(len(windows), np.nan)
         for number, side in enumerate(sides):
@@ -127,13 +123,21 @@ class PersonalKldMethod(Method[PersonalKldSettings, Data, Classifier]):
     def published_splits(
         labels: Labels, windows: Windows, rows: Ints, settings: PersonalKldSettings
     ) -> list[Split]:
-        """Within each person, leave one out of the last 100 windows of each stimulus."""
-        last = [rows[own[-PUBLISHED_WINDOWS:]] for _, _, own in windows[rows].by_trial()]
-        return [
-            Split(f"{person}, window {number + 1}", np.delete(own, number), own[[number]])
-            for person, own in by_person(windows, np.concatenate(last))
-            for number in range(len(own))
-        ]
+        """Within each person, leave one out of the last 100 windows of each trial."""
+        splits = []
+        for person, own in by_person(windows, rows):
+            trials = [own[places] for _, _, places in windows[own].by_trial()]
+            # The work grows with the square of a person's windows.
+            totals = np.minimum.outer(list(map(len, trials)), range(1, PUBLISHED_WINDOWS + 1)).sum(
+                0
+            )
+            count = max(np.count_nonzero(totals <= MOST_PUBLISHED_WINDOWS), 1)
+            last = np.concatenate([trial[-count:] for trial in trials])
+            splits += [
+                Split(f"{person}, window {n + 1}", np.delete(last, n), last[[n]])
+                for n in range(len(last))
+            ]
+        return splits
 
     def _train(self, examples: Sequence[Examples]) -> list[list[Network]]:
         epochs, seed = self.settings.epochs, self.settings.seed

@@ -1,3 +1,4 @@
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -183,3 +184,17 @@ def test_sorting_conditions(names, given, expected):
 def test_conditions_that_cannot_be_sorted_are_refused(given, message):
     with pytest.raises(InputError, match=message):
         sort_classes(["a", "b", "c"], **given)
+
+
+def test_as_published_takes_fewer_of_each_trial_from_a_person_with_many(planted):
+    result = kld(
+        planted, "condition", "as-published", window_s=10, step_s=0.5, epochs=1, participants="cold"
+    )
+
+    kept, outliers = block(result, "Where the outliers fell", "cold").series
+    assert Counter(kept.x + outliers.x) == {f"clip-{number}": 500 // 6 for number in range(6)}
+
+
+def test_three_classes_are_refused():
+    with pytest.raises(InputError, match="Choose valence-2"):
+        kld(simulate_study(1, 2, channels=("eda",)), "valence-3")
