@@ -11,13 +11,13 @@ import numpy as np
 from processing.errors import InputError
 from processing.features.curves import slow_curves
 from processing.kinds import Kind
-from processing.methods.context.loop import RATE_HZ, Loop, means_between
-from processing.methods.context.traces import BURSTS, LEVEL, STIRRINGS, SWELLS, View
+from processing.methods.context.loop import RATE_HZ, Loop, means_between, means_outward
+from processing.methods.context.traces import BURSTS, LEVEL, SPELLS, STIRRINGS, SWELLS, View
 from processing.signals import Floats, Mask, Signal
 from processing.windows import Windows
 from processing.workspace import Arrays, Workspace
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_FEATURE_VALUES = 1_000_000_000
 _LEAST_PRESENT = 0.5
 _WHOLE_TRIAL_S = 60.0  # stands in for the length, which must not shape the features
@@ -39,13 +39,15 @@ class Member(NamedTuple):
 class Layout:
     """The spans read: each half of the window, and beyond either end up to each distance."""
 
+    window_s: float
     distances_s: tuple[float, ...]
 
     @classmethod
     def choose(cls, window_s: float | None, context_s: float) -> Self:
-        shortest_s = max(2.0, (window_s or _WHOLE_TRIAL_S) / 4)
+        window_s = window_s or _WHOLE_TRIAL_S
+        shortest_s = max(2.0, window_s / 4)
         halved = [d for d in context_s / 2.0 ** np.arange(12, 0, -1) if d >= shortest_s]
-        return cls((*map(float, halved), context_s) if context_s else ())
+        return cls(window_s, (*map(float, halved), context_s) if context_s else ())
 
     @property
     def offsets_s(self) -> Floats:
@@ -55,7 +57,7 @@ class Layout:
     @property
     def rich_views(self) -> tuple[View, ...]:
         context_s = max(self.distances_s, default=0.0)
-        return (BURSTS, STIRRINGS, *[SWELLS] * (context_s >= SWELLS.blur_s))
+        return (BURSTS, STIRRINGS, SPELLS, *[SWELLS] * (context_s >= SWELLS.blur_s))
 
     @property
     def reach_s(self) -> float:
@@ -133,6 +135,15 @@ def _measure(
     for view in views:
         # Zero is the person's average, so a window without this signal hears nothing from it.
         block = np.zeros((len(windows), view.count * len(layout.offsets_s)), np.float32)
-        block[present] = means_between(view.traces(loop), edges).reshape(-1, block.shape[1])
+        block[present] = _read(loop, view, layout, edges).reshape(-1, block.shape[1])
         blocks[view.name] = block
     return {"present": present, **blocks}
+
+
+def _read(loop: Loop, view: View, layout: Layout, edges: Floats) -> Floats:
+    traces = view.traces(loop)
+    if not view.sustained:
+        return means_between(traces, edges)
+    all_round = np.arange(0, len(traces), 2 * RATE_HZ)
+    usual = means_outward(traces, layout.edges(all_round, all_round + layout.window_s * RATE_HZ))
+    return np.asarray(means_outward(traces, edges).clip(min=0) - usual.clip(min=0).mean(axis=0))

@@ -61,3 +61,12 @@ def means_between(traces: Floats, edges: Floats) -> Floats:
     reached = totals[sample] + (edges - whole)[..., None] * traces[sample]
     widths = np.maximum(np.diff(edges), 1e-6)
     return (np.diff(reached, axis=1) / widths[..., None]).transpose(0, 2, 1)
+
+
+def means_outward(traces: Floats, edges: Floats) -> Floats:
+    """As `means_between`, but each span is stretched inwards to the middle edge."""
+    means, widths = means_between(traces, edges), np.maximum(np.diff(edges), 1e-6)[:, None]
+    half = means.shape[2] // 2
+    for side in (np.s_[..., half - 1 :: -1], np.s_[..., half:]):
+        means[side] = np.cumsum(means[side] * widths[side], -1) / np.cumsum(widths[side], -1)
+    return means

@@ -24,6 +24,7 @@ class View:
     read: Callable[[Loop], list[Floats]]
     count: int
     blur_s: float  # how far its smoothing spreads a sample to either side
+    sustained: bool = False  # read as how far above average it stays, from the window outwards
 
     def traces(self, loop: Loop) -> Floats:
         if np.ptp(loop.steps) <= _ROUNDING * np.abs(loop.values).max():
@@ -46,6 +47,11 @@ def _stirrings(loop: Loop) -> list[Floats]:
     rise, change = _rise(loop, _FAST_S), np.abs(loop.steps - loop.steps.mean())
     ranks = [_ranks(_smooth(rise, span_s)) for span_s in (4, 16)]
     return [_compressed(rise), _compressed(change), *ranks]
+
+
+def _activity(loop: Loop) -> list[Floats]:
+    rise = _rise(loop, _FAST_S)
+    return [rise, rise**2, _compressed(rise), _ranks(_smooth(rise, 4))]
 
 
 def _swells(loop: Loop) -> list[Floats]:
@@ -78,4 +84,5 @@ def _smooth(values: Floats, span_s: float) -> Floats:
 LEVEL = View("level", _level, 1, 0.0)
 BURSTS = View("bursts", _bursts, 3, 4 * _FAST_S)
 STIRRINGS = View("stirrings", _stirrings, 4, 4 * _FAST_S + 8)
+SPELLS = View("spells", _activity, 4, 4 * _FAST_S + 2, sustained=True)
 SWELLS = View("swells", _swells, 5, 4 * _SLOW_S)

@@ -23,6 +23,7 @@ SHORTEST_TIME_CONSTANT_S = 2 * STEP_S
 
 # Places in `Field.vector`. Then come h, the first i, and each input's weight, for every site.
 _RATE_U, _RATE_I, _RATE_M, _EXCITATION, _MEMORY, _INHIBITION, _SITES = range(7)
+_Size = tuple[tuple[int, ...], tuple[int, ...]]  # as long as the sites, and as the layers
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,22 +63,32 @@ class Layers(NamedTuple):
 def simulate(field: Field, drive: Drive, step_s: float = STEP_S) -> Layers:
     sites = len(field.resting)
     states = np.empty((len(drive.sites), (2 + len(field.weights)) * sites))
-    _integrate(field.vector, sites, *drive, step_s, np.array([len(states)], float), states)
+    _run(field.vector, sites, drive, step_s, np.array([len(states)], float), states)
     layers = states.reshape(len(states), -1, sites)
     return Layers(layers[:, 2:], 1 / (1 + np.exp(-layers[:, 0])), layers[:, 1])
 
 
 def running_totals(vector: Floats, sites: int, drive: Drive, marks: Floats) -> Floats:
     """The output summed over steps up to each rising mark, then its derivatives by `vector`."""
-    return np.asarray(_integrate(vector, sites, *drive, STEP_S, marks, np.empty((0, 0))))
+    return _run(vector, sites, drive, STEP_S, marks, np.empty((0, 0)))
 
 
-@njit(cache=True, nogil=True)
+def _run(
+    vector: Floats, sites: int, drive: Drive, step_s: float, marks: Floats, states: Floats
+) -> Floats:
+    # A tuple's length is part of its type, so each size of field gets its loops unrolled.
+    size = ((0,) * sites, (0,) * (2 + drive.signals.shape[1]))
+    return np.asarray(_integrate(vector, size, *drive, step_s, marks, states))
+
+
+@njit(cache=True, nogil=True, error_model="numpy", fastmath=True)
 def _integrate(
-    p: Floats, sites: int, signals: Floats, at: Ints, step_s: float, marks: Floats, states: Floats
+    p: Floats, size: _Size, signals: Floats, at: Ints, step_s: float, marks: Floats, states: Floats
 ) -> Floats:
     """Heun's method. Rows are i, m and each u, by site; columns, a value and its derivatives."""
-    rows, width = (2 + signals.shape[1]) * sites, 1 + len(p)
+    sites = len(size[0])
+    rows = len(size[1]) * sites
+    width = 1 + _SITES + rows
     state, ahead = np.zeros((rows, width)), np.zeros((rows, width))
     slope, slope_ahead = np.zeros((rows, width)), np.zeros((rows, width))
     firing, firing_ahead = np.zeros((sites, width)), np.zeros((sites, width))
@@ -87,7 +98,9 @@ def _integrate(
         state[site, 0] = p[_SITES + sites + site]
         state[site, 1 + _SITES + sites + site] = 1
     _fire(state, firing)
-    state[sites : 2 * sites] = firing
+    for site in range(sites):
+        for c in range(width):
+            state[sites + site, c] = firing[site, c]
 
     mark = 0
     for step in range(len(at)):
@@ -119,7 +132,7 @@ def _integrate(
     return totals
 
 
-@njit(inline="always")
+@njit(forceinline=True, error_model="numpy", fastmath=True)
 def _fire(state: Floats, firing: Floats) -> None:
     for site in range(len(firing)):
         f = 1 / (1 + math.exp(-state[site, 0]))
@@ -128,7 +141,7 @@ def _fire(state: Floats, firing: Floats) -> None:
         firing[site, 0] = f
 
 
-@njit(inline="always")
+@njit(forceinline=True, error_model="numpy", fastmath=True)
 def _slopes(
     p: Floats,
     state: Floats,
@@ -157,7 +170,7 @@ def _slopes(
             slope[i, c] = rate_i * (feedback - state[i, c])
             slope[m, c] = rate_m * (firing[i, c] - state[m, c])
         slope[i, 0] += rate_i * p[_SITES + i]
-        for k in range(signals.shape[1]):
+        for k in range(len(state) // sites - 2):
             u = (2 + k) * sites + i  # also the place of its weight after _SITES
             gap = (signals[step, k] if i == present else 0.0) - state[u, 0]
             slope[u, 0] = rate_u * gap

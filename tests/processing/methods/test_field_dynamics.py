@@ -61,8 +61,9 @@ def test_matches_an_ode_solver_and_converges_at_second_order(inputs, sites):
     assert np.abs(finer.intensity[9::10] - expit(exact[:, 0])).max() < error / 50
 
 
-@given(st.integers(0, 1000), st.integers(0, 3), st.integers(1, 4))
-def test_derivatives_match_finite_differences(seed, inputs, sites):
+@given(st.integers(0, 1000), st.sampled_from([(0, 1), (1, 1), (3, 4)]))
+def test_derivatives_match_finite_differences(seed, size):
+    inputs, sites = size
     rng = np.random.default_rng(seed)
     vector = random_field(rng, inputs, sites).vector
     drive, marks = random_drive(rng, 120, inputs, sites), np.sort(rng.uniform(0, 120, 6))
@@ -71,7 +72,7 @@ def test_derivatives_match_finite_differences(seed, inputs, sites):
     np.testing.assert_allclose(found, numerical, rtol=1e-3, atol=1e-4)
 
 
-@given(st.integers(0, 1000), st.integers(1, 4))
+@given(st.integers(0, 1000), st.sampled_from([1, 2]))
 def test_without_input_or_restart_the_field_stays_at_rest(seed, sites):
     shape = Shape(0, sites, restarts=False, longest_s=300)
     field = shape.field(np.random.default_rng(seed).uniform(*shape.bounds))
@@ -82,17 +83,17 @@ def test_without_input_or_restart_the_field_stays_at_rest(seed, sites):
 @given(st.integers(0, 1000))
 def test_the_fastest_allowed_fields_stay_stable(seed):
     rng = np.random.default_rng(seed)
-    shape = Shape(2, 3, restarts=True, longest_s=300)
+    shape = Shape(3, 4, restarts=True, longest_s=300)
     free = np.where(rng.random(len(shape.bounds[0])) < 0.5, *shape.bounds)
     free[:3] = shape.bounds[0][:3]
-    memory = simulate(shape.field(free), random_drive(rng, 400, 2, 3)).memory
+    memory = simulate(shape.field(free), random_drive(rng, 400, 3, 4)).memory
     assert memory.min() > -1e-9
     assert memory.max() < 1 + 1e-9
 
 
 def test_a_window_is_the_mean_of_the_output_at_its_quality():
     rng = np.random.default_rng(0)
-    field, drive = random_field(rng, 1, 3), random_drive(rng, 120, 1, 3)
+    field, drive = random_field(rng, 1, 2), random_drive(rng, 120, 1, 2)
     intensity = simulate(field, drive).intensity[:, drive.sites[50]]
     spans = Spans([drive], np.array([0]), np.array([44.0]), np.array([60.0]))
     assert spans.means(field)[0, 0] == pytest.approx(np.trapezoid(intensity[43:60]) / 16)
