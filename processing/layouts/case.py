@@ -19,7 +19,7 @@ from processing.layouts.sheets import media_by_name, read_participants
 from processing.layouts.upload import ONLY_VISIT, Upload, noting_failure, with_usable_channels
 from processing.readers import table_recording
 from processing.readers.ratings import CASE_SCALE
-from processing.readers.ratings_trace import Trace, cut, in_time_order
+from processing.readers.ratings_trace import RatingFile, Trace, cut, in_time_order
 from processing.readers.recording import ReadOptions
 from processing.readers.table import TableFile, load_table
 from processing.readers.text import code_key
@@ -94,24 +94,28 @@ def _read_visit(participant: str, files: Mapping[str, Path], scratch: Path) -> P
     notes = [f"There is no {kind} file." for kind in {"physiological", "annotations"} - set(files)]
     recordings: tuple[PlacedRecording, ...] = ()
     trials: tuple[Trial, ...] = ()
-    rating_files: tuple[Path, ...] = ()
+    ratings: tuple[tuple[RatingFile, Path], ...] = ()
     if path := files.get("physiological"):
         with noting_failure(f"physiological/{path.name}", notes):
             recording = with_usable_channels(table_recording.read(path, _PHYSIOLOGY, scratch))
             recordings = (PlacedRecording(path.name, recording, (path,), recording.first_time_s),)
     if path := files.get("annotations"):
         with noting_failure(f"annotations/{path.name}", notes):
-            trials, rating_files = _read_trials(path, "jstime", _DIMENSIONS), (path,)
+            trials, traces = _read_trials(path, "jstime", _DIMENSIONS)
+            ratings = ((RatingFile(path.name, "case", traces), path),)
     if recordings and not trials:
         with noting_failure("The order of the videos", notes):
-            trials = _read_trials(files["physiological"], "daqtime", ())
+            trials, _ = _read_trials(files["physiological"], "daqtime", ())
+    originals = tuple(original for _, original in ratings)
     return PlannedVisit(
-        participant, ONLY_VISIT, recordings, trials, None, rating_files, tuple(notes)
+        participant, ONLY_VISIT, recordings, trials, None, originals, tuple(notes), ratings
     )
 
 
-def _read_trials(path: Path, clock: str, dimensions: tuple[str, ...]) -> tuple[Trial, ...]:
-    """One trial for each run of the video column."""
+def _read_trials(
+    path: Path, clock: str, dimensions: tuple[str, ...]
+) -> tuple[tuple[Trial, ...], tuple[Trace, ...]]:
+    """One trial for each run of the video column, and the whole visit's traces."""
     file = TableFile(path)
     head = next(file.batches())
     columns = [head.require(name) for name in (clock, "video", *dimensions)]
@@ -138,4 +142,4 @@ def _read_trials(path: Path, clock: str, dimensions: tuple[str, ...]) -> tuple[T
         ratings = tuple(filter(None, (cut(trace, onset_s, duration_s) for trace in traces)))
         role = _ROLES.get(video, Role.STIMULUS)
         trials.append(Trial(_CODES[video], onset_s, duration_s, _condition(video), role, ratings))
-    return tuple(trials)
+    return tuple(trials), tuple(traces)

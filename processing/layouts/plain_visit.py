@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import TypeVar
 
 from processing.alignment.absolute import explain_overlap, localise, offset_by_clock
 from processing.errors import InputError
@@ -12,11 +13,13 @@ from processing.layouts.trial_sheet import VisitTrials
 from processing.layouts.upload import noting_failure, with_usable_channels
 from processing.readers import group_files, read_group
 from processing.readers.grouping import refusal
-from processing.readers.ratings_trace import RatingFile
+from processing.readers.ratings_trace import RatingFile, Trace
 from processing.readers.ratings_trials import attach_ratings
 from processing.readers.recording import Recording
 from processing.signals import Span
-from processing.study import Scale, Trial
+from processing.study import Rating, Scale
+
+_Rated = TypeVar("_Rated", Rating, Trace)
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,12 +45,12 @@ def read_visit(
     for recording in recordings:
         with noting_failure(recording.name, notes):
             placed.append(_place(recording, sheet, origin, zone, notes))
-    trials, originals = sheet.trials, []
+    trials, attached = sheet.trials, []
     for file, original in files.ratings:
         with noting_failure(file.name, notes):
             trials, remarks = attach_ratings(trials, file, origin, time_zone)
             notes += remarks
-            originals += [original] if original else []
+            attached.append((replace(file, traces=_scaled(file.traces, scales)), original))
     if not placed:
         notes.append("The visit has no recording.")
     dated = origin is not None and (origin.tzinfo is not None or time_zone is not None)
@@ -55,10 +58,11 @@ def read_visit(
         sheet.participant,
         sheet.name,
         tuple(placed),
-        tuple(_with_scales(trial, scales) for trial in trials),
+        tuple(replace(trial, ratings=_scaled(trial.ratings, scales)) for trial in trials),
         localise(origin, time_zone) if origin and dated else None,
-        tuple(originals),
+        tuple(original for _, original in attached if original),
         tuple(notes),
+        tuple(attached),
     )
 
 
@@ -147,6 +151,5 @@ def _span(recording: Recording) -> Span:
     return min(edges, default=0.0), max(edges, default=0.0)
 
 
-def _with_scales(trial: Trial, scales: Mapping[str, Scale]) -> Trial:
-    ratings = (replace(r, scale=r.scale or scales.get(r.dimension)) for r in trial.ratings)
-    return replace(trial, ratings=tuple(ratings))
+def _scaled(ratings: Sequence[_Rated], scales: Mapping[str, Scale]) -> tuple[_Rated, ...]:
+    return tuple(replace(r, scale=r.scale or scales.get(r.dimension)) for r in ratings)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 
+from processing.readers.ratings_trace import RatingFile
 from processing.readers.recording import Recording
 from processing.study import Trial
 
@@ -42,6 +43,8 @@ class PlannedVisit:
     started_at: datetime | None = None  # aware; the instant at which the visit clock reads zero
     rating_files: tuple[Path, ...] = ()  # this person's originals, to keep
     notes: tuple[str, ...] = ()  # files that were skipped, and why
+    # The uncut traces that the trials' ratings came from, each with its original if it is kept.
+    ratings: tuple[tuple[RatingFile, Path | None], ...] = ()
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,8 +1,12 @@
 """What a channel measures, judged by its name and unit."""
 
 import re
+from dataclasses import replace
+
+import numpy as np
 
 from processing.kinds import Kind
+from processing.readers.recording import Channel
 from processing.readers.text import words
 from processing.readers.units import can_convert, known_unit
 
@@ -29,6 +33,13 @@ _NAMES = {
 }
 _PATTERNS = {kind: re.compile(rf"\b({names})\b") for kind, names in _NAMES.items()}
 _KIND_OF_UNIT = {"µS": Kind.EDA, "°C": Kind.TEMPERATURE, "°F": Kind.TEMPERATURE}
+_SLOWEST_WAVEFORM_HZ = 8
+_LIKELY = {
+    Kind.EDA: (-np.inf, 200),
+    Kind.TEMPERATURE: (-np.inf, 60),
+    Kind.BEAT_INTERVAL: (200, 2500),
+    Kind.PUPIL: (-np.inf, 12),
+}
 
 
 def guess_kind(name: str, unit: str = "") -> Kind:
@@ -42,5 +53,29 @@ def guess_kind(name: str, unit: str = "") -> Kind:
         return Kind.OTHER
     if usual_unit == "µV" and re.fullmatch("[am] [12]", spoken):  # ear and mastoid references
         return Kind.EEG
+    if named is Kind.EDA and "resistance" in spoken and not usual_unit:
+        return Kind.OTHER
     kind = named or _KIND_OF_UNIT.get(usual_unit, Kind.OTHER)
     return kind if can_convert(unit, kind) else Kind.OTHER
+
+
+def reconsider(channel: Channel) -> tuple[Channel, str]:
+    """Checks a kind guessed from a name alone against the values, and says what it changed."""
+    some = channel.values[:100_000]
+    usual = float(np.nanmedian(some)) if np.isfinite(some).any() else np.nan
+    found = f"“{channel.name}” has no unit and values around {usual:.3g}"
+    slow = channel.rate_hz is not None and channel.rate_hz < _SLOWEST_WAVEFORM_HZ
+    if channel.kind in (Kind.ECG, Kind.PPG) and slow and 30 <= usual <= 220:
+        rate = replace(channel, kind=Kind.HEART_RATE, unit="bpm")
+        return rate, f"{found}, too seldom for a waveform, so it was read as heart rate."
+    if channel.kind is Kind.BEAT_INTERVAL and 0.25 <= usual <= 2.5:
+        return replace(
+            channel, values=channel.values * 1000
+        ), f"{found}, so it was read as seconds."
+    low, high = _LIKELY.get(channel.kind, (-np.inf, np.inf))
+    if usual < low or usual > high:
+        return replace(channel, kind=Kind.OTHER, unit=""), (
+            f"{found}, which is not {channel.kind.label.lower()} in {channel.unit}. It was kept as "
+            "it is; give its kind and unit to use it as that."
+        )
+    return channel, ""

@@ -17,6 +17,7 @@ _BACKWARDS_JITTER_S = 0.25
 _LONGEST_GAP_S = 6 * 3600
 _STAIRCASE_HZ = 32.0
 _SHORTEST_BEAT_S = 0.25
+_LONGEST_BEAT_MS = 10_000
 _LATE_PACKET_S = 30.0
 _BLOCK = 1 << 18
 
@@ -125,7 +126,7 @@ def _no_rate(channel: Channel) -> InputError:
 
 def _staircase(channel: Channel, stamps_s: Floats) -> Signal:
     """Each interval held over the time that it spans, so that every one can be recovered."""
-    known = channel.values > 0
+    known = (channel.values > 0) & (channel.values < _LONGEST_BEAT_MS)
     if not known.any():
         raise InputError(f"“{channel.name}” holds no beat intervals. Leave the channel out.")
     intervals, stamps_s = channel.values[known], stamps_s[known]

@@ -24,6 +24,8 @@ from processing.signals import Floats, Ints, Mask
 
 _Parsed = tuple[bytes, pl.DataFrame | None]
 _HEAD_LINES = 400
+_USUAL_GAPS = ["NA", "n/a", "N/A", "#N/A", "null", "NULL", "None"]
+_ENDLESS = 1e30  # beyond any measurement: infinity, or a device's mark for “no value”
 _REMARK = r"^(#+( |$)|```|//)"
 _SUMMARY = r"(?i)^((grand )?totals?|sum|mean|average):?$"
 
@@ -84,8 +86,9 @@ class Table:
             cells, faults = parse_numbers(cells, self.shape.decimal_mark)
             unreadable = faults.arg_true().to_numpy()
         values = cells.to_numpy()
-        infinite = np.isinf(values)
-        return (np.where(infinite, np.nan, values) if infinite.any() else values), unreadable
+        if len(values) and not -_ENDLESS < values.min() <= values.max() < _ENDLESS:
+            values = np.where(np.abs(values) < _ENDLESS, values, np.nan)
+        return values, unreadable
 
     def not_a_number(self, row: int, column: str) -> InputError:
         cell = self.frame[column][row]
@@ -160,19 +163,21 @@ class TableFile:
     def _parse_tidy(self, block: bytes, types: dict[str, pl.DataType]) -> _Parsed:
         """The fast way. There is no frame if the block has anything that it would misread."""
         if self.shape.separator == SPACES:
-            block = re.sub(rb"[ \t]+", b"\t", re.sub(rb"(?m)^[ \t]+|[ \t]+\r?$", b"", block))
+            block = _tabs_for_spaces(block)
         quoted, mark = b'"' in block, self.shape.decimal_mark
-        if quoted and b' "' in block:
+        if quoted and (b' "' in block or block.count(b'"') % 2):
             return block, None
         if mark == EITHER or (mark == "," and re.search(rb"\.\d{3}\b", block)):
             types = {}
-        for floats in [types, {}] if types else [types]:
+        attempts = [(types, None), (types, _USUAL_GAPS)] if types else []
+        for floats, gaps in [*attempts, ({}, None)]:
             with suppress(pl.exceptions.PolarsError):
                 frame = pl.read_csv(
                     block,
                     has_header=False,
                     separator=self._separator,
                     schema={name: floats.get(name, pl.String()) for name in self.shape.names},
+                    null_values=gaps,
                     decimal_comma=mark == "," and self._separator != ",",
                 )
                 if not quoted or frame.height == block.count(b"\n") + (block[-1:] != b"\n"):
@@ -206,6 +211,13 @@ class TableFile:
             ) from None
         schema = dict.fromkeys(self.shape.names, pl.String)
         return pl.DataFrame(rows, schema, orient="row"), np.array(lines, int)
+
+
+def _tabs_for_spaces(block: bytes) -> bytes:
+    block = block.translate(bytes.maketrans(b" ", b"\t"), b"\r")
+    while b"\t\t" in block:
+        block = block.replace(b"\t\t", b"\t")
+    return block.replace(b"\n\t", b"\n").replace(b"\t\n", b"\n").strip(b"\t")
 
 
 def _ahead(parse: Callable[[bytes], _Parsed], blocks: Iterator[bytes]) -> Iterator[_Parsed]:

@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from processing.arrays import chunks
+from processing.arrays import chunks, release
 from processing.errors import InputError
 from processing.kinds import Kind
-from processing.readers.guess import guess_kind
+from processing.readers.guess import guess_kind, reconsider
 from processing.readers.recording import Channel, ReadOptions, Recording
 from processing.readers.regularise import usual_rate
 from processing.readers.table import Table, TableFile
@@ -42,6 +42,7 @@ class _Column:
     name: str
     kind: Kind
     unit: str
+    by_name_alone: bool
     held_unit: str = ""
     known: int = 0
     faults: int = 0
@@ -125,9 +126,10 @@ def read(path: Path, options: ReadOptions, scratch: Path | None = None) -> Recor
         timing = timing_of(head, time_column, stamps, options, [c.kind for c in usable])
     else:
         timing = Timing(options.rate_hz or stated_rate(head))
+    channels = tuple(_channel(c, store.take(c.header), timing, notes) for c in usable)
     return Recording(
         format="table",
-        channels=tuple(_channel(column, store.take(column.header), timing) for column in usable),
+        channels=channels,
         events=tuple(sorted(labels.events(timing, rows), key=lambda event: event.time_s)),
         started_at=timing.started_at,
         notes=(*timing.notes, *notes),
@@ -163,7 +165,8 @@ def _choose_columns(head: Table, time_column: str | None, options: ReadOptions) 
             continue
         name = bare if bare_names.count(bare) == 1 else header
         unit = units.get(key, head.unit(header))
-        columns.append(_Column(header, name, kinds.get(key) or guess_kind(bare, unit), unit))
+        kind = kinds.get(key) or guess_kind(bare, unit)
+        columns.append(_Column(header, name, kind, unit, not unit and key not in kinds))
     return columns
 
 
@@ -221,12 +224,17 @@ def _usable(columns: list[_Column], file_name: str, notes: list[str]) -> list[_C
     return usable
 
 
-def _channel(column: _Column, values: Floats, timing: Timing) -> Channel:
+def _channel(column: _Column, values: Floats, timing: Timing, notes: list[str]) -> Channel:
     channel = Channel(
         column.name, column.kind, column.held_unit, values, timing.rate_hz, times_s=timing.times_s
     )
+    if column.by_name_alone:
+        channel, note = reconsider(channel)
+        notes += [note] if note else []
+        release(values)
+        values = channel.values
     if timing.rate_hz is None:
-        return _timed_by_its_beats(channel) if column.kind is Kind.BEAT_INTERVAL else channel
+        return _timed_by_its_beats(channel) if channel.kind is Kind.BEAT_INTERVAL else channel
     if column.known < len(values) and column.kind is Kind.TRIGGER:
         return replace(channel, values=np.nan_to_num(values))
     if column.known <= 0.6 * len(values) and column.known > 1:
@@ -234,7 +242,7 @@ def _channel(column: _Column, values: Floats, timing: Timing) -> Channel:
         known = np.flatnonzero(np.concatenate([~np.isnan(part) for part in chunks(values)]))
         at = known / timing.rate_hz if timing.times_s is None else timing.times_s[known]
         channel = replace(channel, values=values[known], rate_hz=usual_rate(at), times_s=at)
-    if column.kind is Kind.BEAT_INTERVAL and channel.times_s is not None:
+    if channel.kind is Kind.BEAT_INTERVAL and channel.times_s is not None:
         return replace(channel, rate_hz=None)
     return channel
 

@@ -66,7 +66,9 @@ def find_shape(lines: Sequence[str], expect: Collection[str] = ()) -> Shape:
             break
         first_data += 1
     body = [row for row in rows[first_data:] if any(row) and not row[0].startswith("# ")]
-    width = len(labels) or _usual_width(body)
+    # Some programs end each row, but not the header, with a separator.
+    only_padding = not labels or not any(any(row[len(labels) :]) for row in body)
+    width = max(len(labels), _usual_width(body) if only_padding else 0)
     labels += [""] * (width - len(labels))
     names = _distinct([label or f"column {n + 1}" for n, label in enumerate(labels)])
     units = [

@@ -1,5 +1,6 @@
 """Columns of times: numbers in some unit, Unix time, dates with times, or times of day."""
 
+import re
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from enum import Enum, auto
@@ -94,6 +95,8 @@ def from_numbers(values: Floats, unit: str | None) -> Times:
 def parse_times(table: Table, column: str, unit: str | None = None) -> Times:
     """Numbers with no unit given, stated or evident are taken as seconds."""
     cells = table.frame[column]
+    if cells.dtype == pl.String and (times := _standard(cells)):
+        return _on_their_dates(table, column, times) if times.clock is Clock.TIME_OF_DAY else times
     if (
         cells.dtype != pl.String
         or not cells.str.contains(r"\d:\d|^\d+[-/.](\d+|\pL{3,})[-/.]\d+$").any()
@@ -115,6 +118,23 @@ def parse_times(table: Table, column: str, unit: str | None = None) -> Times:
             "Write them all as seconds, or like 2024-03-01 14:05:00.",
         )
     return _on_their_dates(table, column, times) if times.clock is Clock.TIME_OF_DAY else times
+
+
+def _standard(cells: pl.Series) -> Times | None:
+    """The quick way, for a column that is all in one ISO 8601 spelling."""
+    first = cells.first() or ""
+    if re.fullmatch(r"\d\d:\d\d:[\d.]+", str(first)):
+        nanoseconds = cells.str.to_time("%H:%M:%S%.f", strict=False, cache=False).cast(pl.Int64)
+        return (
+            None
+            if nanoseconds.has_nulls()
+            else Times(nanoseconds.to_numpy() / 1e9, Clock.TIME_OF_DAY)
+        )
+    if found := re.fullmatch(r"20\d\d-\d\d-\d\d([T ])\d\d:\d\d:[\d.]+(Z?)", str(first)):
+        seconds = _read(cells, f"%Y-%m-%d{found[1]}%H:%M:%S%.f{found[2]}")
+        if not np.isnan(seconds).any():
+            return Times(seconds, Clock.UTC if found[2] else Clock.WALL)
+    return None
 
 
 def _one_spelling(cells: pl.Series) -> pl.Series:
@@ -178,19 +198,19 @@ def _dates(table: Table, column: str, cells: pl.Series) -> Times:
 def _parse(cells: pl.Series, dates: tuple[str, ...], zoned: bool) -> Floats:
     """Tries every spelling on one cell, and only the one that fits on all the others."""
     spellings = [f"{d} {clock}{'%#z' if zoned else ''}" for clock in _CLOCKS for d in dates]
-
-    def read(some: pl.Series, spelling: str) -> Floats:
-        moments = some.str.to_datetime(spelling, time_unit="us", strict=False, cache=False)
-        seconds = moments.dt.epoch("us").cast(pl.Float64).to_numpy() / 1e6
-        # A year of two digits also fits a spelling that wants four.
-        return np.where((seconds > 0) & (seconds < _UNIX_RANGE_S[1]), seconds, np.nan)
-
     seconds = np.full(len(cells), np.nan)
     waiting = np.flatnonzero(cells.is_not_null().to_numpy())
     while len(waiting):
-        fitting = next((s for s in spellings if read(cells[waiting[:1]], s)[0] > 0), None)
+        fitting = next((s for s in spellings if _read(cells[waiting[:1]], s)[0] >= 0), None)
         if fitting is None:
             break
-        seconds[waiting] = read(cells[waiting], fitting)
+        seconds[waiting] = _read(cells[waiting], fitting)
         waiting = waiting[np.isnan(seconds[waiting])]
     return seconds
+
+
+def _read(cells: pl.Series, spelling: str) -> Floats:
+    moments = cells.str.to_datetime(spelling, time_unit="us", strict=False, cache=False)
+    seconds = moments.dt.epoch("us").cast(pl.Float64).to_numpy() / 1e6
+    # A year of two digits also fits a spelling that wants four.
+    return np.where((seconds >= 0) & (seconds < _UNIX_RANGE_S[1]), seconds, np.nan)

@@ -165,7 +165,7 @@ def test_a_long_table_streams_through_scratch_files(saved, tmp_path, monkeypatch
     monkeypatch.setattr(table_source, "BLOCK_BYTES", 3000)
     monkeypatch.setattr(table_columns, "HELD_BYTES", 10_000)
     cells = {2000: "2000.5", 2500: "oops"}
-    path = saved(rows("time_ms,eda", lambda n: f"{n},{cells.get(n, n)}", 3000))
+    path = saved(rows("time_ms,bvp", lambda n: f"{n},{cells.get(n, n)}", 3000))
 
     recording = read(path, tmp_path)
 
@@ -210,6 +210,22 @@ def test_kinds_are_guessed_from_name_and_unit(name, unit, kind):
 def test_units_are_converted_to_the_kinds_own(value, unit, kind, expected):
     values, held_unit = convert(np.array([value], float), unit, kind)
     assert (values[0], held_unit) == (pytest.approx(expected, nan_ok=True), kind.unit)
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "kind", "held"),
+    [
+        ("pulse", 72, "heart_rate", 72),
+        ("ibi", 0.8, "beat_interval", 800),
+        ("gsr", 250_000, "other", 250_000),
+        ("temp", 92, "other", 92),
+        ("rr", 14, "other", 14),
+    ],
+)
+def test_a_name_is_not_believed_against_its_values(saved, name, value, kind, held):
+    recording = read(saved(rows(f"time (s),{name}", lambda n: f"{n},{value}")))
+    assert (recording.channels[0].kind, recording.channels[0].values[0]) == (kind, held)
+    assert "has no unit" in recording.notes[0]
 
 
 def test_a_rate_is_not_accepted_as_a_waveform():
