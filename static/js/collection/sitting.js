@@ -1,0 +1,149 @@
+// A participant's sitting, from practice to thanks. It starts from wherever the server says they are.
+
+import { persist, request, sleep } from "./connection.js";
+import { Outbox } from "./outbox.js";
+import { Pad } from "./pad.js";
+import { practise } from "./practice.js";
+import { record } from "./recorder.js";
+import { ServerClock } from "./server_clock.js";
+
+const LARGEST_FETCHED_BYTES = 300e6; // larger videos are streamed
+const LEAD_IN_MS = 2000; // the pad comes up this long before the video, to find it with a thumb
+const SEND_EVERY_S = 2;
+
+const setup = JSON.parse(document.getElementById("setup").textContent);
+const room = document.querySelector(".room");
+const video = room.querySelector("video");
+const part = (name) => room.querySelector(`[data-part="${name}"]`);
+const pad = new Pad(room.querySelector(".pad"), room);
+const outbox = new Outbox(setup.store, setup.progress_url);
+const clock = new ServerClock(setup.clock_url);
+
+function show(screen) {
+  if (room.dataset.screen === "stopped") return;
+  room.dataset.screen = screen;
+  for (const sheet of room.querySelectorAll("[data-for]")) sheet.classList.toggle("shown", sheet.dataset.for === screen);
+  (room.querySelector(".shown form :is(input, button)") ?? pad.element).focus({ preventScroll: true });
+}
+
+// Shows a screen, and resolves to its form's answers.
+function ask(screen) {
+  const form = room.querySelector(`[data-for="${screen}"] form`);
+  form.reset();
+  show(screen);
+  return new Promise((resolve) => {
+    form.onsubmit = (event) => {
+      event.preventDefault();
+      resolve([...new FormData(form).values()]);
+      // Browsers grant these only during a tap, and the sitting works without them.
+      document.documentElement.requestFullscreen?.().catch(() => {});
+      navigator.wakeLock?.request().catch(() => {});
+      if (!video.src) video.load(); // lets Safari start later videos by itself
+    };
+  });
+}
+
+function giveUp(error) {
+  part("problem").textContent = error.message;
+  show("stopped");
+  video.pause();
+}
+
+function tell(report) {
+  outbox.add(report);
+  outbox.send().catch(giveUp);
+}
+
+// Once a video is here whole, no fault of the connection can stall it.
+function source(item) {
+  if (item.bytes > LARGEST_FETCHED_BYTES) return item.url;
+  const fetchWhole = () => request(item.url, (response) => response.blob(), { signal: null });
+  return (item.fetched ??= persist(fetchWhole).then(URL.createObjectURL));
+}
+
+function videoEvent(name) {
+  return new Promise((resolve, reject) => {
+    video.addEventListener(name, resolve, { once: true });
+    video.onerror = () => reject(new Error("This browser could not play the video. Please try another one."));
+  });
+}
+
+async function cue(item) {
+  await clock.synchronise(); // before the download, which would slow its replies
+  const url = await source(item);
+  URL.revokeObjectURL(video.src);
+  video.src = url;
+  await videoEvent("loadedmetadata");
+  if (item.rated_s) {
+    video.currentTime = item.rated_s;
+    await videoEvent("seeked");
+  }
+}
+
+async function watch(item, next) {
+  const gapMs = item.rated_s ? LEAD_IN_MS : setup.gap_s * 1000;
+  show("gap");
+  await Promise.all([cue(item), sleep(gapMs - LEAD_IN_MS)]);
+  if (next) Promise.resolve(source(next)).catch(() => {}); // a refusal is met again in its turn
+  pad.reset(item.last_rating);
+
+  let sentAt = item.rated_s;
+  function onSamples(samples) {
+    outbox.add({ kind: "samples", video: item.number, ...samples });
+    // The server rewrites the whole trace each time, so a long one is sent less often.
+    if (video.paused || video.currentTime - sentAt >= Math.max(SEND_EVERY_S, sentAt / 100)) {
+      sentAt = video.currentTime;
+      outbox.send().catch(giveUp);
+    }
+  }
+
+  let after = item.rated_s ? "reload" : "";
+  show("lead-in");
+  await sleep(Math.min(gapMs, LEAD_IN_MS));
+  while (!video.ended) {
+    if (!clock.trusted) await clock.synchronise();
+    if (room.dataset.screen === "stopped") throw new Error(part("problem").textContent);
+    after = await record({ video, pad, clock, after, onSamples, onPlaying: () => show("video") });
+    if (after === "ended") break;
+    await ask("paused");
+    show("lead-in");
+  }
+  tell({ kind: "ended", video: item.number });
+}
+
+async function sit() {
+  show("loading");
+  await outbox.send();
+  const { practised, videos, left } = await persist(() => request(setup.progress_url, (response) => response.json()));
+  if (left.length) {
+    if (!practised) {
+      show("practice");
+      await practise(pad, part);
+      tell({ kind: "practised" });
+    }
+    const returning = left.length < videos || left[0].rated_s > 0;
+    part("count").textContent = `Video ${videos - left.length + 1} of ${videos}`;
+    part("greeting").textContent = returning ? "Welcome back" : "You are ready";
+    part("go").textContent = returning ? "Carry on" : "Start";
+    await ask("ready");
+    for (const [index, item] of left.entries()) {
+      if (!item.ended) await watch(item, left[index + 1]);
+      if (setup.rate_after) tell({ kind: "overall", video: item.number, values: (await ask("overall")).map(Number) });
+    }
+    show("gap");
+    await sleep(setup.gap_s * 1000);
+    show("saving");
+    await outbox.send();
+  }
+  show("done");
+  if (document.fullscreenElement) document.exitFullscreen();
+}
+
+// A gamepad's first button presses the button on the screen.
+setInterval(() => {
+  if ([...(navigator.getGamepads?.() ?? [])].some((gamepad) => gamepad?.buttons[0]?.pressed)) {
+    room.querySelector(".shown form")?.requestSubmit();
+  }
+}, 50);
+part("swap").addEventListener("click", () => room.classList.toggle("left-handed"));
+sit().catch(giveUp);
