@@ -42,7 +42,7 @@ def predict_baselines(
         for name, key in keys.items():
             asked, place = np.unique(key[split.test], return_inverse=True)
             sums, counts = (part[place] for part in _tally(asked, key[split.train], truth, classes))
-            seen[name] += np.count_nonzero(counts)
+            seen[name] += int(np.count_nonzero(counts))
             if classes:
                 # Under one window's worth of the coarser answer: enough to break ties, no more.
                 answer = sums + answer / (answer.sum(axis=1, keepdims=True) + 1)

@@ -48,8 +48,8 @@ def compare(results: Mapping[str, Result]) -> list[Section]:
         size="full",
         individual=True,
     )
-    blocks = [_table(axis, names, common), _chart(axis, names, common, joined=False), people]
-    return [Section(title="Comparison", blocks=[*common.warnings, *blocks])]
+    table, chart = _table(axis, names, common), _chart(axis, names, common, joined=False)
+    return [Section(title="Comparison", blocks=[*common.warnings, table, chart, people])]
 
 
 def sweep_curve(setting: str, points: Sequence[tuple[Cell, Result]]) -> list[Section]:
@@ -78,7 +78,7 @@ def sweep_curve(setting: str, points: Sequence[tuple[Cell, Result]]) -> list[Sec
     return [Section(title=f"Sweep: {setting}", blocks=[*common.warnings, *blocks])]
 
 
-def shared_rows(predictions: Sequence[Predictions]) -> list[np.ndarray]:
+def _shared_rows(predictions: Sequence[Predictions]) -> list[np.ndarray]:
     """For each, its rows for the windows that all have, in one order."""
     places = [
         {
@@ -105,7 +105,7 @@ def _common(results: Sequence[Result]) -> _Common:
             "Choose runs with one target."
         )
     tables = [result.predictions for result in results]
-    rows, cautions = shared_rows(tables), []
+    rows, cautions = _shared_rows(tables), []
     if len(rows[0]):
         tables = [table[own] for table, own in zip(tables, rows, strict=True)]
         note = f"On the {len(rows[0]):,} windows that the runs share."

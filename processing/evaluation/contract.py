@@ -42,6 +42,8 @@ class Workload:
     folds: int  # over all targets
     training_windows: int  # in each fold
     recorded_s: float  # the trials' total length
+    participants: int
+    published: bool = False  # the paper's own half of an `as-published` run; `folds` is the twin's
 
 
 class Description(Generic[S]):

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from processing.errors import InputError
@@ -71,9 +71,12 @@ class Plan:
             (folds + self.settings.keep_model) * len(self.targets),
             training_windows,
             sum(trial.duration_s for trial in self.outline.trials),
+            people,
         )
-        runs = 2 if self.protocol is Protocol.AS_PUBLISHED else 1
-        return runs * self.description.seconds(workload, self.settings)
+        seconds = self.description.seconds(workload, self.settings)
+        if self.protocol is Protocol.AS_PUBLISHED:
+            seconds += self.description.seconds(replace(workload, published=True), self.settings)
+        return seconds
 
 
 def make_plan(description: Description[Any], spec: RunSpec, outline: Outline) -> Plan:

@@ -71,7 +71,7 @@ class RunSettings(Settings):
         (),
         title="Further targets",
         description="Also score these targets, such as arousal-2, sharing the work with the first.",
-        json_schema_extra=_ADVANCED,
+        json_schema_extra={"options": "targets", **_ADVANCED},
     )
     lag_s: float = Field(
         0.0,

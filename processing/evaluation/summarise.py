@@ -40,7 +40,7 @@ def summarise(
     }
     headline, labels, rows = _headline(plan, outcome), outcome.labels, outcome.rows
     against = {name: test for name in BASELINES if (test := tests.get(name, {}).get(headline))}
-    weak = _weak_constant(outcome, means, headline) if _wins(against["constant"]) else []
+    weak = _weak_constant(outcome, scores["model"], headline) if _wins(against["constant"]) else []
     told = plan.description.told(plan.settings)
     verdict = [
         *_verdict(means, against, headline),
@@ -73,7 +73,7 @@ def summarise(
         per_participant=[
             PersonSummary(
                 participant=person,
-                windows=np.count_nonzero(people == person),
+                windows=int((people == person).sum()),
                 scores={name: scores.get(name, {}).get(person) for name in PREDICTORS},
                 confusion=_confusion(outcome, rows[people == person]),
             )
@@ -139,21 +139,19 @@ def _verdict(means: Mapping[str, Scores], tests: Mapping[str, PairedTest], name:
     return [opening, f"The model {'; it '.join(clauses)}."]
 
 
-def _weak_constant(outcome: Outcome, means: Mapping[str, Scores], name: str) -> list[str]:
+def _weak_constant(outcome: Outcome, model: Mapping[str, Scores], name: str) -> list[str]:
     """Holding out a clip pushes the training mean away from it, so noise can beat `constant`."""
     truth, classes = outcome.truth[outcome.rows], len(outcome.target.classes)
     answer = np.bincount(truth.astype(int)).argmax() if classes else truth.mean()
     people = outcome.windows.participant[outcome.rows]
-    overall = mean_scores(scores_by_person(people, truth, np.full(len(truth), answer), classes))
-    metric = METRICS[name]
-    sign = 1 if metric.higher_is_better else -1
-    fixed, model = overall[name] or 0, means["model"][name] or 0
-    if sign * model > sign * fixed:
+    overall = scores_by_person(people, truth, np.full(len(truth), answer), classes)
+    if (test := paired_test(model, overall, name)) and _wins(test):
         return []
     return [
         "But these folds handicap the constant: the study's overall "
-        f"{'commonest class' if classes else 'mean'} scores {metric.text(fixed)}, "
-        "and the model does no better."
+        f"{'commonest class' if classes else 'mean'} scores "
+        f"{METRICS[name].text(mean_scores(overall)[name] or 0)}, and the model does not clearly "
+        "beat that."
     ]
 
 

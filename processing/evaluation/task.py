@@ -16,9 +16,10 @@ from processing.evaluation.splits import Split, Splitter
 from processing.signals import Floats, Ints, Mask
 from processing.windows import Windows
 
+_NO_SECOND_CLASS = "There are too few windows of each class: no fold has two to train on."
 _NO_TRAINING = (
     "There are too few windows: none is left to train on once those that are tested, next to "
-    "them or in the dead zone are set aside."
+    "them or in the dead zone are set aside. A shorter window or context leaves more."
 )
 
 
@@ -98,6 +99,13 @@ class Task:
                 raise ArithmeticError(f"Fold {fold.name} has predictions that are not numbers.")
             else:
                 scored.append((split, fold, answer))
+
+        if self.plan.strict_protocol is Protocol.PERSONAL:
+            # Folds with one class to learn from say nothing about a method that never ran.
+            owner = {fold: str(self.windows.participant[fold.test[0]]) for _, fold, _ in scored}
+            modelled = {person for fold, person in owner.items() if needs_fitting(fold)}
+            failed = dict.fromkeys(set(owner.values()) - modelled, _NO_SECOND_CLASS) | failed
+            scored = [each for each in scored if owner[each[1]] in modelled]
 
         model = self._spread([(fold.test, answer.values) for _, fold, answer in scored])
         answered = set(np.unique(self.windows.participant[np.isfinite(model)]).tolist())

@@ -46,7 +46,7 @@ class FeaturesMethod(Method[FeatureSettings, FeatureTable, FeatureModel]):
             )
         notes = [*normalisation_notes(self.settings.normalise), *absence_notes((), table)]
         present = np.array(list(table.has_signal.values()))
-        usable = present.any(axis=0) & np.isfinite(table.values).any(axis=1)
+        usable = np.logical_and(present.any(axis=0), np.isfinite(table.values).any(axis=1))
         if partial := np.count_nonzero(usable & ~present.all(axis=0)):
             notes.append(
                 f"{partial:,} windows lack one of the channels; the training mean stands in for it."
@@ -59,8 +59,8 @@ class FeaturesMethod(Method[FeatureSettings, FeatureTable, FeatureModel]):
         varied = np.flatnonzero(np.fmax.reduce(x) > np.fmin.reduce(x))
         if not len(varied):
             raise CannotFit("No feature varies among the training windows.")
-        x = x[:, varied]
-        centre, spread = np.nanmean(x, axis=0), np.nanstd(x, axis=0)
+        x = x.take(varied, axis=1)
+        centre, spread = _moments(x)
         x = _standardised(x, centre, spread)
         chosen = choose_features(x, fold.labels, self.settings, fold.inner)
         estimator = make_model(self.settings.model, fold.target.is_continuous, len(x), fold.seed)
@@ -68,7 +68,7 @@ class FeaturesMethod(Method[FeatureSettings, FeatureTable, FeatureModel]):
             [data.columns[column].key for column in varied[chosen]],
             centre[chosen],
             spread[chosen],
-            estimator.fit(x[:, chosen], fold.labels),
+            estimator.fit(x.take(chosen, axis=1), fold.labels),
             len(fold.target.classes),
             (float(fold.labels.min()), float(fold.labels.max())),
         )
@@ -102,8 +102,17 @@ class FeaturesMethod(Method[FeatureSettings, FeatureTable, FeatureModel]):
         return Report(sections, notes=notes, figures={"Features": len(labels)})
 
 
+def _moments(x: Floats) -> tuple[Floats, Floats]:
+    known = ~np.isnan(x)
+    counts = known.sum(axis=0)
+    centre = np.where(known, x, 0).sum(axis=0) / counts
+    deviations = np.where(known, x - centre, 0)
+    return centre, np.sqrt(np.einsum("ij,ij->j", deviations, deviations) / counts)
+
+
 def _standardised(x: Floats, centre: Floats, spread: Floats) -> Floats:
-    """An artefact counts for no more than `_LIMIT_SD`, and a missing value as the mean."""
-    scores = ((x - centre) / spread).clip(-_LIMIT_SD, _LIMIT_SD)
-    scores[np.isnan(scores)] = 0
-    return scores
+    """In place. An artefact counts for no more than `_LIMIT_SD`, a missing value as the mean."""
+    x -= centre
+    x /= spread
+    x[np.isnan(x)] = 0
+    return x.clip(-_LIMIT_SD, _LIMIT_SD, out=x)

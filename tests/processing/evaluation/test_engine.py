@@ -196,3 +196,10 @@ def test_beating_only_a_handicapped_constant_is_not_a_win():
     assert summary.scores["constant"]["accuracy"] == 0
     assert summary.scores["model"]["accuracy"] == 0.25
     assert summary.beats == {"constant": False}
+
+
+def test_someone_for_whom_no_fold_can_be_fitted_is_skipped():
+    study = Study((replace(grid(clips=2).visits[0], participant="brief"), *grid(2).visits))
+    summary = spy(study, "condition", "personal", window_s="trial")[0].summary
+    assert summary.participants == 2
+    assert "too few windows of each class" in summary.skipped["brief"]
