@@ -22,30 +22,30 @@ _LATE_PACKET_S = 30.0
 _BLOCK = 1 << 18
 
 
-def even_rate(times_s: Floats) -> float | None:
+def even_rate(stamps: Floats, unit_s: float = 1.0) -> float | None:
     """The rate, if every timestamp lies on one even grid but for rounding and slight jitter."""
-    intervals = len(times_s) - 1
-    span_s = float(times_s[-1] - times_s[0]) if intervals > 0 else 0.0
-    if not span_s > 0:
+    intervals = len(stamps) - 1
+    span = float(stamps[-1] - stamps[0]) if intervals > 0 else 0.0
+    if not span > 0:
         return None
-    step_s, worst_s = span_s / intervals, 0.0
+    step, worst = span / intervals, 0.0
     # So few timestamps stay near some line even with a sample missing.
-    if intervals < 20 and np.ptp(np.diff(times_s)) > 0.6 * step_s:
+    if intervals < 20 and np.ptp(np.diff(stamps)) > 0.6 * step:
         return None
-    ramp = np.arange(min(_BLOCK, len(times_s))) * step_s
-    for first in range(0, len(times_s), _BLOCK):
-        block = times_s[first : first + _BLOCK]
+    ramp = np.arange(min(_BLOCK, len(stamps))) * step
+    for first in range(0, len(stamps), _BLOCK):
+        block = stamps[first : first + _BLOCK]
         errors = block - ramp[: len(block)]
-        expected = times_s[0] + first * step_s
-        worst_s = max(worst_s, errors.max() - expected, expected - errors.min())
-        if not worst_s < _EVEN_WITHIN_STEPS * step_s:
+        expected = stamps[0] + first * step
+        worst = max(worst, errors.max() - expected, expected - errors.min())
+        if not worst < _EVEN_WITHIN_STEPS * step:
             return None
-    return _tidy_rate(step_s, (worst_s + 1e-6) / span_s)
+    return _tidy_rate(step * unit_s, (worst + 1e-6 / unit_s) / span)
 
 
 def usual_rate(times_s: Floats) -> float | None:
     """The rate between gaps, for timestamps with jitter, repeats or missing samples."""
-    times_s = _spread_repeats(np.maximum.accumulate(times_s[: 4 * _BLOCK]))
+    times_s = _spread_repeats(np.maximum.accumulate(times_s[:_BLOCK]))
     steps = np.diff(times_s)
     steps = steps[steps > 0]
     if not len(steps):

@@ -17,7 +17,7 @@ from processing.readers.table_shape import column_key
 from processing.readers.text import decode, recognise
 
 HEAD_BYTES = 1 << 17
-BLOCK_BYTES = 1 << 23
+BLOCK_BYTES = 1 << 22
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 

@@ -63,7 +63,7 @@ def stated_rate(head: Table) -> float | None:
 
 def plausible_unit(values: Floats, low_hz: float, high_hz: float) -> str | None:
     """The one unit in which bare numbers give a rate within these bounds."""
-    per_unit = usual_rate(values)
+    per_unit = usual_rate(values[:10_000])
     if per_unit is None:
         return "s"
     fitting = [u for u in ("s", "ms", "µs") if low_hz <= per_unit / SECONDS_PER[u] <= high_hz]
@@ -94,18 +94,11 @@ def timing_of(
                 notes.append(f"“{column}” has no unit. Only {unit} gives a likely rate.")
     first = stamps.seconds[:1]
     origin = times.from_numbers(first, unit) if stamps.clock is Clock.ELAPSED else stamps
-    seconds = stamps.seconds - first[0]
+    unit_s = SECONDS_PER[unit or "s"]
+    rate_hz, times_s = even_rate(stamps.seconds, unit_s), None
+    if rate_hz is None:
+        rate_hz, times_s = rate_and_times(_from_first(head, column, stamps, unit_s))
     release(stamps.seconds)
-    seconds /= 1 / SECONDS_PER[unit or "s"]
-    if stamps.clock is Clock.TIME_OF_DAY:
-        seconds[1:] += np.cumsum(np.diff(seconds) < -0.9 * times.DAY_S) * times.DAY_S
-    if len(seconds) > 2 and seconds[-1] < 0 and (np.diff(seconds) <= 0).all():
-        raise InputError(
-            f"{head.file_name}: the times in “{column}” run backwards. Sort the rows from "
-            "earliest to latest."
-        )
-
-    rate_hz, times_s = rate_and_times(seconds)
     rate_hz = rate_hz or declared_hz
     if declared_hz and rate_hz and abs(drift := rate_hz / declared_hz - 1) > 1e-6:
         apart = f"{drift * 1e6:+.0f} ppm" if abs(drift) < 0.01 else f"{drift:+.0%}"
@@ -115,6 +108,19 @@ def timing_of(
         )
     started_at = None if stamps.doubt else origin.moment(origin.seconds[0])
     return Timing(rate_hz, times_s, started_at, float(origin.seconds[0]), tuple(notes))
+
+
+def _from_first(head: Table, column: str, stamps: Times, unit_s: float) -> Floats:
+    seconds = stamps.seconds - stamps.seconds[0]
+    seconds /= 1 / unit_s
+    if stamps.clock is Clock.TIME_OF_DAY:
+        seconds[1:] += np.cumsum(np.diff(seconds) < -0.9 * times.DAY_S) * times.DAY_S
+    if len(seconds) > 2 and seconds[-1] < 0 and (np.diff(seconds) <= 0).all():
+        raise InputError(
+            f"{head.file_name}: the times in “{column}” run backwards. Sort the rows from "
+            "earliest to latest."
+        )
+    return seconds
 
 
 def rate_and_times(seconds: Floats) -> tuple[float | None, Floats | None]:
