@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, field_validator
 
+from processing.errors import InputError
 from processing.features.catalogue import check_names
 from processing.settings import Names, Settings
 
@@ -67,5 +68,8 @@ class PreprocessSettings(CleaningSettings):
     @field_validator("features")
     @classmethod
     def _known_features(cls, names: tuple[str, ...]) -> tuple[str, ...]:
-        check_names(names)
+        try:
+            check_names(names)
+        except InputError as error:  # so that a form shows it beside the field
+            raise ValueError(str(error)) from None
         return names

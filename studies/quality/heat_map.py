@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from studies.access.models import Study
 from studies.recordings.models import Channel
-from studies.recordings.naming import channel_keys, channel_label
+from studies.recordings.naming import channel_keys, channel_labels
 
 GOOD, POOR = 0.9, 0.6
 _FIELDS = {
@@ -78,7 +78,7 @@ def heat_map(study: Study, order_by: str = "") -> HeatMap:
     """A channel in several pieces shows its worst. `order_by` is a channel key, or else any."""
     channels = Channel.objects.of(study)
     keys = channel_keys(channels)
-    columns = {key: channel_label(key) for key in sorted(set(keys.values()))}
+    columns = channel_labels(keys.values())
     visits: dict[int, dict[str, Cell]] = defaultdict(dict)
     by_code = channels.order_by("recording__visit__participant__sort_key", "recording__visit__name")
     for values in by_code.values_list(*_FIELDS.values()):

@@ -70,13 +70,13 @@ def outdated(visit: Visit, settings: CleaningSettings, also: Collection[int] = (
 def review(attempt: Attempt, subject: Subject, cleaned: Cleaned) -> None:
     """Saved at once, so that the heat map fills as the job goes. Release unused files after."""
     recording, edits = subject.channel.recording, subject.cleaning.signal.edits
-    score, worst = _assess(subject, cleaned)
+    score, worst_s, reason = _assess(subject, cleaned)
     row = Review(
         channel=subject.channel,
         key=subject.key,
         score=score,
-        worst_s=recording.file_time(sum(worst) / 2),
-        reason=cleaned.reason(*worst) or ("Not recorded" if score == 0 else ""),
+        worst_s=recording.file_time(worst_s),
+        reason=reason,
         problem=cleaned.problem,
         added_beats_s=[recording.file_time(time_s) for time_s in edits.added_beats_s],
         removed_beats_s=[recording.file_time(time_s) for time_s in edits.removed_beats_s],
@@ -92,23 +92,31 @@ def review(attempt: Attempt, subject: Subject, cleaned: Cleaned) -> None:
         Layer.objects.bulk_create(layer for layer, _ in staged)
 
 
-def _assess(subject: Subject, cleaned: Cleaned) -> tuple[float, Span]:
-    """The mean quality during trials, and its worst stretch. Time that no piece recorded is 0."""
+def _assess(subject: Subject, cleaned: Cleaned) -> tuple[float, float, str]:
+    """The mean quality during trials, its worst moment and what is wrong there.
+
+    Time that no piece recorded counts as 0, and is the worst place if it costs the most.
+    """
     quality = cleaned.quality
     own = [(quality.start_s, quality.end_s)]
     times_s = _seconds(subject.trials)
     times_s = times_s[_inside(times_s, own) | ~_inside(times_s, subject.other_pieces)]
     if not len(times_s):
         times_s = _seconds(own)
+    recorded = _inside(times_s, own)
+    missed_s, times_s = times_s[~recorded], times_s[recorded]
     places = (times_s - quality.start_s).astype(int).clip(0, len(quality.values) - 1)
-    values = np.where(_inside(times_s, own), quality.values[places], 0)
+    values = quality.values[places]
+    score = float(values.sum() / len(recorded))
+    lost = np.append(0, np.cumsum(1 - values))
+    if len(missed_s) > lost[-1]:
+        return score, missed_s[0], f"{len(missed_s):,} s of trials not recorded"
 
     reach = _WORST_STRETCH_S / 2
     first, stop = np.searchsorted(times_s, [times_s - reach, times_s + reach])
-    lost = np.append(0, np.cumsum(1 - values))
     # Of equally bad stretches, the one centred on its worst second.
     worst_s = times_s[np.lexsort([values, -(lost[stop] - lost[first]).round(3)])[0]]
-    return float(values.mean()), (worst_s - reach, worst_s + reach)
+    return score, worst_s, cleaned.reason(worst_s - reach, worst_s + reach)
 
 
 def _seconds(spans: Sequence[Span]) -> Floats:

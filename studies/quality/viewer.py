@@ -1,11 +1,12 @@
 """One stretch of one channel, as the viewer draws it. Nothing here reads a whole recording."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from django.db.models import F, Max, Min, QuerySet
 
 from processing.signals import Floats, Span
+from processing.study import Role
 from studies.catalog.models import Trial
 from studies.charts.lanes import Lane, curve, lanes_figure
 from studies.charts.parts import Figure, Trace, colour, numbers, plain
@@ -33,13 +34,19 @@ _MARKERS = {
 }
 
 
-def whole_span(channel: Channel, trials: Sequence[Trial]) -> Span:
+def whole_span(channel: Channel) -> Span:
     """With the trials, so that one which the recording missed can be seen."""
-    edges = [*channel.span_s, *(edge for trial in trials for edge in (trial.onset_s, trial.end_s))]
+    trials = _trials(channel).aggregate(first_s=Min("onset_s"), last_s=Max("until_s"))
+    edges = [*channel.span_s, *(edge for edge in trials.values() if edge is not None)]
     return min(edges), max(edges)
 
 
-def stretch_figure(channel: Channel, trials: Sequence[Trial], span: Span) -> Figure:
+def _trials(channel: Channel) -> QuerySet[Any]:
+    trials = Trial.objects.filter(visit=channel.recording.visit_id)
+    return trials.annotate(until_s=F("onset_s") + F("duration_s"))
+
+
+def stretch_figure(channel: Channel, span: Span, whole: Span) -> Figure:
     """A figure of lanes, with what the page's script needs under further keys."""
     recording = channel.recording
     layers = list(Layer.objects.filter(review__channel=channel).select_related("file"))
@@ -52,7 +59,7 @@ def stretch_figure(channel: Channel, trials: Sequence[Trial], span: Span) -> Fig
     marked = marked[:, (marked[1] > span[0]) & (marked[0] < span[1])]
 
     raw = _line("Raw", *read_curve(channel, recording, span), "@muted")
-    lanes = [_trial_lane(trials, span), Lane(_titled("Raw", channel.unit), [raw], 120)]
+    lanes = [_trial_lane(channel, span), Lane(_titled("Raw", channel.unit), [raw], 120)]
     for layer in of[Layer.Form.CLEANED]:
         times_s, values = read_curve(layer, recording, span)
         traces = [_line("Cleaned", times_s, values, "@accent") | {"showlegend": False}]
@@ -62,7 +69,7 @@ def stretch_figure(channel: Channel, trials: Sequence[Trial], span: Span) -> Fig
         lanes.append(Lane(_titled("Cleaned", layer.unit), traces, 170))
     for number, layer in enumerate(of[Layer.Form.CURVE], 1):
         line = _line(layer.label, *read_curve(layer, recording, span), colour(None, number))
-        lanes.append(Lane(_titled(layer.label, layer.unit), [line], 56))
+        lanes.append(Lane(_titled(layer.label, layer.unit), [line | {"mode": "lines"}], 56))
     for layer in of[Layer.Form.QUALITY]:
         traces = [curve("Quality", *read_curve(layer, recording, span), "@muted", width=1)]
         traces[0]["showlegend"] = False
@@ -77,7 +84,7 @@ def stretch_figure(channel: Channel, trials: Sequence[Trial], span: Span) -> Fig
     flagged = merged(pair for spans in flags.values() for pair in map(tuple, spans.T.tolist()))
     figure["layout"]["shapes"] = [*_shading(flagged, "@warn/0.12"), *_shading(marked, "@bad/0.16")]
     # With everything in view, the next flag is the first.
-    after_s = span[0] if span == whole_span(channel, trials) else span[1]
+    after_s = span[0] if span == whole else span[1]
     editable = beats is not None and channel.kind in KINDS_WITH_BEATS
     return figure | {
         "beats": np.sort(np.concatenate([*beats.values()])).tolist()
@@ -135,10 +142,12 @@ def _shading(spans: Floats, shade: str) -> list[dict[str, Any]]:
     return [shape | {"fillcolor": shade}] if path else []
 
 
-def _trial_lane(trials: Sequence[Trial], span: Span) -> Lane:
-    shown = [trial for trial in trials if trial.end_s > span[0] and trial.onset_s < span[1]]
-    edges = np.array([(trial.onset_s, trial.end_s) for trial in shown]).reshape(-1, 2).clip(*span)
-    styles = np.array([_trial_style(trial) for trial in shown], str)
+def _trial_lane(channel: Channel, span: Span) -> Lane:
+    in_view = _trials(channel).filter(until_s__gt=span[0], onset_s__lt=span[1])
+    fields = ("onset_s", "until_s", "stimulus__code", "role", "excluded_reason")
+    shown = list(in_view.values_list(*fields))
+    edges = np.array([trial[:2] for trial in shown]).reshape(-1, 2).clip(*span)
+    styles = np.array([_trial_style(*trial[3:]) for trial in shown], str)
     traces = [
         _bar(name, edges[styles == name].T, 0, shade, 20)
         for name, shade in (
@@ -150,7 +159,7 @@ def _trial_lane(trials: Sequence[Trial], span: Span) -> Lane:
     ]
     # A code is written only where there is room for it.
     roomy = np.diff(edges).ravel() * _NAMED_TRIALS_ACROSS >= span[1] - span[0]
-    codes = [plain(trial.stimulus.code) for trial in shown]
+    codes = [plain(trial[2]) for trial in shown]
     names = {
         "x": numbers(edges.mean(axis=1), _TIME_DIGITS),
         "y": [0] * len(shown),
@@ -164,7 +173,7 @@ def _trial_lane(trials: Sequence[Trial], span: Span) -> Lane:
     return Lane("Trials", [*traces, names], 22, {"range": [-1, 1], "visible": False})
 
 
-def _trial_style(trial: Trial) -> str:
-    if trial.excluded_reason:
+def _trial_style(role: str, excluded_reason: str) -> str:
+    if excluded_reason:
         return "Excluded"
-    return "Stimulus" if trial.role == "stimulus" else "Baseline or filler"
+    return "Stimulus" if role == Role.STIMULUS else "Baseline or filler"

@@ -1,6 +1,7 @@
 """Which channels of different visits are the same one, worked out without opening a file."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 
 import numpy as np
 from django.db.models import QuerySet
@@ -21,6 +22,13 @@ def channel_keys(channels: QuerySet[Channel]) -> dict[int, str]:
         tuple(plain.Visit("", "", tuple(own.values()), ()) for own in signals.values())
     )
     return {pk: empty.channel_key(signal) for own in signals.values() for pk, signal in own.items()}
+
+
+def channel_labels(keys: Iterable[str]) -> dict[str, str]:
+    """By key, in the order of the kinds: the heart first."""
+    kinds = list(Kind)
+    ordered = sorted(set(keys), key=lambda key: (kinds.index(Kind(key.partition(":")[0])), key))
+    return {key: channel_label(key) for key in ordered}
 
 
 def channel_label(key: str) -> str:

@@ -15,10 +15,10 @@ from studies.charts.figures import format_cell
 from studies.pages.conventions import page_of
 from studies.pages.downloads import table_response
 from studies.quality import exploring, table
-from studies.quality.models import Preprocessing
+from studies.quality.models import FeatureRows, Preprocessing
 from studies.quality.preprocessing import finished
 from studies.quality.views.overview import standing
-from studies.recordings.naming import channel_label
+from studies.recordings.naming import channel_label, channel_labels
 
 
 @require_safe
@@ -39,9 +39,16 @@ def features(request: Request, slug: str) -> HttpResponse:
     return render(request, "quality/features.html", context)
 
 
-def _explored(request: Request, made: Preprocessing, people: list[Any]) -> dict[str, Any]:
+def _explored(request: Request, made: Preprocessing, people: list[FeatureRows]) -> dict[str, Any]:
     places = {column["key"]: place for place, column in enumerate(made.columns)}
-    place = places.get(request.GET.get("feature", ""), 0)
+    labels = channel_labels(column["channel"] for column in made.columns)
+    listed = [
+        column | {"signal": label}
+        for key, label in labels.items()
+        for column in made.columns
+        if column["channel"] == key
+    ]
+    place = places.get(request.GET.get("feature", ""), places[listed[0]["key"]])
     column = made.columns[place]
     by = request.GET.get("by", "")
     by = by if by in exploring.GROUPINGS else exploring.GROUPINGS[0]
@@ -56,7 +63,7 @@ def _explored(request: Request, made: Preprocessing, people: list[Any]) -> dict[
     missing = exploring.missing_blocks([p for p in people if p.participant.code in shown], column)
     page = page_of(request, trials, 25)
     return {
-        "columns": [each | {"signal": channel_label(each["channel"])} for each in made.columns],
+        "columns": listed,
         "column": column,
         "by": by,
         "filters": filters,

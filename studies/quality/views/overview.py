@@ -18,7 +18,7 @@ from studies.quality.models import Preprocessing
 from studies.quality.preprocessing import changed_since, saved_settings, start_preprocessing
 from studies.recordings.loading import included
 from studies.recordings.models import Channel
-from studies.recordings.naming import channel_keys, channel_label
+from studies.recordings.naming import channel_keys, channel_labels
 
 
 def standing(study: Study) -> dict[str, Any]:
@@ -62,8 +62,8 @@ def preprocess(request: Request, slug: str) -> HttpResponse:
 @form_page
 def settings_page(request: Request, slug: str) -> HttpResponse:
     study = authorise(request, slug, Role.EDITOR)
-    keys = sorted(set(channel_keys(included(study).channels).values()))
-    options = {"channels": [(key, channel_label(key)) for key in keys]}
+    labels = channel_labels(channel_keys(included(study).channels).values())
+    options = {"channels": list(labels.items())}
     form = SettingsForm(PreprocessSettings, posted(request), options, initial=saved_settings(study))
     if form.is_valid():
         with refusals_shown(request, form):

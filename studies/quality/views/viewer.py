@@ -6,9 +6,10 @@ from django.urls import reverse
 from django.views.decorators.http import require_safe
 
 from processing.kinds import Kind
+from processing.signals import Span
 from studies.access.models import Study
 from studies.access.permissions import Request, authorise
-from studies.catalog.models import Trial, Visit
+from studies.catalog.models import Visit
 from studies.quality.editing import KINDS_WITH_BEATS
 from studies.quality.forms import SpanForm
 from studies.quality.heat_map import tone
@@ -25,10 +26,6 @@ def fetch_channel(study: Study, channel_id: int) -> Channel:
     return get_object_or_404(
         rows.select_related("review", "recording__visit__participant"), pk=channel_id
     )
-
-
-def _trials(channel: Channel) -> list[Trial]:
-    return list(channel.recording.visit.trials.select_related("stimulus"))
 
 
 @require_safe
@@ -60,13 +57,13 @@ def viewer(request: Request, slug: str, channel_id: int) -> HttpResponse:
     """`?worst` opens it at the channel's worst place."""
     study = authorise(request, slug)
     channel = fetch_channel(study, channel_id)
-    visit, trials = channel.recording.visit, _trials(channel)
-    asked, whole = SpanForm(request.GET), whole_span(channel, trials)
+    visit = channel.recording.visit
+    asked, whole = SpanForm(request.GET), whole_span(channel)
     if "worst" in request.GET and hasattr(channel, "review"):
         asked.at_s = channel.recording.visit_time(channel.review.worst_s)
     span = asked.span(whole)
     spec = {
-        "figure": _figure(study, channel, trials, span),
+        "figure": _figure(study, channel, span, whole),
         "whole": whole,
         "span": span,
         "at": sum(span) / 2 if asked.at_s is None else min(max(asked.at_s, span[0]), span[1]),
@@ -77,7 +74,7 @@ def viewer(request: Request, slug: str, channel_id: int) -> HttpResponse:
     context = {
         "spec": spec,
         "visit": visit,
-        "trials": trials,
+        "trials": visit.trials.select_related("stimulus"),
         "siblings": siblings.defer("recording__events", "recording__notes"),
         "has_beats": channel.kind in KINDS_WITH_BEATS,
     }
@@ -89,18 +86,18 @@ def viewer(request: Request, slug: str, channel_id: int) -> HttpResponse:
 def stretch(request: Request, slug: str, channel_id: int) -> HttpResponse:
     study = authorise(request, slug)
     channel = fetch_channel(study, channel_id)
-    trials = _trials(channel)
-    span = SpanForm(request.GET).span(whole_span(channel, trials))
-    return JsonResponse(_figure(study, channel, trials, span))
+    whole = whole_span(channel)
+    span = SpanForm(request.GET).span(whole)
+    return JsonResponse(_figure(study, channel, span, whole))
 
 
-def _figure(study: Study, channel: Channel, trials: list[Trial], span: Any) -> dict[str, Any]:
+def _figure(study: Study, channel: Channel, span: Span, whole: Span) -> dict[str, Any]:
     # Asked first, or a job that ends in between would leave the page with old curves for good.
     busy = is_being_cleaned(study, channel.recording.visit_id)
     try:
-        return stretch_figure(channel, trials, span) | {"busy": busy}
+        return stretch_figure(channel, span, whole) | {"busy": busy}
     except FileNotFoundError:  # a job has just replaced the layers
-        return stretch_figure(fetch_channel(study, channel.pk), trials, span) | {"busy": busy}
+        return stretch_figure(fetch_channel(study, channel.pk), span, whole) | {"busy": busy}
 
 
 @require_safe
