@@ -45,7 +45,7 @@ def main() -> None:
         prepared, tasks = prepare_tasks(study, plan, method)
         for number in range(refits):
             task, result = tasks[number % len(tasks)], results[number % len(tasks)]
-            splits = task.splitter.split(task.rows)
+            splits = task.splits()
             place = number * len(splits) // refits
             began = time.process_time()
             (answer,) = method.run_folds(prepared.data, [task.fold(splits[place])])

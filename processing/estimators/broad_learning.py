@@ -76,7 +76,9 @@ def fit_nodes(features: Floats, shape: Shape, seed: int) -> Nodes:
 
     augmented = np.column_stack([scores, np.ones(len(scores))])
     drawn = random.uniform(-1, 1, (shape.groups, augmented.shape[1], shape.nodes_per_group))
-    feature_weights = np.hstack(sparse_autoencode(augmented.T @ augmented, drawn), dtype=np.float32)
+    feature_weights = np.hstack(
+        [*sparse_autoencode(augmented.T @ augmented, drawn)], dtype=np.float32
+    )
     mapped = _affine(scores, feature_weights)
 
     drawn = random.uniform(-1, 1, (mapped.shape[1] + 1, shape.enhancement_nodes))

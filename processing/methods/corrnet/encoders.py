@@ -61,16 +61,14 @@ def train_encoders(
 ) -> list[TrainedEncoder]:
     splits = Splitter(instances.windows, protocol, settings.seed).inner(pool, 5)
     sides = (splits[0].train, splits[0].test) if splits else (pool, pool)
-    samples = [
-        instances.values[rows]
-        for rows in capped(*sides, settings.max_training_windows, settings.seed)
-    ]
+    training, validation = capped(sides, settings.max_training_windows, settings.seed)
     return [
         _train(
-            *(np.ascontiguousarray(sample[..., columns]) for sample in samples),
-            settings=settings,
-            workspace=workspace.part(number / 2, (number + 1) / 2),
-            name=f"Auto-encoder {number + 1}",
+            np.ascontiguousarray(instances.values[training, :, columns]),
+            np.ascontiguousarray(instances.values[validation, :, columns]),
+            settings,
+            workspace.part(number / 2, (number + 1) / 2),
+            f"Auto-encoder {number + 1}",
         )
         for number, columns in enumerate(modalities)
     ]

@@ -95,7 +95,7 @@ def _steps(tasks: Sequence[str], common: Mapping[str, Any]) -> Iterator[Step]:
         return RunSpec(method, targets[0], protocol, {**own, **common, "more_targets": targets[1:]})
 
     yield Step(Part.RESULTS, INDEPENDENT, spec("corrnet", tasks, "as-published"))
-    within = {
+    within: dict[str, Any] = {
         "published_split": "subject-dependent",
         "personal_split": "block",
         "personal_folds": 10,
@@ -108,7 +108,11 @@ def _steps(tasks: Sequence[str], common: Mapping[str, Any]) -> Iterator[Step]:
     for network, row in NETWORK_TITLES.items():
         yield Step(Part.RIVALS, row, spec("deep", levels, groups=5, network=network))
     for row, model in _CLASSIC.items():
-        classic = {"model": model, "features": ["corrnet-statistics"], "normalise": "trial"}
+        classic: dict[str, Any] = {
+            "model": model,
+            "features": ["corrnet-statistics"],
+            "normalise": "trial",
+        }
         yield Step(Part.RIVALS, row, spec("features", levels, groups=5, **classic))
 
     for length_s in LENGTHS_S:
@@ -121,7 +125,7 @@ def _steps(tasks: Sequence[str], common: Mapping[str, Any]) -> Iterator[Step]:
 
 def _affordable(**swept: Any) -> dict[str, Any]:
     """Instances longer than the paper's train on as many samples, in as many steps."""
-    usual = CorrNetSettings()
+    usual = CorrNetSettings.parse({})
     factor = max(CorrNetSettings.parse(swept).length // usual.length, 1)
     return swept | {
         "max_training_windows": usual.max_training_windows // factor,

@@ -18,7 +18,7 @@ from processing.study import Trial, Visit
 from processing.windows import Windows
 from processing.workspace import Cache
 
-MAX_SAMPLES = 500_000_000
+MAX_SAMPLES = 250_000_000
 _FORMAT_VERSION = 1
 _BRIDGED_GAP_S = 0.5  # a blink, or a lost packet
 _FLAT = 1e-6  # of the level: about what single precision resolves
@@ -29,7 +29,6 @@ _USUALLY_SLOW_BELOW_HZ = 0.05
 @dataclass(frozen=True, eq=False)
 class Instances:
     windows: Windows
-    streams: Sequence[Stream]
     values: Floats  # windows by samples by streams
     usable: Mask
     varies: Mask  # for each stream, whether it does in any usable window
@@ -72,9 +71,9 @@ def prepare_instances(
                 )
 
     list(method.in_parallel(cut_visit, list(windows.by_visit()), "Preparing visit"))
-    missing = np.isnan(values).any(axis=1)
-    usable = ~missing.any(axis=1) & ~flat.all(axis=1)
-    instances = Instances(windows, streams, values, usable, ~flat[usable].all(axis=0))
+    missing = np.asarray(np.isnan(values).any(axis=1))
+    usable = np.asarray(~missing.any(axis=1) & ~flat.all(axis=1))
+    instances = Instances(windows, values, usable, np.asarray(~flat[usable].all(axis=0)))
     return Prepared(instances, usable, notes=_notes(streams, missing, flat & usable[:, None]))
 
 

@@ -10,6 +10,7 @@ from processing.settings import Names
 
 MAX_INSTANCE_SAMPLES = 1000
 _MOST_DEFAULT_MAPS = 400  # the encoder's cost grows with the cube of an instance's samples
+_MOST_BATCH_VALUES = 150_000_000
 ADVANCED: dict[str, Any] = {"advanced": True}
 
 MaxEpochs = Annotated[
@@ -178,3 +179,12 @@ class CorrNetSettings(InstanceSettings):
     @property
     def cca_components(self) -> int:
         return self.components or self.length // 2
+
+    @model_validator(mode="after")
+    def _a_batch_fits_in_memory(self) -> Self:
+        if self.batch_size * self.length * self.latent > _MOST_BATCH_VALUES:
+            raise ValueError(
+                f"A batch of {self.batch_size:,} instances, each with {self.latent:,} maps of "
+                f"{self.length:,} samples, is too large. Lower batch_size or latent_size"
+            )
+        return self

@@ -48,7 +48,7 @@ class DeepMethod(Method[DeepSettings, Instances, DeepModel]):
         sides = next(iter(fold.inner()), (everything, everything))
         training, validation = (
             (data.values[fold.train[places]], coding.encode(fold.labels[places]))
-            for places in capped(*sides, self.settings.max_training_windows, self.settings.seed)
+            for places in capped(sides, self.settings.max_training_windows, self.settings.seed)
         )
         network, name = self._network(coding), fold.target.label
         trained = keras_adapter.train(

@@ -81,7 +81,7 @@ def test_no_autoencoder_sees_whom_or_what_it_is_tested_on(protocol):
     plan = plan_run(RunSpec("corrnet", "valence-2", protocol, corrnet.QUICK), Outline.of(study))
     method = plan.description.load()(plan.settings, plan.protocol, plan.outline.channels)
     prepared, (task,) = prepare_tasks(study, plan, method)
-    folds = [task.fold(split) for split in task.splitter.split(task.rows)]
+    folds = [task.fold(split) for split in task.splits()]
 
     pools = encoder_pools(prepared.data, folds, plan.protocol, plan.settings)
 
@@ -166,15 +166,17 @@ def test_too_few_instances_are_explained():
         corrnet_run(planted(people=2, clips="a", seconds=20))
 
 
-def test_flat_and_duplicated_channels_give_sound_scores():
+@pytest.mark.parametrize("autoencoder", [True, False])
+def test_flat_duplicated_and_broken_channels_give_sound_scores(autoencoder):
     def spoil(visit, flat):
         ecg = visit.signals[0]
+        ecg.values[100:130] = np.nan
         twin = replace(ecg, name="eda", kind=Kind.EDA, values=ecg.values * (not flat))
         return replace(visit, signals=(ecg, twin))
 
     study = Study(tuple(spoil(visit, i == 0) for i, visit in enumerate(planted().visits)))
 
-    result = corrnet_run(study, components=50, **RAW)
+    result = corrnet_run(study, components=50, autoencoder=autoencoder)
 
     assert np.isfinite(result.predictions.probabilities).all()
     assert accuracy(result) > 0.75
