@@ -135,7 +135,10 @@ def _verdict(means: Mapping[str, Scores], tests: Mapping[str, PairedTest], name:
             else "does not clearly differ from"
         )
         rivals.setdefault(verb, []).append(f"{_RIVALS[baseline]} ({shown[baseline]})")
-    clauses = [f"{verb} {' and '.join(each)}" for verb, each in rivals.items()]
+    clauses = [
+        f"{verb} {(' or ' if verb.startswith('does not') else ' and ').join(each)}"
+        for verb, each in rivals.items()
+    ]
     return [opening, f"The model {'; it '.join(clauses)}."]
 
 

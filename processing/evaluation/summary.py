@@ -19,7 +19,7 @@ class PersonSummary(BaseModel, frozen=True):
 
 
 class Summary(BaseModel, frozen=True):
-    """Only `per_participant` and `skipped` name people."""
+    """Only `per_participant`, `skipped` and `settings` name people, here and in nested ones."""
 
     method: str
     target: str
