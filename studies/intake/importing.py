@@ -13,7 +13,7 @@ from studies.catalog.stimuli import set_media
 from studies.files.store import StagedFile, keep, stage_copy
 from studies.intake import uploads
 from studies.intake.batch_jobs import batch_of, start_job
-from studies.intake.models import Batch
+from studies.intake.models import Batch, KeptRatings
 from studies.intake.whole_study import names_in, restorer_of, source_in
 from studies.jobs.attempt import Attempt
 from studies.jobs.declare import task
@@ -26,7 +26,7 @@ from studies.recordings.saving import StagedRecording, save_recording, save_tria
 class _StagedVisit:
     planned: PlannedVisit  # without its recordings, whose samples are on disk by now
     recordings: list[StagedRecording]
-    rating_files: list[StagedFile]
+    rating_files: dict[Path | None, StagedFile]
 
 
 @task(Queue.PREPARE)
@@ -106,7 +106,7 @@ def _stage_visit(plan: StudyPlan, number: int, scratch: Path) -> _StagedVisit:
     return _StagedVisit(
         replace(planned, recordings=(), notes=tuple(notes)),
         recordings,
-        [stage_copy(path, scratch) for path in planned.rating_files],
+        {path: stage_copy(path, scratch) for path in planned.rating_files},
     )
 
 
@@ -154,5 +154,11 @@ def _save_visit(participant: Participant, staged: _StagedVisit) -> None:
     save_trials(visit, planned.trials)
     for recording in staged.recordings:
         save_recording(visit, recording)
-    for file in staged.rating_files:
-        RatingFile.objects.create(visit=visit, file=keep(participant.study, file))
+    originals = {
+        path: RatingFile.objects.create(visit=visit, file=keep(participant.study, file))
+        for path, file in staged.rating_files.items()
+    }
+    for file, path in planned.ratings:
+        kept = KeptRatings.from_file(visit, file)
+        kept.original = originals.get(path)
+        kept.save()

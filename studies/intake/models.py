@@ -91,6 +91,9 @@ class Content(models.TextChoices):
     NOTHING = "nothing", "Nothing to add"
 
 
+PERSONAL = (Content.RECORDING, Content.EVENTS, Content.RATINGS)
+
+
 class FileSet(models.Model):
     """A batch's like files, which share one preview and one set of corrections."""
 
@@ -142,10 +145,9 @@ class Item(models.Model):
     def obstacle(self) -> str:
         """Why it cannot be added yet."""
         content = self.file_set.content
-        personal = content in (Content.RECORDING, Content.EVENTS, Content.RATINGS)
         if self.problem:
             return self.problem
-        if personal and not (self.participant or self.people):
+        if content in PERSONAL and not (self.participant or self.people):
             return "Say whose it is."
         if content == Content.MEDIA and not self.stimulus:
             return "Say which stimulus it shows."

@@ -1,15 +1,43 @@
 from django.urls import include, path
 
-from studies.intake.views import upload
+from studies.intake.views import align, coverage, review, trials, upload, visits
 
 app_name = "intake"
 _adding = [
     path("", upload.upload_page, name="upload"),
     path("files/", upload.announce, name="announce"),
     path("files/<int:upload_id>/", upload.piece, name="piece"),
+    path("<int:batch_id>/", review.review_page, name="review"),
+    path("<int:batch_id>/survey/", review.survey, name="survey"),
+    path("<int:batch_id>/confirm/", review.add, name="add"),
     path("<int:batch_id>/import/", upload.import_whole, name="import"),
     path("<int:batch_id>/discard/", upload.discard, name="discard"),
+    path("sets/<int:file_set_id>/", review.file_rows, name="file_rows"),
+    path("sets/<int:file_set_id>/correct/", review.correct_set, name="correct"),
+    path("items/<int:item_id>/", review.edit_item, name="edit_item"),
+]
+_visit = [
+    path("", visits.visit_page, name="visit"),
+    path("figure/", visits.visit_figure, name="visit_figure"),
+    path("edit/", visits.edit_visit, name="edit_visit"),
+    path("remove/", visits.remove_visit, name="remove_visit"),
+    path("originals/<int:original_id>/", visits.original, name="original"),
+    path("new-trial/", trials.edit_trial, name="new_trial"),
+    path("find-trials/", trials.find_trials, name="find_trials"),
+]
+_participants = [
+    path("<int:participant_id>/new-visit/", visits.edit_visit, name="new_visit"),
+    path("visits/<int:visit_id>/", include(_visit)),
+    path("trials/<int:trial_id>/", trials.edit_trial, name="edit_trial"),
+    path("trials/<int:trial_id>/remove/", trials.remove_trial, name="remove_trial"),
+    path("ratings/<int:annotation_id>/remove/", trials.remove_rating, name="remove_rating"),
+    path("rating-files/<int:kept_id>/", visits.edit_ratings, name="edit_ratings"),
+    path("recordings/<int:recording_id>/align/", align.align, name="align"),
+    path("recordings/<int:recording_id>/remove/", visits.remove_recording, name="remove_recording"),
 ]
 urlpatterns = [
     path("s/<slug:slug>/add/", include(_adding)),
+    path("s/<slug:slug>/participants/", include(_participants)),
+    path("s/<slug:slug>/coverage/", coverage.coverage_page, name="coverage"),
+    path("s/<slug:slug>/coverage/scales/", coverage.scales_page, name="scales"),
 ]

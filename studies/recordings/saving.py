@@ -5,15 +5,16 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from processing.readers.regularise import regularise
-
 from processing import study as plain
 from processing.arrays import write_array
 from processing.errors import InputError
 from processing.layouts.plan import PlacedRecording
+from processing.readers.regularise import regularise
 from studies.catalog.models import Trial, Visit
 from studies.files.store import StagedFile, keep, stage, stage_copy
 from studies.recordings.models import Annotation, Channel, Recording
+
+OVERALL = " overall"
 
 
 @dataclass(frozen=True)
@@ -94,9 +95,20 @@ def save_trials(visit: Visit, trials: Sequence[plain.Trial]) -> list[Trial]:
 
 
 def save_ratings(ratings: Iterable[tuple[Trial, plain.Rating]]) -> None:
-    """Replaces what the same rater gave for the same trial and dimension."""
+    """Replaces what the same rater gave for the same trial and dimension.
+
+    A trace and a single value never replace each other: the value goes on as “valence overall”.
+    """
+    rows = [Annotation.from_rating(trial, one) for trial, one in ratings if len(one.values)]
+    stored = Annotation.objects.filter(trial__in={row.trial_id for row in rows}).defer("trace")
+    traced = {_slot(row) for row in (*stored, *rows) if row.value is None}
+    displaced = [row for row in stored if row.value is not None and _slot(row) in traced]
+    rows = [*(Annotation.from_rating(row.trial, row.rating()) for row in displaced), *rows]
+    for row in rows:
+        if row.value is not None and _slot(row) in traced:
+            row.dimension += OVERALL
     Annotation.objects.bulk_create(
-        (Annotation.from_rating(trial, rating) for trial, rating in ratings if len(rating.values)),
+        {_slot(row): row for row in rows}.values(),
         update_conflicts=True,
         unique_fields=["trial", "dimension", "rater"],
         update_fields=[
@@ -109,3 +121,7 @@ def save_ratings(ratings: Iterable[tuple[Trial, plain.Rating]]) -> None:
             "checksum",
         ],
     )
+
+
+def _slot(row: Annotation) -> tuple[int, str, str]:
+    return row.trial_id, row.dimension, row.rater

@@ -1,0 +1,12 @@
+// A correction that was typed but not applied would be lost without a word, so ask first.
+
+const changed = new Set();
+document.addEventListener("input", ({ target }) => target.form?.matches("[data-corrections]") && changed.add(target.form));
+document.addEventListener("submit", (event) => {
+  const unapplied = [...changed].find((form) => form !== event.target);
+  if (!unapplied || event.submitter?.dataset.confirm) return;
+  if (!confirm("Some corrections have not been applied. Go on without them?")) {
+    event.preventDefault();
+    unapplied.querySelector("button").focus();
+  }
+});

@@ -1,0 +1,87 @@
+"""Whose file it is, from which visit and of which stimulus, going by its name and folders."""
+
+import re
+from collections.abc import Iterable
+from pathlib import PurePosixPath
+
+from processing.readers.text import code_key
+from studies.catalog.models import CODE_LENGTH
+
+_APART = r"(?<![^\W_])"
+_LABELLED = re.compile(rf"{_APART}(?:participant|subject|subj|sub)(?:[-_ ]?(\d+)|-([^\W_]+))", re.I)
+_LETTERED = re.compile(rf"{_APART}((?:p|pp|s|vp|id)[-_]?\d+)(?![^\W_])", re.I)
+_VISIT = re.compile(rf"{_APART}(?:(?:visit|session|ses)[-_ ]?(\d+)|(?:visit|ses)-([^\W_]+))", re.I)
+
+
+def places(name: str) -> list[str]:
+    """The file's name without its endings, then its folders from the nearest outwards."""
+    path = PurePosixPath(name)
+    return [PurePosixPath(path.name.removesuffix(".gz")).stem, *reversed(path.parent.parts)]
+
+
+def pieces(name: str) -> dict[str, str]:
+    """Each part of a name that could be a code, under a key that holds for like names."""
+    found = {}
+    for level, place in enumerate(places(name)):
+        found[f"{level}"] = place
+        if len(words := re.split(r"[_ ]+", place)) > 1:
+            found |= {f"{level}.{number}": word for number, word in enumerate(words)}
+    return {key: piece[:CODE_LENGTH] for key, piece in found.items() if piece}
+
+
+class Codes:
+    """Known codes, found again however they are spelt: P01, p1 or P_01."""
+
+    def __init__(self, codes: Iterable[str]) -> None:
+        self._by_key: dict[str, str] = {}
+        for code in codes:
+            self.learn(code)
+
+    def __contains__(self, code: str) -> bool:
+        return code_key(code) in self._by_key
+
+    def learn(self, code: str) -> str:
+        """Its known spelling, which is this one if it is new."""
+        return self._by_key.setdefault(code_key(code), code) if code else ""
+
+    def within(self, place: str, but: str = "") -> str:
+        """The one code that a name is, or has as whole words."""
+        words = [word for word in re.split(r"[-_ ]+", place) if word]
+        spans = [(a, b) for b in range(len(words) + 1) for a in range(b)]
+        spelt = {(a, b): code_key("-".join(words[a:b])) for a, b in spans}
+        hits = [s for s in spans if spelt[s] in self._by_key and spelt[s] != code_key(but)]
+        widest = {
+            spelt[a, b]
+            for a, b in hits
+            if not any(c <= a and b <= d and (a, b) != (c, d) for c, d in hits)
+        }
+        return self._by_key[widest.pop()] if len(widest) == 1 else ""
+
+
+def participant_in(name: str, known: Codes) -> str:
+    """A known code or else one that looks like a code. Empty if there is neither."""
+    numbers = []
+    for place in (_VISIT.sub("", place) for place in places(name)):
+        code = known.within(place)
+        # A bare number may as well count runs or clips, so anything better comes first.
+        if code and not code.isdigit():
+            return code
+        if labelled := _LABELLED.search(place):
+            return known.learn((labelled[1] or labelled[2])[:CODE_LENGTH])
+        numbers.append((place, code))
+    for place, _ in numbers:
+        if lettered := _LETTERED.search(place):
+            number = re.sub(r"\D", "", lettered[1])
+            return known.learn(number if number in known else lettered[1][:CODE_LENGTH])
+    folders = [code for place, code in numbers[1:] if code and place.isdigit()]
+    return next(iter(folders), numbers[0][1])
+
+
+def visit_in(name: str) -> str:
+    found = next(filter(None, map(_VISIT.search, places(name))), None)
+    return ((found[1] or found[2]).lstrip("0") or "0")[:CODE_LENGTH] if found else ""
+
+
+def stimulus_in(name: str, known: Codes, participant: str = "") -> str:
+    found = (known.within(_VISIT.sub("", place), participant) for place in places(name)[:2])
+    return next(filter(None, found), "")

@@ -1,0 +1,95 @@
+"""Adding, changing and removing a visit's trials. Its ratings follow."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime
+from itertools import pairwise
+
+from processing import study as plain
+from processing.errors import InputError
+from studies.access.models import User
+from studies.catalog.models import Trial, Visit
+from studies.intake.clocks import move_zero
+from studies.intake.matching import Codes
+from studies.intake.ratings import record, recutting
+from studies.recordings.saving import save_ratings, save_trials
+
+# A log kept to the second can make neighbouring trials overlap by that much.
+_OVERLAP_ALLOWED_S = 1.0
+
+
+def merge_trials(
+    visit: Visit,
+    trials: Sequence[plain.Trial],
+    started_at: datetime | None = None,
+    replacing: bool = False,
+) -> None:
+    """A trial that overlaps a showing of the same stimulus corrects it; any other is added.
+
+    `started_at` is when the trials' own clock reads zero. With `replacing`, showings are paired
+    in their order wherever they lie, and the trials left over are removed.
+    """
+    stimuli = Codes(visit.participant.study.stimuli.values_list("code", flat=True))
+    with recutting(visit):
+        old = list(Trial.objects.filter(visit=visit).select_related("stimulus"))
+        if started_at and not (old and visit.started_at):
+            move_zero(visit, started_at)
+        zero = visit.started_at
+        shift_s = (started_at - zero).total_seconds() if started_at and zero else 0.0
+        new = []
+        for trial in trials:
+            code = stimuli.learn(trial.stimulus)
+            trial = replace(trial, stimulus=code, onset_s=trial.onset_s + shift_s)
+            same = (row for row in old if row.stimulus.code == code)
+            if row := next((row for row in same if replacing or _meet(row, trial)), None):
+                old.remove(row)
+                _correct(row, trial)
+            else:
+                new.append(trial)
+        if replacing:
+            Trial.objects.filter(pk__in=[row.pk for row in old]).delete()
+        save_trials(visit, new)
+        _refuse_overlap(visit)
+
+
+def _meet(row: Trial, trial: plain.Trial) -> bool:
+    shared_s = min(row.end_s, trial.end_s) - max(row.onset_s, trial.onset_s)
+    return shared_s > min(_OVERLAP_ALLOWED_S, row.duration_s / 2, trial.duration_s / 2)
+
+
+def _correct(row: Trial, trial: plain.Trial) -> None:
+    """What the new trial leaves open stays as it was."""
+    row.onset_s, row.duration_s = trial.onset_s, trial.duration_s
+    row.condition, row.emotion = trial.condition or row.condition, trial.emotion or row.emotion
+    if trial.role is not plain.Role.STIMULUS:
+        row.role = trial.role
+    row.save()
+    save_ratings((row, rating) for rating in trial.ratings)
+
+
+def _refuse_overlap(visit: Visit) -> None:
+    for earlier, later in pairwise(Trial.objects.filter(visit=visit).select_related("stimulus")):
+        shared_s = earlier.end_s - later.onset_s
+        if shared_s > _OVERLAP_ALLOWED_S or earlier.onset_s == later.onset_s:
+            raise InputError(
+                f"{visit}: {later} would overlap {earlier} by {shared_s:g} s. Correct the times, "
+                "or remove the old trial first."
+            )
+
+
+def save_trial(trial: Trial, stimulus: str, user: User) -> None:
+    """A stimulus that the study does not have yet is made."""
+    visit = trial.visit
+    stimuli = visit.participant.study.stimuli
+    with recutting(visit):
+        code = Codes(stimuli.values_list("code", flat=True)).learn(stimulus)
+        trial.stimulus = stimuli.get_or_create(code=code)[0]
+        trial.save()
+        _refuse_overlap(visit)
+        record(visit, user, "Saved a trial", str(trial))
+
+
+def remove_trial(trial: Trial, user: User) -> None:
+    with recutting(trial.visit):
+        record(trial.visit, user, "Removed a trial", str(trial))
+        trial.delete()
