@@ -80,6 +80,10 @@ def envelope(path: Path, first: int, stop: int, points: int) -> tuple[Floats, Fl
     span = slice(first // width, math.ceil(stop / width))
     group = math.ceil(samples_per_pair / width)
     pairs = _extremes(lows[span], highs[span], group)
+    # On a falling flank the maximum comes first, or the line would draw as a saw.
+    if len(pairs) > 1:
+        falling = np.gradient(pairs.mean(axis=1)) < 0
+        pairs[falling] = pairs[falling, ::-1]
     middles = (span.start + (np.arange(len(pairs)) + 0.5) * group) * width
     return np.repeat(middles.clip(first, stop - 1), 2), pairs.ravel()
 

@@ -17,12 +17,13 @@ from processing.errors import InputError
 
 class _NumberType:
     def __init__(self, code: str, *flags: object) -> None:
+        code = _text(code)
         if not re.fullmatch(r"[fiub][1248]", code):
             raise pickle.UnpicklingError(f"it holds an array of type {code!r}, not of numbers")
         self.dtype = np.dtype(code)
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
-        self.dtype = self.dtype.newbyteorder(state[1])
+        self.dtype = self.dtype.newbyteorder(_text(state[1]))
 
 
 class _Array:
@@ -39,12 +40,16 @@ class _Array:
 def _from_buffer(data: Any, number_type: _NumberType, shape: Any, order: Any) -> NDArray[Any]:
     if not isinstance(number_type, _NumberType):
         raise pickle.UnpicklingError("an array has no type")
-    raw = _latin1(data) if isinstance(data, str) else data
-    return np.frombuffer(raw, number_type.dtype).reshape(shape, order=order)
+    return np.frombuffer(data, number_type.dtype).reshape(shape, order=order)
 
 
-def _latin1(text: str, encoding: str = "latin1") -> bytes:
-    """Python 2 pickles hold bytes as text; Python 3 imitates them through `codecs.encode`."""
+def _text(value: Any) -> Any:
+    """Python 2's strings are loaded as bytes, which spares a copy of every array."""
+    return value.decode("latin1") if isinstance(value, bytes) else value
+
+
+def _latin1(text: str, encoding: str) -> bytes:
+    """Stands in for `codecs.encode`, through which Python 3 writes bytes in old protocols."""
     if encoding != "latin1":
         raise pickle.UnpicklingError(f"it asks for the codec {encoding!r}")
     return text.encode("latin1")
@@ -73,7 +78,7 @@ def load_arrays(path: Path) -> Any:
     """The file's dicts, with its arrays read-only."""
     try:
         with path.open("rb") as file:
-            return _unwrapped(_ArraysOnly(file, encoding="latin1").load(), depth=4)
+            return _unwrapped(_ArraysOnly(file, encoding="bytes").load(), depth=4)
     except Exception as error:  # a damaged pickle can raise nearly anything
         reason = error if isinstance(error, pickle.UnpicklingError) else "it is damaged"
         raise InputError(
@@ -84,5 +89,5 @@ def load_arrays(path: Path) -> Any:
 
 def _unwrapped(value: Any, depth: int) -> Any:
     if isinstance(value, dict) and depth and len(value) < 30:
-        return {key: _unwrapped(inner, depth - 1) for key, inner in value.items()}
+        return {_text(key): _unwrapped(inner, depth - 1) for key, inner in value.items()}
     return value.values if isinstance(value, _Array) else value

@@ -121,8 +121,11 @@ class _Visits:
     def person(self, file: Path) -> str | None:
         """The folder under recordings/ or annotations/ or, with none, a code in the file's name."""
         folders = file.relative_to(self.root).parts[1:-1]
-        known = [person.code for person in self.people.values()]
-        return named_in(folders[0], known) or folders[0] if folders else named_in(file.stem, known)
+        if not folders:
+            return named_in(file.stem, (person.code for person in self.people.values()))
+        bare = re.sub(r"(?i)^(sub|subject|participant)[\s_-]*", "", folders[0])
+        known = self.people.get(code_key(folders[0])) or self.people.get(code_key(bare))
+        return known.code if known else folders[0]
 
     def owner(self, file: Path) -> VisitFiles | None:
         place, code = file.relative_to(self.root), self.person(file)

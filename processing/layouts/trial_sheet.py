@@ -25,7 +25,8 @@ from processing.study import Rating, Role, Scale, Trial
 _START = ("start", "start time", "onset", "onset time", "begin", "from")
 _END = ("end", "end time", "offset", "stop", "stop time", "finish", "to")
 _DURATION = ("duration", "length")
-_LONGEST_TRIAL_S = times.DAY_S
+_LONGEST_TRIAL_H = 24
+_LONGEST_WITHOUT_UNIT_H = 2  # longer ones are more likely short trials in milliseconds
 # A log kept to the second can make neighbouring trials overlap by that much.
 _OVERLAP_ALLOWED_S = 1.0
 
@@ -93,8 +94,12 @@ def _refuse_wide(table: Table) -> None:
 
 
 def _spans(table: Table, start: str, end: str, time_zone: str | None) -> tuple[Times, Floats]:
-    starts, ends = (_times(table, column) for column in (start, end))
     by_duration = end == table.find(*_DURATION)
+    # A unit stated for only one of start and end holds for both.
+    units = [times.stated_unit(table, column) for column in (start, end)]
+    if not by_duration:
+        units = [units[0] or units[1], units[1] or units[0]]
+    starts, ends = _times(table, start, units[0]), _times(table, end, units[1])
     days = times.from_serial_dates(starts.seconds) if starts.clock is Clock.ELAPSED else None
     # As seconds, these would be trials of under half a second that begin nine hours in.
     if days and not by_duration and (ends.seconds - starts.seconds).max() < 0.5:
@@ -109,19 +114,22 @@ def _spans(table: Table, start: str, end: str, time_zone: str | None) -> tuple[T
         raise table.error(0, end, f"it is not written like “{start}”. Write both the same way.")
 
     durations_s = np.round(ends.seconds if by_duration else ends.seconds - starts.seconds, 6)
-    for row in np.flatnonzero((durations_s <= 0) | (durations_s > _LONGEST_TRIAL_S))[:1]:
-        problem = "does not end after it starts" if durations_s[row] <= 0 else "lasts over a day"
+    bare_numbers = ends.clock is Clock.ELAPSED and not units[1]
+    hours = _LONGEST_WITHOUT_UNIT_H if bare_numbers else _LONGEST_TRIAL_H
+    for row in np.flatnonzero((durations_s <= 0) | (durations_s > hours * 3600))[:1]:
+        too_long = durations_s[row] > 0
+        problem = f"lasts over {hours} hours" if too_long else "does not end after it starts"
         raise table.error(
             row,
             end,
             f"the trial {problem} ({table.texts(start)[row]}, {table.texts(end)[row]}). Correct "
-            f"the times; if they are milliseconds, name the columns like “{start} (ms)”.",
+            f"the times, or state their unit in the header: “{end} (ms)” or “{end} (s)”.",
         )
     return starts, durations_s
 
 
-def _times(table: Table, column: str) -> Times:
-    parsed = times.parse_times(table, column)
+def _times(table: Table, column: str, unit: str | None) -> Times:
+    parsed = times.parse_times(table, column, unit)
     for row in np.flatnonzero(np.isnan(parsed.seconds))[:1]:
         raise table.error(row, column, "there is no time. Fill it in, or remove the row.")
     return parsed

@@ -66,7 +66,9 @@ class _Layout:
 
 
 def read_ratings(path: Path, options: RatingOptions = _AS_WRITTEN) -> RatingFile:
-    table = TableFile(path, expect=("second", "videotime", *STIMULUS[:1])).load()
+    table = TableFile(
+        path, expect=("time", "second", "videotime", "stimulus", "rating", *DIMENSIONS)
+    ).load()
     if not len(table):
         raise InputError(f"{path.name} has a header but no ratings. Export it again.")
     if tool := rating_tool(table):

@@ -49,7 +49,7 @@ def attach_ratings(
     stimuli = list(dict.fromkeys(trial.stimulus for trial in trials))
     stem = Path(file.name).stem
     several = len({item.stimulus for item in file.entries}) > 1
-    in_name = None if several else stimulus or named_in(stem, stimuli)
+    in_name = None if several else stimulus or _rated_alone(named_in(stem, stimuli), file, trials)
     traces = [_on_visit_clock(trace, started_at, time_zone, file.name) for trace in file.traces]
     owners = [in_name or named_in(trace.stimulus, stimuli) for trace in traces]
     from_onset = _counts_from_onset(traces, owners, trials)
@@ -88,6 +88,15 @@ def attach_ratings(
         owner = in_name or named_in(label.stimulus, stimuli)
         result = [replace(t, emotion=label.emotion) if t.stimulus == owner else t for t in result]
     return tuple(result), [f"{file.name}: {note}" for note in dict.fromkeys([*file.notes, *notes])]
+
+
+def _rated_alone(stimulus: str | None, file: RatingFile, trials: Sequence[Trial]) -> str | None:
+    """None if the traces run through the whole visit: `sub_1` need not be about stimulus 1."""
+    timed = (trace.times_s for trace in file.traces if trace.times_s is not None)
+    span_s = max((times_s[-1] - times_s[0] for times_s in timed), default=0)
+    shown_s = sum(trial.duration_s for trial in trials if trial.stimulus == stimulus)
+    visit_s = trials[-1].onset_s - trials[0].onset_s if trials else 0
+    return None if 0 < visit_s < span_s > 1.5 * shown_s else stimulus
 
 
 def _is_dated(trace: Trace) -> bool:

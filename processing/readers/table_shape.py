@@ -194,12 +194,18 @@ def _is_rule(row: Row) -> bool:
 
 def _find_header(rows: Sequence[Row], expect: Collection[str]) -> tuple[int | None, int]:
     """The header's row, if there is one, and the row after it or the first of the data."""
-    if expect:
-        hits = [len({column_key(cell) for cell in row} & set(expect)) for row in rows[:100]]
-        if any(hits):
-            best = max(range(len(hits)), key=lambda n: (hits[n], hits[n] and _filled(rows[n])))
-            return best, best + 1
+    hits = [len({column_key(cell) for cell in row} & set(expect)) for row in rows[:100] if expect]
+    if not any(hits):
+        return _header_by_shape(rows)
+    best = max(range(len(hits)), key=lambda n: (hits[n], _filled(rows[n])))
+    # One familiar word may also be the key in a row such as “Stimulus,storm”.
+    other, _ = _header_by_shape(rows) if hits[best] == 1 else (None, 0)
+    if other is not None and hits[other : other + 1] == [1]:
+        best = other
+    return best, best + 1
 
+
+def _header_by_shape(rows: Sequence[Row]) -> tuple[int | None, int]:
     used = [n for n, row in enumerate(rows) if any(row)]
     body = [rows[n] for n in used[len(used) // 2 :][-_BODY_ROWS:]]
     width = _usual_width(body)

@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import re
 import zipfile
 import zlib
 from collections.abc import Collection, Iterator
@@ -19,6 +20,7 @@ from processing.readers.text import decode, recognise
 HEAD_BYTES = 1 << 17
 BLOCK_BYTES = 1 << 22
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_FILLED_CELL = re.compile(rb' r="([A-Z]{1,3})(\d{1,9})"[^/<>]{0,200}>')
 
 
 def read_blocks(path: Path, expect: Collection[str] = ()) -> Iterator[bytes]:
@@ -80,20 +82,38 @@ def _sheet_as_text(path: Path, expect: Collection[str]) -> bytes:
 
     try:
         if zipfile.is_zipfile(path):
-            with zipfile.ZipFile(path) as archive:
-                unpacked = sum(entry.file_size for entry in archive.infolist())
-            limits.check_size(
-                f"{path.name}, unpacked,", unpacked, limits.MAX_WORKBOOK_UNPACKED_BYTES
-            )
+            _check_workbook(path)
         book = fastexcel.read_excel(path.read_bytes())
         sheets = (
             book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string").to_polars()
             for name in book.sheet_names
         )
         sheet = max(sheets, key=merit)
-    except (fastexcel.FastExcelError, zipfile.BadZipFile) as error:
+    except (fastexcel.FastExcelError, zipfile.BadZipFile, RuntimeError) as error:
         raise InputError(
             f"{path.name} is not a workbook that can be opened: it is damaged, has a password or "
             "is another kind of file. Save it again as .xlsx or CSV."
         ) from error
     return sheet.write_csv(separator="\t", include_header=False).encode() if sheet.width else b""
+
+
+def _check_workbook(path: Path) -> None:
+    """A sheet is loaded as a full rectangle, so one far-off cell can cost gigabytes."""
+    with zipfile.ZipFile(path) as archive:
+        unpacked = sum(entry.file_size for entry in archive.infolist())
+        limits.check_size(f"{path.name}, unpacked,", unpacked, limits.MAX_WORKBOOK_UNPACKED_BYTES)
+        for name in filter(re.compile(r"xl/.*\.xml").fullmatch, archive.namelist()):
+            columns, rows = {b"A"}, 0
+            with archive.open(name) as part:
+                while block := part.read(BLOCK_BYTES):
+                    cells = _FILLED_CELL.findall(block)
+                    columns.update(letters for letters, _ in cells)
+                    rows = max([rows, *(int(row) for _, row in cells)])
+            last = max(columns, key=lambda letters: (len(letters), letters))
+            width = sum((letter - 64) * 26**place for place, letter in enumerate(last[::-1]))
+            if rows * width > limits.MAX_SHEET_CELLS:
+                raise InputError(
+                    f"{path.name} has a sheet that reaches to column {last.decode()} and row "
+                    f"{rows:,}; the limit is {limits.MAX_SHEET_CELLS:,} cells. Delete stray "
+                    "cells, or save the sheet as CSV."
+                )

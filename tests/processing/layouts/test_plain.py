@@ -130,6 +130,7 @@ def test_a_wrong_time_zone_is_named_and_a_missing_one_is_asked_for(study):
     [
         ("P01,sea,5,5,", "line 2.*does not end after it starts"),
         ("P01,,0,5,", "line 2, column “stimulus”: the cell is empty"),
+        ("P01,sea,10000,70000,", "lasts over 2 hours.*state their unit"),
         ("P01,sea,0,,", "there is no time"),
         ("P01,sea,0,5,warm-up", "is not a role"),
         ("P01,sea,0,9,\nP01,storm,5,12,", "overlaps the one on line 2 by 4 s"),

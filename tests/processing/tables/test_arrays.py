@@ -38,6 +38,11 @@ def test_an_envelope_is_small_and_misses_no_extreme(stored, first, span, points)
     assert not (inside < np.fmin.reduce(drawn)).any()
 
 
+def test_a_falling_line_never_rises_in_the_envelope(tmp_path):
+    write_array(-np.arange(5000.0), tmp_path / "a")
+    assert (np.diff(envelope(tmp_path / "a", 0, 5000, 100)[1]) <= 0).all()
+
+
 def test_a_gap_stays_a_gap_in_the_envelope(stored):
     assert np.isnan(envelope(stored[1], 5500, 8500, 40)[1]).all()
 

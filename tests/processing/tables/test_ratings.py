@@ -82,9 +82,15 @@ def test_ambiguous_ratings_are_refused(saved, text, message):
         read_ratings(saved(text))
 
 
-def test_a_visits_trace_is_cut_and_never_padded(saved):
+def test_details_above_the_header_are_not_the_header(saved):
+    (trace,) = read_ratings(saved("Stimulus,storm\ntime,joy\n0,1\n0.5,2\n")).traces
+    assert (trace.dimension, trace.values.tolist()) == ("joy", [1, 2])
+
+
+@pytest.mark.parametrize("name", ["joystick.csv", "sea study.csv"])
+def test_a_visits_trace_is_cut_and_never_padded(saved, name):
     text = "time,valence\n" + "".join(f"{second},{second}\n" for second in range(22))
-    found, notes = attached(saved(text, "joystick.csv"))
+    found, notes = attached(saved(text, name))
     assert found == {
         ("sea", "valence"): ([0, 1, 2, 3], [10, 11, 12, 13]),
         ("storm", "valence"): ([0, 1], [20, 21]),

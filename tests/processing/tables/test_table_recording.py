@@ -160,6 +160,15 @@ def test_a_workbook_is_read_from_the_sheet_that_holds_the_data(tmp_path):
     assert (channel.rate_hz, list(channel.values)) == (100, pytest.approx([0.125, 0.2, 0]))
 
 
+def test_a_workbook_with_a_far_off_cell_is_refused_before_it_is_loaded(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "a.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write("A1", "eda")
+        sheet.write("CV400000", 1)
+    with pytest.raises(InputError, match="reaches to column CV and row 400,000"):
+        read(tmp_path / "a.xlsx")
+
+
 def test_a_long_table_streams_through_scratch_files(saved, tmp_path, monkeypatch):
     monkeypatch.setattr(table_source, "HEAD_BYTES", 500)
     monkeypatch.setattr(table_source, "BLOCK_BYTES", 3000)
