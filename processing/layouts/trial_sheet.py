@@ -14,11 +14,11 @@ from processing.errors import InputError
 from processing.layouts.sheets import load_sheet, required_codes
 from processing.layouts.upload import ONLY_VISIT
 from processing.readers import times
+from processing.readers.clocks import Clock, Times
 from processing.readers.ratings_scales import check_within, rating_columns, scale_in_header
 from processing.readers.table import Table
 from processing.readers.table_names import EMOTION, PARTICIPANT, STIMULUS, VISIT, codes
 from processing.readers.text import fold
-from processing.readers.times import Clock, Times
 from processing.signals import Floats
 from processing.study import Rating, Role, Scale, Trial
 

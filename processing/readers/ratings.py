@@ -13,6 +13,7 @@ from pydantic import Field
 
 from processing.errors import InputError
 from processing.readers import times
+from processing.readers.clocks import Clock, Times
 from processing.readers.ratings_scales import (
     DIMENSIONS,
     check_within,
@@ -24,7 +25,6 @@ from processing.readers.table import Table, TableFile
 from processing.readers.table_names import EMOTION, PARTICIPANT, RATER, STIMULUS, codes, rating_tool
 from processing.readers.table_timing import find_time_column, plausible_unit, stated_rate
 from processing.readers.text import fold, words
-from processing.readers.times import Clock, Times
 from processing.settings import Settings
 from processing.signals import Floats, Ints
 from processing.study import Scale

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from processing.readers.times import Clock
+from processing.readers.clocks import Clock
 from processing.signals import Floats, Ints
 from processing.study import Rating, Scale
 

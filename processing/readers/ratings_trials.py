@@ -7,9 +7,9 @@ from pathlib import Path
 
 from processing.alignment.absolute import offset_by_clock
 from processing.errors import InputError
+from processing.readers.clocks import Clock, Times
 from processing.readers.ratings_trace import RatingFile, Trace, cut
 from processing.readers.text import code_key, words
-from processing.readers.times import Clock, Times
 from processing.study import Rating, Trial
 
 _WHOLE_VISIT_WORDS = {"rating", "ratings", "annotation", "annotations", "joystick", "visit"}

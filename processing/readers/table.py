@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections import deque
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -160,7 +160,7 @@ class TableFile:
             "row for each sample and one column for each channel."
         )
 
-    def _parse_tidy(self, block: bytes, types: dict[str, pl.DataType]) -> _Parsed:
+    def _parse_tidy(self, block: bytes, types: Mapping[str, pl.DataType]) -> _Parsed:
         """The fast way. There is no frame if the block has anything that it would misread."""
         if self.shape.separator == SPACES:
             block = _tabs_for_spaces(block)

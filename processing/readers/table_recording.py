@@ -10,6 +10,7 @@ import polars as pl
 from processing.arrays import chunks, release
 from processing.errors import InputError
 from processing.kinds import Kind
+from processing.readers.clocks import Times
 from processing.readers.guess import guess_kind, reconsider
 from processing.readers.recording import Channel, ReadOptions, Recording
 from processing.readers.regularise import usual_rate
@@ -25,7 +26,7 @@ from processing.readers.table_timing import (
     timing_of,
 )
 from processing.readers.text import words
-from processing.readers.times import Times, is_time_name
+from processing.readers.times import is_time_name
 from processing.readers.units import convert, split_unit
 from processing.signals import Event, Floats
 

@@ -12,10 +12,10 @@ from processing.arrays import release
 from processing.errors import InputError
 from processing.kinds import Kind
 from processing.readers import times
+from processing.readers.clocks import Clock, Times
 from processing.readers.recording import ReadOptions
 from processing.readers.regularise import even_rate, usual_rate
 from processing.readers.table import Table
-from processing.readers.times import Clock, Times
 from processing.readers.units import SECONDS_PER, split_unit
 from processing.signals import Floats
 

@@ -1,13 +1,11 @@
 """Columns of times: numbers in some unit, Unix time, dates with times, or times of day."""
 
 import re
-from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
-from enum import Enum, auto
 
 import numpy as np
 import polars as pl
 
+from processing.readers.clocks import Clock, Times
 from processing.readers.table import Table
 from processing.readers.table_numbers import is_missing
 from processing.readers.table_shape import column_key
@@ -29,27 +27,6 @@ _DAY_FIRST = ("%d/%m/%Y", "%d-%m-%Y", "%d/%m/%y")
 _MONTH_FIRST = ("%m/%d/%Y", "%m-%d-%Y", "%m/%d/%y")
 _DATES = ("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d.%m.%Y", "%d.%m.%y")
 _NAMED_MONTHS = ("%d %B %Y", "%d-%B-%Y", "%B %d %Y", "%d-%B-%y")
-
-
-class Clock(Enum):
-    ELAPSED = auto()
-    TIME_OF_DAY = auto()  # also h:mm:ss from some start: the two look alike
-    WALL = auto()  # seconds since 1970 on a clock whose zone is not stated
-    UTC = auto()
-
-
-@dataclass(frozen=True, eq=False)
-class Times:
-    seconds: Floats  # NaN for an empty cell
-    clock: Clock
-    doubt: str = ""  # why the date, though not the time between rows, may be wrong
-
-    def moment(self, seconds: float) -> datetime | None:
-        """Aware for UTC, naive for a wall clock, and None for a clock with no date."""
-        if self.clock not in (Clock.WALL, Clock.UTC):
-            return None
-        zone = UTC if self.clock is Clock.UTC else None
-        return datetime(1970, 1, 1, tzinfo=zone) + timedelta(seconds=float(seconds))
 
 
 def is_time_name(name: str) -> bool:
