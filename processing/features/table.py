@@ -1,5 +1,6 @@
 """Features of windows, with what each column is and why any value is absent."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -8,6 +9,13 @@ import numpy as np
 from processing.features.definitions import Feature
 from processing.kinds import Kind
 from processing.signals import Floats, Ints, Mask
+
+
+def channel_label(key: str) -> str:
+    """A channel key in words. Both `emg:zygo` and `emg:emg_zygo` give "EMG zygo"."""
+    kind, _, site = key.partition(":")
+    site = re.sub(rf"^{kind}[\s_-]+(?=\w)", "", site)
+    return f"{Kind(kind).label} {site}".strip()
 
 
 @dataclass(frozen=True)
@@ -23,8 +31,7 @@ class Column:
 
     @property
     def label(self) -> str:
-        site = self.channel.partition(":")[2]
-        return f"{self.kind.label} {site}".strip() + f": {self.feature.label}"
+        return f"{channel_label(self.channel)}: {self.feature.label}"
 
 
 @dataclass(frozen=True)

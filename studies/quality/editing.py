@@ -25,7 +25,7 @@ _ROUNDING_S = 1e-6
 def beats_shown(channel: Channel, layers: Sequence[Layer], span: Span) -> dict[str, Floats] | None:
     """By label, with the edits made and undone since it was cleaned. None if there are too many."""
     recording, edits = channel.recording, channel.signal().edits
-    found = {BEATS: np.empty(0)}
+    found: dict[str, Floats] = {BEATS: np.empty(0)}
     for layer in layers:
         if layer.form == Layer.Form.BEATS:
             if (times_s := read_marks(layer, recording, span)) is None:

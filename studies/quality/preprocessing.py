@@ -77,10 +77,11 @@ def preprocess_study(attempt: Attempt) -> None:
     # Taken before the data is read, so that a change in between shows.
     checksums = _checksums(rows)
     visits = list(rows.visits.select_related("participant"))
+    data = load_study(rows, with_ratings=False)
+    table.check_size(data, settings)
     subjects = [subject for visit in visits for subject in outdated(visit, settings)]
     _review_all(attempt, subjects, workspace.part(0, _CLEANING_SHARE))
 
-    data = load_study(rows, with_ratings=False)
     windows, features = preprocess(data, settings, workspace.part(_CLEANING_SHARE, 1))
     staged = list(table.stage_rows(windows, features, visits, attempt.scratch))
     message = (

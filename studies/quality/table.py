@@ -8,18 +8,34 @@ from typing import Any
 
 import numpy as np
 
+from processing.errors import InputError
+from processing.features.catalogue import choose
+from processing.features.settings import PreprocessSettings
 from processing.features.table import Column, FeatureTable
 from processing.signals import Floats
-from processing.windows import Windows
+from processing.study import Study
+from processing.windows import Windows, make_windows
 from studies.catalog.models import Visit
 from studies.files.store import StagedFile, stage
 from studies.pages.downloads import Part
 from studies.quality.models import FeatureRows, Preprocessing
 from studies.recordings.loading import included
 
+MAX_VALUES = 250_000_000  # 2 GB
 FIRST_FEATURE = 3  # after the rows for trial, start and end
 _TRIAL_FIELDS = {"visit": str, "stimulus": str, "condition": str, "trial_onset_s": float}
 _ROWS_AT_ONCE = 20_000
+
+
+def check_size(study: Study, settings: PreprocessSettings) -> None:
+    windows = len(make_windows(study, settings.window_s, settings.step_s))
+    kinds = [kind for key, kind in study.channels.items() if key in (settings.channels or [key])]
+    features = sum(len(choose(kind, settings.features)) for kind in kinds)
+    if windows * features > MAX_VALUES:
+        raise InputError(
+            f"{windows:,} windows of {features:,} features is more than the {MAX_VALUES:,} values "
+            "that a table may hold. Choose a longer step, or fewer features or channels."
+        )
 
 
 def describe(column: Column) -> dict[str, str]:

@@ -26,7 +26,7 @@ from studies.recordings.models import Channel
 _TIME_DIGITS = 11  # tells samples apart a day into a recording
 _MOST_DOTTED_SAMPLES = 150
 _NAMED_TRIALS_ACROSS = 14
-_MARKERS = {
+_MARKERS: dict[str, dict[str, Any]] = {
     BEATS: {"symbol": "circle", "color": "@good"},
     DOUBTFUL_BEATS: {"symbol": "triangle-up", "color": "@warn", "size": 10},
     PLACED_BEATS: {"symbol": "diamond", "color": "@ink", "size": 10},
@@ -170,7 +170,15 @@ def _trial_lane(channel: Channel, span: Span) -> Lane:
         "textfont": {"size": 11, "color": "@ink"},
         "showlegend": False,
     }
-    return Lane("Trials", [*traces, names], 22, {"range": [-1, 1], "visible": False})
+    onsets = {
+        "x": numbers([trial[0] for trial in shown], _TIME_DIGITS),
+        "y": [0] * len(shown),
+        "mode": "markers",
+        "marker": {"symbol": "line-ns", "size": 14, "line": {"color": "@muted", "width": 1}},
+        "hoverinfo": "skip",
+        "showlegend": False,
+    }
+    return Lane("Trials", [*traces, onsets, names], 22, {"range": [-1, 1], "visible": False})
 
 
 def _trial_style(role: str, excluded_reason: str) -> str:

@@ -7,6 +7,7 @@ import numpy as np
 from django.db.models import QuerySet
 
 from processing import study as plain
+from processing.features.table import channel_label
 from processing.kinds import Kind
 from processing.signals import Signal
 from studies.recordings.models import Channel
@@ -29,8 +30,3 @@ def channel_labels(keys: Iterable[str]) -> dict[str, str]:
     kinds = list(Kind)
     ordered = sorted(set(keys), key=lambda key: (kinds.index(Kind(key.partition(":")[0])), key))
     return {key: channel_label(key) for key in ordered}
-
-
-def channel_label(key: str) -> str:
-    kind, _, site = key.partition(":")
-    return f"{Kind(kind).label} {site}".strip()

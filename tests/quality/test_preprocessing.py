@@ -170,3 +170,10 @@ def test_queries_do_not_grow_with_the_study(cast, preprocessed, page):
 
 def test_the_reference_lists_the_codes_features(cast):
     assert "rmssd" in cast.viewer.get(url("reference")).text
+
+
+def test_too_large_a_table_is_refused_before_any_cleaning(study, monkeypatch):
+    Trial.objects.update(duration_s=5000)
+    forbid(monkeypatch, Cleaning)
+    with pytest.raises(InputError, match="Choose a longer step"):
+        call_command("preprocess", "films", "--set=step_s=0.01", "--set=features=all")

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from processing.cleaning.gaps import with_values
 from processing.evaluation.settings import RunSpec
 from processing.features.clean import Cleaning, clean
 from studies.catalog.models import Trial
@@ -218,3 +219,19 @@ def test_merged_spans_cover_the_same_time_without_touching(pieces):
         t for start, end in zip(starts, ends, strict=True) for t in range(int(start), int(end))
     }
     assert covered == {t for start, length in pieces for t in range(start, start + length)}
+
+
+def test_dead_channels_without_trials_are_scored_and_can_be_viewed(cast, simulation):
+    visit = simulation.study.visits[0]
+    ecg, eda = visit.signals
+    signals = (
+        with_values(ecg, np.zeros(5000)),
+        with_values(eda, np.append([1.0, 2.0], np.full(50, np.nan))),
+    )
+    bare = replace(visit, signals=signals, trials=())
+    start_preprocessing(populate(cast.study, replace(simulation.study, visits=(bare,))))
+    assert [job.state for job in work()] == ["done"]
+    assert "The table has no rows" in cast.viewer.get(url("features")).text
+    for cell, complaint in zip(heat_map(cast.study).rows[0].cells, ("flat", "usable"), strict=True):
+        assert cell.score == 0
+        assert complaint in cast.viewer.get(url("viewer", cell.channel_id) + "?worst").text

@@ -8,6 +8,7 @@ from django.views.decorators.http import require_safe
 
 from processing.features import KINDS
 from processing.features.catalogue import list_features, sets
+from processing.features.table import channel_label
 from processing.findings import Axis
 from studies.access import audit
 from studies.access.permissions import Request, authorise
@@ -18,7 +19,7 @@ from studies.quality import exploring, table
 from studies.quality.models import FeatureRows, Preprocessing
 from studies.quality.preprocessing import finished
 from studies.quality.views.overview import standing
-from studies.recordings.naming import channel_label, channel_labels
+from studies.recordings.naming import channel_labels
 
 
 @require_safe
