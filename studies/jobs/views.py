@@ -1,14 +1,13 @@
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
-from django.utils.http import url_has_allowed_host_and_scheme
+from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_POST, require_safe
 from django_htmx.http import HttpResponseClientRefresh
 
 from studies.access.models import Role
 from studies.access.permissions import Request, authorise
 from studies.jobs import lifecycle
-from studies.jobs.models import Job
 from studies.pages.conventions import page_of
+from studies.pages.returning import go_back
 
 
 @require_safe
@@ -33,16 +32,11 @@ def job_page(request: Request, slug: str, job_id: int) -> HttpResponse:
 def cancel(request: Request, slug: str, job_id: int) -> HttpResponse:
     job = get_object_or_404(authorise(request, slug, Role.EDITOR).jobs, pk=job_id)
     lifecycle.cancel(job)
-    return _back(request, job)
+    return go_back(request, job.get_absolute_url())
 
 
 @require_POST
 def retry(request: Request, slug: str, job_id: int) -> HttpResponse:
     job = get_object_or_404(authorise(request, slug, Role.EDITOR).jobs, pk=job_id)
     lifecycle.retry(job)
-    return _back(request, job)
-
-
-def _back(request: Request, job: Job) -> HttpResponse:
-    origin = request.headers.get("Referer", "")
-    return redirect(origin if url_has_allowed_host_and_scheme(origin, request.get_host()) else job)
+    return go_back(request, job.get_absolute_url())

@@ -7,6 +7,7 @@ from typing import Any
 from django import forms
 from pydantic import ValidationError
 
+from processing.errors import InputError
 from processing.settings import Settings
 
 Choices = Sequence[tuple[str, str]]
@@ -47,6 +48,8 @@ class SettingsForm(forms.Form):
         }
         try:
             self.settings = self.kind.model_validate(values)
+        except InputError as error:
+            self.add_error(None, str(error))
         except ValidationError as error:
             for problem in error.errors():
                 reason = problem["msg"].removeprefix("Value error, ").rstrip(".")
@@ -104,5 +107,9 @@ def _field(schema: dict[str, Any], options: Choices | None) -> forms.Field:
         )
     if many:
         return _CommaList(required=False)
-    fields = {"boolean": forms.BooleanField, "integer": forms.IntegerField, "number": forms.FloatField}
+    fields = {
+        "boolean": forms.BooleanField,
+        "integer": forms.IntegerField,
+        "number": forms.FloatField,
+    }
     return fields.get(schema.get("type", ""), forms.CharField)(required=False)

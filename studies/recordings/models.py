@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 from django.db import models
 
+from processing.alignment.placement import Time
 from processing.arrays import open_array
 from processing.kinds import Kind
 from processing.signals import Edits, Signal
@@ -40,10 +41,10 @@ class Recording(models.Model):
     def stretch(self) -> float:
         return 1 + self.drift_ppm / 1e6
 
-    def visit_time(self, file_time_s: float) -> float:
+    def visit_time(self, file_time_s: Time) -> Time:
         return self.offset_s + file_time_s * self.stretch
 
-    def file_time(self, visit_time_s: float) -> float:
+    def file_time(self, visit_time_s: Time) -> Time:
         return (visit_time_s - self.offset_s) / self.stretch
 
 

@@ -10,10 +10,10 @@ from processing.evaluation.contract import Description
 from processing.evaluation.outline import Outline
 from processing.evaluation.planning import target_offers
 from processing.evaluation.settings import RunSpec
+from processing.features.table import channel_label
 from studies.access.models import Role, Study, User
 from studies.catalog.models import natural_key
 from studies.pages.settings_form import Choices, SettingsForm
-from studies.recordings.naming import channel_label
 from studies.runs.models import Run
 
 

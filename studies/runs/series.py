@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from django.core.cache import cache
 from django.db import transaction
 
 from processing.errors import InputError
@@ -12,6 +13,7 @@ from processing.methods import describe
 from processing.methods.corrnet import experiment
 from processing.methods.corrnet.experiment_findings import experiment_findings
 from studies.access.models import Study, User
+from studies.access.tokens import digest
 from studies.pages.settings_form import field_schemas
 from studies.runs.models import Run, Series
 from studies.runs.outline import study_outline
@@ -20,6 +22,7 @@ from studies.runs.starting import start_run
 MAX_SWEEP_VALUES = 30
 MAX_COMPARED = 12
 _SWEEP_GROUPS = 5
+_CACHED_S = 3600
 
 
 @transaction.atomic
@@ -64,6 +67,12 @@ def series_sections(series: Series) -> list[Section]:
     runs = list(series.runs.exclude(result=None).select_related("result").order_by("number"))
     if not runs:
         return []
+    # Scoring dozens of runs again on their shared windows takes seconds.
+    key = digest(repr([(run.series_key, run.result and run.result.key) for run in runs]))
+    return cache.get_or_set(f"series-{key}", lambda: _sections(series, runs), _CACHED_S) or []
+
+
+def _sections(series: Series, runs: list[Run]) -> list[Section]:
     if series.kind == Series.Kind.CORRNET:
         return experiment_findings({run.series_key: run.loaded for run in runs})
     numeric = all(type(run.settings[series.varied]) in (int, float) for run in runs)

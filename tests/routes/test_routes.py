@@ -7,6 +7,7 @@ import pytest
 from django.db import transaction
 from django.forms import BaseForm, ModelChoiceField
 from django.test import Client
+from django.test.utils import ContextList
 from django.urls import get_resolver, reverse
 
 import tests.routes
@@ -101,7 +102,10 @@ def test_another_studys_rows_are_out_of_reach(cast, route):
 
 def offered_rows(response):
     """Every row that a form on the page would accept."""
-    keys = response.context.keys() if response.context else ()
+    context = response.context or []
+    keys = (
+        (context if isinstance(context, list) else ContextList([context])).keys() if context else ()
+    )
     for form in (response.context[key] for key in keys):
         for field in form.fields.values() if isinstance(form, BaseForm) else ():
             if isinstance(field, ModelChoiceField):

@@ -10,6 +10,7 @@ from processing.evaluation.summary import PREDICTORS, Summary
 from processing.methods import DEFAULT_METHOD
 from studies.access.studies import study_named
 from studies.jobs.perform import jobs_run_here
+from studies.pages.assignments import parse_assignments
 from studies.runs.starting import start_run
 
 
@@ -28,7 +29,7 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, slug: str, method: str, target: str, **options: Any) -> str:
         study = study_named(slug)
-        spec = RunSpec(method, target, options["protocol"], dict(map(_setting, options["set"])))
+        spec = RunSpec(method, target, options["protocol"], parse_assignments(options["set"]))
         source = study.runs.filter(number=options["classes_from"]).first()
         if options["classes_from"] is not None and source is None:
             raise CommandError(f"The study has no run {options['classes_from']}.")
@@ -40,13 +41,6 @@ class Command(BaseCommand):
             return json.dumps(run.summary.to_json() | about, allow_nan=False)
         simulated = " (simulated data)" if study.simulated else ""
         return "\n".join([f"{run}{simulated}", *_describe(run.summary)])
-
-
-def _setting(assignment: str) -> tuple[str, str]:
-    name, equals, value = assignment.partition("=")
-    if not equals:
-        raise CommandError(f"--set takes NAME=VALUE, not “{assignment}”.")
-    return name.strip(), value.strip()
 
 
 def _describe(summary: Summary) -> list[str]:
