@@ -5,6 +5,7 @@ from django import forms
 from django.core.exceptions import ValidationError
 from django.db.models import QuerySet
 
+from processing.evaluation.targets import Target
 from studies.access.models import Study
 from studies.catalog.models import CODE_LENGTH, Stimulus
 from studies.collection.links import DEFAULT_DAYS
@@ -27,6 +28,8 @@ class VideosField(forms.ModelMultipleChoiceField):
 
 class TaskForm(forms.ModelForm):
     """Give it an instance that has the study."""
+
+    use_required_attribute = False  # a browser cannot point at the slider's hidden fields
 
     videos = VideosField(
         Stimulus.objects.none(),
@@ -63,6 +66,8 @@ class TaskForm(forms.ModelForm):
         task, videos = self.instance, playable_videos(self.instance.study)
         if task.pk is None:
             self.initial["videos"] = list(videos)
+            if earlier := task.study.rating_tasks.count():
+                self.initial["name"] += f" {earlier + 1}"
         if task.begun:  # a change now would make people's ratings incomparable
             self.fields = {name: self.fields[name] for name in ("name", "consent_text")}
         else:
@@ -77,7 +82,10 @@ class TaskForm(forms.ModelForm):
         return videos
 
     def clean_dimension(self) -> str:
-        return " ".join(self.cleaned_data["dimension"].lower().split())
+        dimension = " ".join(self.cleaned_data["dimension"].lower().split())
+        if not Target.parse(dimension).is_continuous:
+            raise ValidationError(f"Runs read “{dimension}” as classes. Choose another word.")
+        return dimension
 
     def clean_consent_text(self) -> str:
         return "\n".join(self.cleaned_data["consent_text"].splitlines())

@@ -78,7 +78,8 @@ class RatingLink(models.Model):
     STUDY_PATH = "participant__study"
     task = models.ForeignKey(RatingTask, models.CASCADE, related_name="links")
     participant = models.ForeignKey(Participant, models.CASCADE, related_name="rating_links")
-    token_digest = models.CharField(max_length=64, unique=True, null=True)  # none once revoked
+    # None once revoked.
+    token_digest = models.CharField(max_length=64, unique=True, null=True, blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
     expires_at = models.DateTimeField()
     consented_at = models.DateTimeField(null=True)

@@ -15,10 +15,12 @@ HIGHEST_RATE_HZ = 50
 
 def unbroken_start(video_s: Floats, wall_s: Floats) -> tuple[float, int]:
     """The onset, and how many samples from the start it places to within the tolerance."""
-    onsets = wall_s - video_s
+    # Players often stutter as they start. Whatever happens that early is within the tolerance.
+    settled = min(int(np.searchsorted(video_s, TOLERANCE_S)), len(video_s) - 1)
+    onsets = (wall_s - video_s)[settled:]
     spread = np.maximum.accumulate(onsets) - np.minimum.accumulate(onsets)
     count = int(np.count_nonzero(spread <= TOLERANCE_S))
-    return float(np.median(onsets[:count])), count
+    return float(np.median(onsets[:count])), settled + count
 
 
 def find_stalls(video_s: Floats, wall_s: Floats) -> list[tuple[float, float]]:

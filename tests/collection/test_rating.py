@@ -74,8 +74,16 @@ def test_after_a_reload_ratings_stay_whole_and_no_signal_is_paired_wrongly(cast,
     np.testing.assert_allclose(valence.values, 1 + np.arange(1, 101) / 20)
     windows = make_windows(load_study(included(cast.study)), 1)
     assert windows.clip_time_s.tolist() == [0, 1, 2, 3]
+    assert cast.viewer.get(f"/s/films/participants/trials/{viewing.trial_id}/").status_code == 200
     assert "paired up to 0:04" in cast.editor.get(f"/s/films/collect/links/{rater.link.pk}/").text
     assert "1 interrupted" in cast.editor.get(rater.task.get_absolute_url()).text
+
+
+def test_a_stutter_on_the_first_frames_costs_no_trial(rater):
+    rater.send(rater.samples(0, 0.2), rater.samples(0.2, 10, late_s=0.6), ended())
+    viewing = rater.viewing()
+    assert viewing.started_at.timestamp() == pytest.approx(rater.began_s + 0.6, abs=0.001)
+    assert (viewing.trial.duration_s, len(viewing.stalls)) == (VIDEO_S, 1)
 
 
 def test_small_stalls_count_once_they_add_up(rater):
@@ -86,7 +94,7 @@ def test_small_stalls_count_once_they_add_up(rater):
 
 @given(st.lists(st.sampled_from([0, 0, 0, 0.01, -0.02, 0.1, 0.24, 5, -3]), min_size=1))
 def test_no_paired_sample_is_further_out_than_the_tolerance(slips_s):
-    video_s = np.arange(len(slips_s)) / 10
+    video_s = timing.TOLERANCE_S + np.arange(len(slips_s)) / 10
     wall_s = 1e9 + video_s + np.cumsum(slips_s)
     onset_s, count = timing.unbroken_start(video_s, wall_s)
     assert np.abs(wall_s - onset_s - video_s)[:count].max() <= timing.TOLERANCE_S + 1e-6

@@ -1,9 +1,10 @@
 // The joystick or slider. Its position runs from -1 to 1 each way; ratings run from 1 to 9.
 
+import { stick } from "./gamepad.js";
+
 const KEYS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
 const TRAVEL_PER_S = 1.2;
 const KEY_TAP = 0.05;
-const STICK_DEAD_ZONE = 0.12;
 const QUADRANTS = [["--gloomy", "--tense"], ["--serene", "--elated"]];
 
 const toRating = (position) => Math.round((5 + 4 * position) * 1000) / 1000;
@@ -80,14 +81,13 @@ export class Pad {
 
   // A stick is the joystick itself, and springs back with it. A slider it pushes up or down.
   #readStick(travel) {
-    const sticks = [...(navigator.getGamepads?.() ?? [])].filter(Boolean).map(({ axes }) => [axes[0], -axes[1]]);
-    const stick = sticks.find((axes) => Math.hypot(...axes) > STICK_DEAD_ZONE);
+    const out = stick();
     if (this.isSlider) {
-      if (stick) this.#nudge(stick, travel, "gamepad");
-    } else if (stick || this.#stickWasOut) {
-      this.#move(...(stick ?? [0, 0]), "gamepad");
+      if (out) this.#nudge(out, travel, "gamepad");
+    } else if (out || this.#stickWasOut) {
+      this.#move(...(out ?? [0, 0]), "gamepad");
     }
-    this.#stickWasOut = Boolean(stick);
+    this.#stickWasOut = Boolean(out);
   }
 
   #nudge([across, up], distance, device) {

@@ -1,6 +1,7 @@
 // A participant's sitting, from practice to thanks. It starts from wherever the server says they are.
 
 import { persist, request, sleep } from "./connection.js";
+import { answerByGamepad } from "./gamepad.js";
 import { Outbox } from "./outbox.js";
 import { Pad } from "./pad.js";
 import { practise } from "./practice.js";
@@ -61,6 +62,10 @@ function source(item) {
   return (item.fetched ??= persist(fetchWhole).then(URL.createObjectURL));
 }
 
+function fetchAhead(item) {
+  if (item && !item.ended) Promise.resolve(source(item)).catch(() => {}); // a refusal is met again in its turn
+}
+
 function videoEvent(name) {
   return new Promise((resolve, reject) => {
     video.addEventListener(name, resolve, { once: true });
@@ -69,8 +74,8 @@ function videoEvent(name) {
 }
 
 async function cue(item) {
-  await clock.synchronise(); // before the download, which would slow its replies
   const url = await source(item);
+  await clock.synchronise(); // between downloads, which would slow its replies
   URL.revokeObjectURL(video.src);
   video.src = url;
   await videoEvent("loadedmetadata");
@@ -83,8 +88,10 @@ async function cue(item) {
 async function watch(item, next) {
   const gapMs = item.rated_s ? LEAD_IN_MS : setup.gap_s * 1000;
   show("gap");
+  const overdue = setTimeout(() => show("loading"), gapMs + LEAD_IN_MS);
   await Promise.all([cue(item), sleep(gapMs - LEAD_IN_MS)]);
-  if (next) Promise.resolve(source(next)).catch(() => {}); // a refusal is met again in its turn
+  clearTimeout(overdue);
+  fetchAhead(next);
   pad.reset(item.last_rating);
 
   let sentAt = item.rated_s;
@@ -116,6 +123,8 @@ async function sit() {
   await outbox.send();
   const { practised, videos, left } = await persist(() => request(setup.progress_url, (response) => response.json()));
   if (left.length) {
+    await clock.synchronise();
+    fetchAhead(left[0]);
     if (!practised) {
       show("practice");
       await practise(pad, part);
@@ -139,11 +148,6 @@ async function sit() {
   if (document.fullscreenElement) document.exitFullscreen();
 }
 
-// A gamepad's first button presses the button on the screen.
-setInterval(() => {
-  if ([...(navigator.getGamepads?.() ?? [])].some((gamepad) => gamepad?.buttons[0]?.pressed)) {
-    room.querySelector(".shown form")?.requestSubmit();
-  }
-}, 50);
+answerByGamepad(room);
 part("swap").addEventListener("click", () => room.classList.toggle("left-handed"));
 sit().catch(giveUp);

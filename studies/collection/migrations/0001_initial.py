@@ -40,7 +40,7 @@ class Migration(migrations.Migration):
             name='RatingLink',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('token_digest', models.CharField(max_length=64, null=True, unique=True)),
+                ('token_digest', models.CharField(blank=True, max_length=64, null=True, unique=True)),
                 ('created_at', models.DateTimeField(auto_now_add=True)),
                 ('expires_at', models.DateTimeField()),
                 ('consented_at', models.DateTimeField(null=True)),
