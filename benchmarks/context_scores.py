@@ -101,6 +101,8 @@ def main() -> None:
         for protocol in ("unseen-people-and-clips", "personal"):
             spec = RunSpec("context", "valence", protocol, {"more_targets": "arousal"})
             print_rows(f"CASE, {protocol}", case, run(case, spec, workspace))
+        few = real_study("case-cardiac")
+        print_rows("CASE, three people", few, run(few, RunSpec("context", "arousal")))
     inner = score_on(result, away_from_edges(stress, result))
     print(f"\nStress-Predict without the {EDGE_S} s at either end of each visit: {inner:.3f}")
 

@@ -53,9 +53,9 @@ def scikit_learn_loop(study: Study, share_products: bool) -> Floats:
             np.concatenate([ratings[train[held]] for held in inner]),
             ratings[train].mean(),
         )
-        predicted[test] = mean + members(train, test) @ blend(
-            scores[:, None], truth[:, None] - mean
-        )
+        trials = len(np.unique(task.windows.trial_index[task.rows[train]]))
+        shares = blend(scores[:, None], truth[:, None] - mean, trials)
+        predicted[test] = mean + members(train, test) @ shares
     return predicted.clip(task.labels.scale.low, task.labels.scale.high)
 
 

@@ -14,7 +14,7 @@ from scipy.optimize import nnls
 from processing.signals import Floats, Ints
 
 PENALTIES = (0.01, 0.1, 1.0, 10.0)  # for each row, on features of about unit variance
-BLEND_PENALTY = 1e-3
+_BLEND_PENALTY = 2.0  # for a single trial
 _KEPT_BYTES = 500e6
 
 
@@ -47,13 +47,14 @@ class Stack:
 
     weights: list[Floats]  # features by outputs
     intercept: Floats
+    trials: int  # that the training rows come from
     held_out: Ints  # positions in the training rows
     held_out_scores: Floats  # from regressions that had not seen them, less the mean target
     held_out_means: Floats  # the mean target in those regressions' own training rows
 
 
 def fit_stack(
-    blocks: Blocks, rows: Ints, targets: Floats, splits: Sequence[tuple[Ints, Ints]]
+    blocks: Blocks, rows: Ints, targets: Floats, splits: Sequence[tuple[Ints, Ints]], trials: int
 ) -> Stack:
     """`targets` is rows by outputs. `splits` are training and test positions in `rows`."""
     trains = [*(train for train, _ in splits), np.arange(len(rows))]
@@ -66,25 +67,32 @@ def fit_stack(
         ]
     )
     held_out = np.concatenate([test for _, test in splits])
-    shares = blend(scores, targets[held_out] - means[-1])
+    shares = blend(scores, targets[held_out] - means[-1], trials)
     by_block = shares.reshape(len(blocks.matrices), len(PENALTIES))
     weights = [np.tensordot(own, path, 1) for own, path in zip(by_block, paths[-1], strict=True)]
     offset = sum(centre @ own for centre, own in zip(centres[-1], weights, strict=True))
     sizes = [len(test) for _, test in splits]
     return Stack(
-        weights, means[-1] - offset, held_out, scores @ shares, np.repeat(means[:-1], sizes, axis=0)
+        weights,
+        means[-1] - offset,
+        trials,
+        held_out,
+        scores @ shares,
+        np.repeat(means[:-1], sizes, axis=0),
     )
 
 
-def blend(scores: Floats, targets: Floats) -> Floats:
+def blend(scores: Floats, targets: Floats, trials: int) -> Floats:
     """Each member's share, never negative, from scores that are rows by outputs by members.
 
     Shares need not add up to one: members that do not help on held-out rows fade to nothing.
+    Rows of one trial repeat each other, so it is the number of trials that eases the penalty.
     """
     flat = (scores - scores.mean(axis=0)).reshape(-1, scores.shape[2])
     if not (size := np.sum(targets**2)):
         return np.zeros(flat.shape[1])
-    root = np.linalg.cholesky(flat.T @ flat / size + BLEND_PENALTY * np.eye(flat.shape[1]))
+    penalty = _BLEND_PENALTY / trials * np.eye(flat.shape[1])
+    root = np.linalg.cholesky(flat.T @ flat / size + penalty)
     return np.asarray(nnls(root.T, np.linalg.solve(root, flat.T @ targets.ravel() / size))[0])
 
 

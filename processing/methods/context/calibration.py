@@ -16,8 +16,7 @@ from processing.evaluation.folds import INTERVAL_COVERAGE, Fold, Prediction
 from processing.evaluation.targets import TargetKind
 from processing.signals import Floats
 
-# Neighbouring windows repeat each other, so rows count for little beside the penalty.
-_LOGISTIC_C = 10.0
+_LOGISTIC_C = 100.0  # for each trial, whose windows share it because they repeat each other
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +69,8 @@ class Probabilities:
         intercepts[seen] = np.log(shares[seen])
         labels = fold.labels[stack.held_out]
         if stack.held_out_scores.any() and len(np.unique(labels)) == len(seen):
-            logistic = LogisticRegression(C=_LOGISTIC_C, solver="newton-cholesky")
+            trust = _LOGISTIC_C * stack.trials / len(labels)
+            logistic = LogisticRegression(C=trust, solver="newton-cholesky")
             logistic.fit(stack.held_out_scores, labels)
             fitted = seen[-len(logistic.coef_) :]  # of two classes, only the second has a row
             intercepts[seen] = 0

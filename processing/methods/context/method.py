@@ -24,6 +24,7 @@ class Design:
     members: list[Member]
     blocks: Blocks
     layout: Layout
+    trial_index: Ints  # only ever counted, as a measure of how much evidence there is
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +60,8 @@ class ContextMethod(Method[ContextSettings, Design, ContextModel]):
                     matrices[member] = np.zeros((len(windows), block.shape[1]), np.float32)
                 matrices[member][rows] = block
         members = sorted(matrices)
-        design = Design(members, Blocks([matrices[m] for m in members], people), layout)
+        features = Blocks([matrices[member] for member in members], people)
+        design = Design(members, features, layout, windows.trial_index)
         note = (
             f"The model reads up to {context_s:g} s before and after each window. Each signal is "
             "scaled against the person's own whole recording, without labels."
@@ -69,7 +71,8 @@ class ContextMethod(Method[ContextSettings, Design, ContextModel]):
     def fit(self, data: Design, fold: Fold) -> ContextModel:
         classes = len(fold.target.classes)
         targets = np.eye(classes)[fold.labels.astype(int)] if classes else fold.labels[:, None]
-        stack = fit_stack(data.blocks, fold.train, targets, inner_splits(fold))
+        trials = len(np.unique(data.trial_index[fold.train]))
+        stack = fit_stack(data.blocks, fold.train, targets, inner_splits(fold), trials)
         calibration = (Probabilities if classes else Intervals).fit(stack, fold)
         weights = {m.key: own for m, own in zip(data.members, stack.weights, strict=True)}
         return ContextModel(weights, stack.intercept, calibration)

@@ -34,9 +34,9 @@ def test_equals_scikit_learn_on_rows_that_repeat_or_are_left_out(seed, outputs):
     held_out = rows[np.concatenate([test for _, test in splits])]
     scores = np.concatenate([members(rows[train], rows[test]) for train, test in splits])
     mean = targets[rows].mean(axis=0)
-    expected = mean + members(rows, np.arange(240)) @ blend(scores, targets[held_out] - mean)
+    expected = mean + members(rows, np.arange(240)) @ blend(scores, targets[held_out] - mean, 200)
 
-    stack = fit_stack(Blocks(matrices, groups), rows, targets[rows], splits)
+    stack = fit_stack(Blocks(matrices, groups), rows, targets[rows], splits, trials=200)
 
     found = stack.intercept + sum(m @ w for m, w in zip(matrices, stack.weights, strict=True))
     np.testing.assert_allclose(found, expected, atol=2e-3)
@@ -46,7 +46,7 @@ def test_a_block_of_noise_gets_next_to_no_weight():
     _, matrices, targets, groups = problem(0, rows=2000)
     rows = np.arange(2000)
     splits = list(GroupKFold(3).split(rows, groups=groups))
-    useful, noise = fit_stack(Blocks(matrices, groups), rows, targets, splits).weights
+    useful, noise = fit_stack(Blocks(matrices, groups), rows, targets, splits, trials=200).weights
     assert np.linalg.norm(noise) < 0.02 * np.linalg.norm(useful)
 
 
@@ -54,6 +54,6 @@ def test_a_constant_target_is_predicted_as_it_is():
     _, matrices, _, groups = problem(0)
     rows = np.arange(240)
     splits = list(GroupKFold(3).split(rows, groups=groups))
-    stack = fit_stack(Blocks(matrices, groups), rows, np.full((240, 1), 4.0), splits)
+    stack = fit_stack(Blocks(matrices, groups), rows, np.full((240, 1), 4.0), splits, trials=200)
     assert stack.intercept == pytest.approx(4)
     assert not any(weights.any() for weights in stack.weights)
