@@ -28,7 +28,7 @@ _visit = [
 _participants = [
     path("<int:participant_id>/new-visit/", visits.edit_visit, name="new_visit"),
     path("visits/<int:visit_id>/", include(_visit)),
-    path("trials/<int:trial_id>/", trials.edit_trial, name="edit_trial"),
+    path("trials/<int:trial_id>/edit/", trials.edit_trial, name="edit_trial"),
     path("trials/<int:trial_id>/remove/", trials.remove_trial, name="remove_trial"),
     path("ratings/<int:annotation_id>/remove/", trials.remove_rating, name="remove_rating"),
     path("rating-files/<int:kept_id>/", visits.edit_ratings, name="edit_ratings"),
