@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pytest
 
 from processing.evaluation.blinding import in_order
 from processing.evaluation.outline import Outline
@@ -10,6 +11,7 @@ from processing.evaluation.protocols import Told
 from processing.evaluation.splits import Splitter
 from processing.methods.running import plan_run, run
 from processing.windows import make_windows
+from processing.workspace import Cache, Workspace
 from tests.processing.methods.registry import (
     every_method,
     every_strict_protocol,
@@ -20,13 +22,19 @@ from tests.processing.methods.registry import (
 )
 
 
+@pytest.fixture(scope="module")
+def workspace(tmp_path_factory):
+    """Each signal is cleaned once for all of these tests."""
+    return Workspace(Cache(tmp_path_factory.mktemp("cache")))
+
+
 def assert_no_better(summary, baseline):
     test = summary.tests[baseline][summary.headline]
     assert not (test.gain.mean > 0 and test.p_value < 0.01), summary.verdict
 
 
 @every_strict_protocol
-def test_changing_a_folds_test_labels_changes_none_of_its_predictions(name, protocol):
+def test_changing_a_folds_test_labels_changes_none_of_its_predictions(name, protocol, workspace):
     study, spec = small_study(), quick_spec(name, protocol, personal_split="trial")
     plan, trials = plan_run(spec, Outline.of(study)), make_windows(in_order(study), None)
     splitter = Splitter.for_settings(trials, plan.protocol, plan.settings, plan.groups)
@@ -37,8 +45,8 @@ def test_changing_a_folds_test_labels_changes_none_of_its_predictions(name, prot
         is_tested = (visit.participant, trial.onset_s) in held_out
         return rerated(trial, lambda values: 10 - values) if is_tested else trial
 
-    before = run(study, spec).predictions
-    after = run(with_trials(study, flipped), spec).predictions
+    before = run(study, spec, workspace).predictions
+    after = run(with_trials(study, flipped), spec, workspace).predictions
     fold = np.array(
         [key in held_out for key in zip(before.participant, before.onset_s, strict=True)]
     )
@@ -48,14 +56,14 @@ def test_changing_a_folds_test_labels_changes_none_of_its_predictions(name, prot
 
 
 @every_method
-def test_drifting_noise_does_not_beat_what_the_method_is_told(name):
+def test_drifting_noise_does_not_beat_what_the_method_is_told(name, workspace):
     spec = quick_spec(name, "unseen-people")
-    summary = run(small_study(8, noise_only=True), spec).summary
+    summary = run(small_study(8, noise_only=True), spec, workspace).summary
     assert_no_better(summary, "constant" if summary.told is Told.NOTHING else "clip_time")
 
 
 @every_strict_protocol
-def test_random_trial_labels_stay_at_chance_with_overlapping_windows(name, protocol):
+def test_random_trial_labels_stay_at_chance_with_overlapping_windows(name, protocol, workspace):
     random = np.random.default_rng(0)
     study = small_study(6)
 
@@ -65,7 +73,7 @@ def test_random_trial_labels_stay_at_chance_with_overlapping_windows(name, proto
 
     window_s = plan_run(quick_spec(name), Outline.of(study)).settings.window_s
     spec = quick_spec(name, protocol, step_s=window_s / 2, personal_split="trial")
-    summary = run(with_trials(study, at_random), spec).summary
+    summary = run(with_trials(study, at_random), spec, workspace).summary
     # With 48 coin tosses, chance is 50% with a standard error of 7 points; a leak gives over 90%.
     if summary.classes:
         assert summary.scores["model"]["accuracy"] < 0.7
