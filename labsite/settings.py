@@ -37,7 +37,9 @@ if VALAB_URL.startswith("https://"):
 INSTALLED_APPS = [
     "labsite",
     "studies.custody",
+    "studies.api",
     "studies.sharing",
+    "studies.exports",
     "studies.screening",
     "studies.review",
     "studies.runs",

@@ -9,6 +9,7 @@ from pathlib import Path, PurePath
 
 import numpy as np
 
+from processing.alignment.ratings import named_in
 from processing.errors import InputError
 from processing.layouts.description import Description, read_description
 from processing.layouts.plain_visit import VisitFiles, read_visit
@@ -20,7 +21,6 @@ from processing.readers.grouping import refusal
 from processing.readers.ratings import RatingOptions, read_ratings
 from processing.readers.ratings_scales import conventional_scale
 from processing.readers.ratings_trace import RatingFile, Trace
-from processing.readers.ratings_trials import named_in
 from processing.readers.text import code_key, natural_order
 from processing.study import Rating, Scale
 

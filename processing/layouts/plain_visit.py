@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from processing.alignment.absolute import explain_overlap, localise, offset_by_clock
+from processing.alignment.ratings import attach_ratings
 from processing.errors import InputError
 from processing.layouts.plan import PlacedRecording, PlannedVisit
 from processing.layouts.trial_sheet import VisitTrials
@@ -14,7 +15,6 @@ from processing.layouts.upload import noting_failure, with_usable_channels
 from processing.readers import group_files, read_group
 from processing.readers.grouping import refusal
 from processing.readers.ratings_trace import RatingFile, Trace
-from processing.readers.ratings_trials import attach_ratings
 from processing.readers.recording import Recording
 from processing.signals import Span
 from processing.study import Rating, Scale

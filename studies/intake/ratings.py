@@ -42,7 +42,7 @@ def _cut(visit: Visit) -> _Cut:
     cut = _Cut(sources=list(KeptRatings.objects.filter(visit=visit)))
     if not cut.sources:
         return cut
-    from processing.readers.ratings_trials import attach_ratings
+    from processing.alignment.ratings import attach_ratings
 
     rows = list(Trial.objects.filter(visit=visit).select_related("stimulus"))
     trials = tuple(plain.Trial(row.stimulus.code, row.onset_s, row.duration_s) for row in rows)

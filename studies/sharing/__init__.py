@@ -1,1 +1,1 @@
-"""Read-only links, reports, table exports and the HTTP API."""
+"""Read-only links and the report."""

@@ -3,10 +3,10 @@ from datetime import UTC, datetime
 import numpy as np
 import pytest
 
+from processing.alignment.ratings import attach_ratings, named_in
 from processing.errors import InputError
 from processing.readers.ratings import RatingOptions, read_ratings
 from processing.readers.ratings_scales import conventional_scale
-from processing.readers.ratings_trials import attach_ratings, named_in
 from processing.study import Scale, Trial
 
 TRIALS = (Trial("sea", 10, 4), Trial("storm", 20, 4))

@@ -1,0 +1,1 @@
+"""Tidy tables and BIDS, for other tools to read."""
