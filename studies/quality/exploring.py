@@ -104,7 +104,7 @@ def _time_course(groups: Mapping[str, list[TrialValues]], axis: Axis) -> Chart:
     lines = groups if few else {"All trials": [t for own in groups.values() for t in own]}
     return Chart(
         title="Through the trial",
-        note="The mean of the trials that last that long.",
+        note="The mean of the trials, until more than half of them have ended.",
         x=Axis(label="Window's middle, from the trial's onset (s)"),
         y=axis,
         series=[_mean_line(name, own) for name, own in lines.items()],
@@ -115,7 +115,9 @@ def _time_course(groups: Mapping[str, list[TrialValues]], axis: Axis) -> Chart:
 def _mean_line(name: str, trials: Sequence[TrialValues]) -> Series:
     values = np.concatenate([trial.values for trial in trials])
     times_s = np.concatenate([trial.middle_s for trial in trials]).round(3)
-    known = ~np.isnan(values)
+    # Past this, the line would jump to the level of whichever few trials went on.
+    ends_s = sorted(trial.middle_s[~np.isnan(trial.values)][-1].round(3) for trial in trials)
+    known = ~np.isnan(values) & (times_s <= ends_s[len(ends_s) // 2])
     distinct, place = np.unique(times_s[known], return_inverse=True)
     bins = place // -(-len(distinct) // _MOST_TIMES)
     x, y = (np.bincount(bins, each[known]) / np.bincount(bins) for each in (times_s, values))

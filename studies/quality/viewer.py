@@ -69,7 +69,8 @@ def stretch_figure(channel: Channel, span: Span, whole: Span) -> Figure:
         lanes.append(Lane(_titled("Cleaned", layer.unit), traces, 170))
     for number, layer in enumerate(of[Layer.Form.CURVE], 1):
         line = _line(layer.label, *read_curve(layer, recording, span), colour(None, number))
-        lanes.append(Lane(_titled(layer.label, layer.unit), [line | {"mode": "lines"}], 56))
+        title = _titled(layer.label, layer.unit)
+        lanes.append(Lane(title, [line | {"mode": "lines"}], 60, {"nticks": 4}))
     for layer in of[Layer.Form.QUALITY]:
         traces = [curve("Quality", *read_curve(layer, recording, span), "@muted", width=1)]
         traces[0]["showlegend"] = False

@@ -25,6 +25,10 @@ export class Editor {
     return HINTS[this.tool];
   }
 
+  get isMidway() {
+    return this.#begun !== null;
+  }
+
   choose(tool) {
     this.tool = tool;
     this.surface.hidden = tool === "zoom";
@@ -127,6 +131,7 @@ export class Editor {
   }
 
   async #post(address, body) {
+    this.say("Saving…");
     const headers = { "X-CSRFToken": this.root.dataset.token };
     const answer = await fetch(address, { method: "POST", body, headers }).catch(() => null);
     const list = answer && (await replacePart("edits", answer));

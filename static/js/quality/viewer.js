@@ -39,6 +39,7 @@ function onCursor(time) {
 
 function rememberPlace() {
   const place = `?from=${view.span[0].toFixed(4)}&to=${view.span[1].toFixed(4)}`;
+  if (place !== location.search && !editor.isMidway) say("");
   history.replaceState(null, "", place);
   for (const link of document.querySelectorAll("[data-keeps-place]")) link.search = view.zoomed ? place : "";
 }
@@ -56,7 +57,6 @@ async function onFigure({ busy }) {
 function nextFlag() {
   const time = view.figure.next_flag_s;
   if (time === null) return say("Nothing further on is flagged.");
-  say("");
   view.moveCursor(time, Math.min(view.length, CLOSE_UP_S));
 }
 
