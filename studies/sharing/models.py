@@ -1,0 +1,74 @@
+from django.db import models
+from django.urls import reverse
+from django.utils import timezone
+
+from studies.access.models import Study, StudyRows, User
+from studies.catalog.models import Stimulus
+from studies.runs.models import Run
+
+
+class ShareLink(models.Model):
+    """Lets whoever holds its address read the chosen runs and video pages."""
+
+    class State(models.TextChoices):
+        OPEN = "open"
+        SUSPENDED = "suspended"
+        EXPIRED = "expired"
+        REVOKED = "revoked"
+
+    STUDY_PATH = "study"
+    study = models.ForeignKey(Study, models.CASCADE, related_name="share_links")
+    label = models.CharField(max_length=100)  # for the owners; guests never see it
+    token_digest = models.CharField(max_length=64, unique=True)
+    password_hash = models.CharField(max_length=256, blank=True)
+    created_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
+    expires_at = models.DateTimeField()
+    revoked_at = models.DateTimeField(null=True)
+    suspended_at = models.DateTimeField(null=True)
+
+    runs = models.ManyToManyField(Run, related_name="share_links", blank=True)
+    stimuli = models.ManyToManyField(Stimulus, related_name="share_links", blank=True)
+    with_media = models.BooleanField(default=False)
+    with_small_groups = models.BooleanField(default=False)
+    with_individuals = models.BooleanField(default=False)
+
+    objects = StudyRows.as_manager()
+
+    class Meta:
+        ordering = ["-pk"]
+
+    def __str__(self) -> str:
+        return self.label
+
+    def get_absolute_url(self) -> str:
+        return reverse("sharing:link", args=[self.study.slug, self.pk])
+
+    @property
+    def state(self) -> State:
+        if self.revoked_at:
+            return self.State.REVOKED
+        if self.expires_at <= timezone.now():
+            return self.State.EXPIRED
+        return self.State.SUSPENDED if self.suspended_at else self.State.OPEN
+
+
+class LinkEvent(models.Model):
+    """Something that a guest did. Nothing is kept about who they were."""
+
+    class Kind(models.TextChoices):
+        OPENED = "opened"
+        WRONG_PASSWORD = "wrong password"
+
+    STUDY_PATH = "link__study"
+    link = models.ForeignKey(ShareLink, models.CASCADE, related_name="events")
+    kind = models.CharField(max_length=20, choices=Kind)
+    at = models.DateTimeField(default=timezone.now)
+
+    objects = StudyRows.as_manager()
+
+    class Meta:
+        ordering = ["-at"]
+
+    def __str__(self) -> str:
+        return self.get_kind_display()
