@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from processing.alignment.placement import Placement
-from processing.alignment.triggers import label_events, trigger_events
 from processing.arrays import open_array
 from processing.errors import InputError
 from processing.kinds import Kind
 from processing.signals import Event, Signal
+from processing.triggers import label_events, trigger_events
 from studies.catalog.models import Visit
 from studies.recordings.models import Channel, Recording
 

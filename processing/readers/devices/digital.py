@@ -1,8 +1,8 @@
 """Events from a device's digital input."""
 
-from processing.alignment.triggers import trigger_events
 from processing.readers.recording import Channel
 from processing.signals import Event, Signal
+from processing.triggers import trigger_events
 
 
 def pulses(channel: Channel) -> tuple[Event, ...]:

@@ -5,10 +5,10 @@ from hypothesis import strategies as st
 
 from processing.alignment.markers import align_by_markers
 from processing.alignment.placement import Placement
-from processing.alignment.triggers import trigger_events
 from processing.errors import InputError
 from processing.kinds import Kind
 from processing.signals import Event, Signal
+from processing.triggers import trigger_events
 
 
 def marks(times_s, labels=None):

@@ -4,9 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from processing.alignment.trials import TrialRule, make_trials
-from processing.alignment.triggers import label_events, trigger_events
 from processing.kinds import Kind
 from processing.signals import Event, Signal
+from processing.triggers import label_events, trigger_events
 
 
 def line(values, rate_hz=1000):
