@@ -1,4 +1,4 @@
-"""The Celery app. It only carries job ids: the database owns everything else about a job."""
+"""The Celery app. It only wakes workers: the database owns everything about a job."""
 
 from celery import Celery
 from django.conf import settings

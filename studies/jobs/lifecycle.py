@@ -39,13 +39,14 @@ def send(job: Job) -> None:
         return
 
     def publish() -> None:
+        row = Job.objects.filter(pk=job.pk)
+        row.update(sent_at=Now())  # first, because workers take only jobs that have been sent
         try:
             app = import_string(settings.VALAB_CELERY_APP)
-            app.send_task("valab.run_job", [job.pk], queue=job.queue)
+            app.send_task("valab.run_job", [job.queue], queue=job.queue)
         except Exception as error:
+            row.update(sent_at=None)
             logger.warning("Job %s could not be sent to the broker yet: %s", job.pk, error)
-        else:
-            Job.objects.filter(pk=job.pk).update(sent_at=Now())
 
     transaction.on_commit(publish)
 

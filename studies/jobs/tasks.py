@@ -1,4 +1,4 @@
-"""The only Celery task. Its message is a job's id, and a repeated message does nothing."""
+"""The only Celery task. Its message only says that a queue has work, so a repeat is harmless."""
 
 import threading
 from typing import Any
@@ -7,8 +7,8 @@ from celery import shared_task
 from celery.signals import worker_shutting_down
 from django.db import connection
 
-from studies.jobs import lifecycle
 from studies.jobs.supervise import supervise
+from studies.jobs.turns import claim_in_turn
 
 _stopping = threading.Event()
 
@@ -19,9 +19,9 @@ def _stop_children(**details: Any) -> None:
 
 
 @shared_task(name="valab.run_job")
-def run_job(job_id: int) -> None:
+def run_job(queue: str) -> None:
     try:
-        if not _stopping.is_set() and (job := lifecycle.claim(job_id)):
+        if not _stopping.is_set() and (job := claim_in_turn(queue)):
             supervise(job, _stopping)
     finally:
         connection.close()

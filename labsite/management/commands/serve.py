@@ -1,11 +1,14 @@
 import signal
 import sys
 import tempfile
+import threading
 from argparse import ArgumentParser
 from typing import Any
 
 from django.conf import settings
 from django.core.management.base import BaseCommand
+from django.urls import get_resolver
+from django.utils.module_loading import import_string
 
 from studies.files.store import MAX_REQUEST_BYTES
 from studies.jobs.lifeline import exit_with_parent
@@ -25,6 +28,7 @@ class Command(BaseCommand):
         from labsite.wsgi import application
 
         exit_with_parent()
+        threading.Thread(target=_warm_up, daemon=True).start()
         signal.signal(signal.SIGTERM, lambda *_: sys.exit())
         # Uploads are buffered beside the lab's other data, not in a shared or small /tmp.
         buffers = settings.VALAB_HOME / "buffers"
@@ -44,3 +48,9 @@ class Command(BaseCommand):
             max_request_body_size=MAX_REQUEST_BYTES,
             **(behind_proxy if settings.VALAB_URL.startswith("https://") else {}),
         )
+
+
+def _warm_up() -> None:
+    """So that neither the first page nor the first job waits for imports."""
+    get_resolver().check()
+    import_string(settings.VALAB_CELERY_APP)
