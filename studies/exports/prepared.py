@@ -1,0 +1,60 @@
+"""Downloads that take a job to make, and wait on the server until they are replaced."""
+
+from pathlib import Path
+
+from django.db import transaction
+from django.http import Http404, HttpResponseBase
+
+from studies.access import audit
+from studies.access.models import Study, User
+from studies.access.permissions import Request
+from studies.exports.models import PreparedDownload
+from studies.files.responses import file_response
+from studies.files.store import keep, release_unused, stage
+from studies.jobs import lifecycle
+from studies.jobs.attempt import Attempt
+from studies.jobs.declare import Task
+from studies.jobs.models import Job
+
+
+def latest(study: Study, kind: str) -> PreparedDownload | None:
+    return study.downloads.select_related("job", "file").filter(kind=kind).first()
+
+
+@transaction.atomic
+def prepare(study: Study, user: User | None, kind: str, work: Task, title: str) -> Job:
+    """Queues `work`, which ends with `publish`, unless it is already on its way."""
+    Study.objects.select_for_update().get(pk=study.pk)
+    if (earlier := latest(study, kind)) and earlier.job.is_active:
+        return earlier.job
+    discard_prepared(study, kind)
+    job = work.enqueue(study, user, title)
+    study.downloads.create(kind=kind, job=job)
+    return job
+
+
+def publish(attempt: Attempt, path: Path, name: str, page_url: str) -> None:
+    """`path` is in the attempt's scratch folder, and `page_url` offers the download."""
+    staged = stage(path, name)
+    with attempt.publishing(result_url=page_url):
+        attempt.study.downloads.filter(job=attempt.job).update(file=keep(attempt.study, staged))
+        release_unused(attempt.study)  # an old job that was tried again has no row to fill
+
+
+@transaction.atomic
+def discard_prepared(study: Study, kind: str | None = None) -> None:
+    """Of every kind by default: they hold everyone, so a withdrawal must take them all."""
+    downloads = study.downloads.filter(kind=kind) if kind else study.downloads.all()
+    for download in downloads.select_related("job"):
+        lifecycle.cancel(download.job)
+    downloads.delete()
+    release_unused(study)
+
+
+def prepared_response(request: Request, study: Study, kind: str) -> HttpResponseBase:
+    """For a view that has authorised the user."""
+    download = latest(study, kind)
+    if download is None or download.file is None:
+        raise Http404
+    audit.record(study, request.user, "Downloaded the study", download.file.name)
+    return file_response(request, download.file)
