@@ -16,5 +16,5 @@ def balanced_order(videos: int, number: int) -> list[int]:
     return order if number < videos else order[::-1]
 
 
-def least_used_order(videos: int, used: Iterable[int]) -> int:
+def least_used_order(videos: int, used: Iterable[int | None]) -> int:
     return min(range(order_count(videos)), key=Counter(used).__getitem__)

@@ -78,7 +78,7 @@ def consent(link: RatingLink, text_digest: str) -> None:
     videos = list(task.videos.all())
     if not videos:
         raise InputError("There are no videos to rate. Please tell whoever sent you the link.")
-    used = task.links.exclude(order_number=None).values_list("order_number", flat=True)
+    used = task.links.values_list("order_number", flat=True)
     link.order_number = least_used_order(len(videos), used)
     link.agreed_text = task.consent_text
     link.consented_at = link.heard_at = timezone.now()

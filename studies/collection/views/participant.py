@@ -22,6 +22,8 @@ from studies.collection.receiving import receive
 from studies.collection.reports import MOST_BYTES, Delivery
 from studies.pages.conventions import form_page
 
+_PLAYS_FETCHED_VIDEOS = {"media-src": ["'self'", "blob:"]}
+
 
 def _link(token: str) -> RatingLink:
     if (link := links.open_link(token)) is None:
@@ -32,7 +34,7 @@ def _link(token: str) -> RatingLink:
 @login_not_required
 @form_page
 @never_cache
-@csp_update({"media-src": ["'self'", "blob:"]})  # videos are fetched whole, so as not to stall
+@csp_update(_PLAYS_FETCHED_VIDEOS)  # type: ignore[arg-type]  # its types omit URL parameters
 def rate(request: HttpRequest, rating_token: str) -> HttpResponse:
     link, problem = links.open_link(rating_token), ""
     if link is None:
