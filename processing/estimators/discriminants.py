@@ -10,47 +10,46 @@ from processing.signals import Floats, Mask
 RIDGE = 1e-4
 
 
+def class_shares(positive: Mask, subsets: Mask) -> Floats:
+    """Each row's share of its class in each subset, as (subset, class, row)."""
+    members = subsets[:, None, :] & np.array([~positive, positive])
+    return members / members.sum(axis=2, keepdims=True).clip(min=1)
+
+
 @dataclass(frozen=True, eq=False)
 class Gaussians:
-    """Arrays are (subset, class, ...). Each rule gives the log odds of the positive class."""
+    """Arrays are (subset, class, ...). Rules give the positive class's log odds at equal priors."""
 
-    priors: Floats
     means: Floats
     covariances: Floats
 
     @classmethod
     def fit(cls, values: Floats, positive: Mask, subsets: Mask) -> "Gaussians":
         """`subsets` is (subset, row), and each holds both classes."""
-        members = subsets[:, None, :] & np.array([~positive, positive])
-        counts = members.sum(axis=2, keepdims=True)
-        shares = members / counts
+        shares = class_shares(positive, subsets)
         means = shares @ values
         products = (values[:, :, None] * values[:, None, :]).reshape(len(values), -1)
         squares = (shares @ products).reshape(*means.shape, -1)
         covariances = squares - means[..., None] * means[..., None, :]
-        priors = counts[..., 0] / counts.sum(axis=1)
-        return cls(priors, means, covariances + RIDGE * np.eye(values.shape[1]))
+        return cls(means, covariances + RIDGE * np.eye(values.shape[1]))
 
     def quadratic(self, subset: int, values: Floats) -> Floats:
         offsets = values - self.means[subset][:, None]
         covariances = self.covariances[subset]
         distances = (offsets * np.linalg.solve(covariances, offsets.mT).mT).sum(axis=2)
         costs = distances + np.linalg.slogdet(covariances).logabsdet[:, None]
-        return (costs[0] - costs[1]) / 2 + self._prior_odds(subset)
+        return (costs[0] - costs[1]) / 2
 
     def linear(self, subset: int, values: Floats) -> Floats:
         offsets, step, pooled = self._pooled(subset, values)
-        return offsets @ np.linalg.solve(pooled, step) + self._prior_odds(subset)
+        return offsets @ np.linalg.solve(pooled, step)
 
     def each_alone(self, subset: int, values: Floats) -> Floats:
         """The linear rule on one feature at a time, as (row, feature)."""
         offsets, step, pooled = self._pooled(subset, values)
-        return offsets * step / np.diag(pooled) + self._prior_odds(subset)
+        return offsets * step / np.diag(pooled)
 
     def _pooled(self, subset: int, values: Floats) -> tuple[Floats, Floats, Floats]:
         low, high = self.means[subset]
-        pooled = np.tensordot(self.priors[subset], self.covariances[subset], 1)
+        pooled = self.covariances[subset].mean(axis=0)
         return values - (low + high) / 2, high - low, pooled
-
-    def _prior_odds(self, subset: int) -> float:
-        return float(np.log(self.priors[subset, 1] / self.priors[subset, 0]))

@@ -11,6 +11,7 @@ from itertools import groupby
 import numpy as np
 from scipy.special import expit
 
+from processing.estimators.discriminants import class_shares
 from processing.signals import Floats, Mask
 
 # Adam's usual constants.
@@ -56,7 +57,10 @@ def train_networks(
     learning_rate: float,
     seed: int,
 ) -> list[list[Network]]:
-    """A network for each subset of each set of examples, by full-batch Adam on cross-entropy."""
+    """A network for each subset of each set of examples, by full-batch Adam on cross-entropy.
+
+    The two classes count equally, however many rows they have.
+    """
     networks: list[list[Network]] = [[] for _ in examples]
     for parts in _stacks(examples):
         stack = _Stack([part for _, part in parts], seed)
@@ -102,7 +106,7 @@ class _Stack:
             count, length = part.subsets.shape
             self._half_inputs[place, :length, :-1] = part.values / 2
             self._signs[place, :, :length] = np.where(part.positive, 1, -1)
-            shares = part.subsets / part.subsets.sum(axis=1, keepdims=True)
+            shares = class_shares(part.positive, part.subsets).mean(axis=1)
             self._half_shares[place, :count, :length] = shares / 2
         self._half_inputs_by_column = self._half_inputs.mT.copy()
         self._activity = np.empty((len(parts), nodes, subsets, rows), np.float32)

@@ -85,7 +85,7 @@ def personal_sections(data: Measures, found: Sequence[Episode]) -> list[Section]
         blocks: list[Block] = [_over_time(data, feature, rows) for feature in data.features]
         if own := [each for each in found if windows.participant[each.rows[0]] == person]:
             blocks.insert(1, episode_table(windows, own))
-        sections.append(Section(title="ECG and pulse over time", blocks=blocks, participant=person))
+        sections.append(Section(title="Absolute differences", blocks=blocks, participant=person))
     return sections
 
 
@@ -128,6 +128,8 @@ def _bland_altman(data: Measures, feature: Feature, found: Agreement) -> Chart:
 def _over_time(data: Measures, feature: Feature, rows: Ints) -> Chart:
     windows, (ecg, pulse) = data.windows, _pair(data, feature)
     gap, middles_s = np.abs(pulse - ecg), (windows.start_s + windows.end_s) / 2
+    is_rate = feature == data.features[0]
+    mark = "line+points" if is_rate else "line"
     series, visits = [], list(windows[rows].by_visit())
     for visit, own in visits:
         shown = _peaks(rows[own], np.nan_to_num(gap, nan=-1))
@@ -137,8 +139,7 @@ def _over_time(data: Measures, feature: Feature, rows: Ints) -> Chart:
         shown = np.insert(shown, breaks, shown[breaks - 1])
         name = f"Visit {visit.name}" if len(visits) > 1 else "Difference"
         line = _points(name, windows, shown, middles_s, gap)
-        series.append(line.model_copy(update={"mark": "line+points", "y": cells(values)}))
-    is_rate = feature == data.features[0]
+        series.append(line.model_copy(update={"mark": mark, "y": cells(values)}))
     if is_rate and len(lone := rows[np.isnan(ecg[rows]) != np.isnan(pulse[rows])]):
         height = np.full(len(gap), np.fmax.reduce(gap[rows], initial=TOLERANCE_BPM))
         marked = _points(
@@ -149,7 +150,7 @@ def _over_time(data: Measures, feature: Feature, rows: Ints) -> Chart:
         title=feature.label,
         note="Click a spike to open both raw signals at that moment." if is_rate else "",
         x=Axis(label="Time in the visit (s)"),
-        y=Axis(label="Absolute difference" + (f" ({feature.unit})" if feature.unit else "")),
+        y=Axis(label=f"Absolute difference ({feature.unit})" if is_rate else feature.unit),
         series=series,
         size="full" if is_rate else "small",
         individual=True,

@@ -40,7 +40,7 @@ def spread(data: Measures, outcome: Outcome) -> list[Block]:
                     states += [state] * (len(drawn) - len(states))
             series.append(Series(name=signal, mark="box", x=states, y=cells(drawn)))
         x, y = Axis(format="text"), Axis(label=feature.unit)
-        charts.append(Chart(title=feature.label, x=x, y=y, series=series, size="small"))
+        charts.append(Chart(title=feature.label, x=x, y=y, series=series))
     table = Table(
         title="Spread and outliers",
         note=f"An outlier lies over {_TUKEY} interquartile ranges outside the quartiles.",

@@ -18,6 +18,7 @@ from processing.kinds import Kind
 from processing.settings import Names
 
 HEART_KINDS = (Kind.ECG, Kind.PPG, Kind.BEAT_INTERVAL)  # the first that a study has is used
+MOST_PUBLISHED_WINDOWS = 500  # of one person
 _WINDOWS_S = (300.0, 120.0, 60.0, 30.0, 20.0, 10.0)
 _STEPS_IN_A_WINDOW = 10
 
@@ -114,7 +115,11 @@ class PersonalKld(Description[PersonalKldSettings]):
 
     def seconds(self, workload: Workload, settings: PersonalKldSettings) -> float:
         rows = min(workload.training_windows, settings.max_training_windows)
-        training = 3e-8 * workload.folds * (rows + 50) * settings.epochs
+        folds = workload.folds
+        if workload.published:
+            rows = min(workload.windows // workload.participants, MOST_PUBLISHED_WINDOWS)
+            folds = rows * workload.participants
+        training = 2e-8 * folds * (rows + 50) * settings.epochs
         return 3 + 1e-4 * min(workload.channels, 3) * workload.recorded_s + training
 
 

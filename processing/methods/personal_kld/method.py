@@ -18,7 +18,7 @@ from processing.evaluation.splits import Split
 from processing.features.extract import extract
 from processing.features.table import FeatureTable
 from processing.kinds import Kind
-from processing.methods.personal_kld import HEART_KINDS, PersonalKldSettings
+from processing.methods.personal_kld import HEART_KINDS, MOST_PUBLISHED_WINDOWS, PersonalKldSettings
 from processing.methods.personal_kld.classes import sort_classes
 from processing.methods.personal_kld.cohort import Cohort, by_class
 from processing.methods.personal_kld.report import findings
@@ -29,7 +29,6 @@ from processing.windows import Windows
 
 LEARNING_RATE = 0.01
 PUBLISHED_WINDOWS = 100  # the last of each trial
-MOST_PUBLISHED_WINDOWS = 500  # of one person
 _FOLDS_IN_A_BATCH = 100
 _SIGNALS = {
     "heartbeats (ECG or pulse)": HEART_KINDS,
@@ -131,7 +130,7 @@ class PersonalKldMethod(Method[PersonalKldSettings, Data, Classifier]):
             totals = np.minimum.outer(list(map(len, trials)), range(1, PUBLISHED_WINDOWS + 1)).sum(
                 0
             )
-            count = max(np.count_nonzero(totals <= MOST_PUBLISHED_WINDOWS), 1)
+            count = max(int((totals <= MOST_PUBLISHED_WINDOWS).sum()), 1)
             last = np.concatenate([trial[-count:] for trial in trials])
             splits += [
                 Split(f"{person}, window {n + 1}", np.delete(last, n), last[[n]])

@@ -40,7 +40,7 @@ def _ranking(found: Screening, ranked: list[str]) -> Chart:
     return Chart(
         title="How far each feature parts the classes",
         x=Axis(format="text"),
-        y=Axis(label="Kullback-Leibler divergence (bits)"),
+        y=Axis(label="KL divergence (bits)"),
         series=[
             Series(name=name, mark="bars", x=list(ranked[own]), y=cells(divergences[own]), colour=c)
             for name, own, c in parts

@@ -95,9 +95,9 @@ def _below_chance(outcome: Outcome, protocol: Protocol) -> list[str]:
     if protocol is not Protocol.PERSONAL or not found or found.high is None or found.high >= 0.5:
         return []
     return [
-        "The model is clearly worse than a guess. That happens when levels drift through a visit "
-        "and the classes alternate: a held-out trial then resembles its neighbours in time, which "
-        "are of the other class. The unseen-people protocol does not have this trap."
+        "The model is clearly worse than a guess. That can happen when levels drift through a "
+        "visit and the classes alternate: a held-out trial then resembles its neighbours in time, "
+        "which are of the other class. The unseen-people protocol does not have this trap."
     ]
 
 

@@ -51,7 +51,7 @@ class WeightedFusion(Description[FusionSettings]):
 
     def seconds(self, workload: Workload, settings: FusionSettings) -> float:
         rows = min(workload.training_windows, settings.max_training_windows)
-        searches = workload.folds * (workload.channels + 1)
+        searches = (1 if workload.published else workload.folds) * (workload.channels + 1)
         return (
             3 + 1e-4 * workload.channels * workload.recorded_s + searches * (0.08 + 2e-6 * rows**2)
         )

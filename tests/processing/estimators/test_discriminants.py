@@ -12,7 +12,9 @@ FITTED = Gaussians.fit(VALUES, POSITIVE, SUBSETS)
 
 
 def reference_odds(values):
-    fitted = LinearDiscriminantAnalysis("lsqr").fit(values[SUBSETS[2]], POSITIVE[SUBSETS[2]])
+    fitted = LinearDiscriminantAnalysis("lsqr", priors=[0.5, 0.5]).fit(
+        values[SUBSETS[2]], POSITIVE[SUBSETS[2]]
+    )
     return pytest.approx(fitted.decision_function(values), abs=0.02)
 
 
@@ -25,7 +27,7 @@ def test_the_quadratic_rule_is_the_log_ratio_of_two_normal_densities():
     def log_density(members):
         own = VALUES[members & SUBSETS[2]]
         covariance = np.cov(own.T, ddof=0) + RIDGE * np.eye(3)
-        return multivariate_normal(own.mean(axis=0), covariance).logpdf(VALUES) + np.log(len(own))
+        return multivariate_normal(own.mean(axis=0), covariance).logpdf(VALUES)
 
     assert FITTED.quadratic(2, VALUES) == pytest.approx(
         log_density(POSITIVE) - log_density(~POSITIVE)

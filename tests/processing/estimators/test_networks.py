@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier
+from sklearn.utils import compute_sample_weight
 
 from processing.estimators.networks import Examples, Network, train_networks
 
@@ -36,8 +37,9 @@ def test_training_follows_scikit_learn_from_the_same_start(features):
         (len(start.hidden),), "logistic", alpha=0, learning_rate_init=0.01, max_iter=300,
         n_iter_no_change=300,
     )  # fmt: skip
+    values, positive = data.values[data.subsets[2]], data.positive[data.subsets[2]]
     with pytest.warns(ConvergenceWarning):
-        reference.fit(data.values[data.subsets[2]], data.positive[data.subsets[2]])
+        reference.fit(values, positive, compute_sample_weight("balanced", positive))
 
     ours = train([data], epochs=300)[0][2]
 
