@@ -1,5 +1,6 @@
 """The job that adds a reviewed batch to the study. Each file comes in whole or not at all."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -83,13 +84,16 @@ def _erase_added(batch: Batch) -> None:
 def _log_doubts(attempt: Attempt, visits: set[Visit]) -> None:
     rows = Visit.objects.filter(pk__in=[visit.pk for visit in visits])
     rows = rows.select_related("participant__study").order_by("participant__sort_key", "name")
+    doubted = defaultdict(list)
     for visit in rows.prefetch_related("trials", "recordings__channels"):
         for recording in visit.recordings.all():
-            if doubt := doubt_about(recording, visit):
-                attempt.log(f"{visit}, {recording}: {doubt}")
-        for notes in visit.kept_ratings.values_list("notes", flat=True):
+            doubted[doubt_about(recording, visit)].append(f"{visit}, {recording}")
+        for name, notes in visit.kept_ratings.values_list("name", "notes"):
             for note in notes:
-                attempt.log(f"{visit}: {note}")
+                doubted[note].append(f"{visit}, {name}")
+    for doubt, (first, *others) in doubted.items():
+        if doubt:
+            attempt.log(f"{first}{f' and {len(others):,} more' if others else ''}: {doubt}")
 
 
 class _Addition:

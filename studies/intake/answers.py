@@ -54,3 +54,7 @@ class Preview(BaseModel):
     channels: list[SeenChannel] = []
     dimensions: dict[str, SeenDimension] = {}
     notes: list[str] = []
+
+    @property
+    def lacks_scale(self) -> bool:
+        return any(seen.open for seen in self.dimensions.values())

@@ -69,7 +69,7 @@ class CorrectionForm(forms.Form):
         columns = [("", found), *((name, name) for name in self.file_set.columns)]
         self.fields["time_column"] = _choice("Time column", columns)
         self.fields["time_unit"] = _choice("Its unit", [("", "Automatic"), *_TIME_UNITS.items()])
-        if not self.preview.time_column or self.preview.lacks_rate or self.answers.rate_hz:
+        if not self.preview.figure or self.preview.lacks_rate or self.answers.rate_hz:
             self.fields["rate_hz"] = _number("Or rows a second (Hz)", min_value=1e-4, max_value=1e6)
         if abs(first_s := self.preview.first_time_s) > 1 or self.answers.zero != "first row":
             zeros = [("first row", "The first row"), ("time column", f"{first_s:g} s before it")]
@@ -82,7 +82,7 @@ class CorrectionForm(forms.Form):
         for number, name in enumerate(self._channel_names):
             kind = _LEAVE_OUT if name in skipped else self.channels[name].kind
             self._cell(f"kind{number}", _choice(f"Kind of {name}", _KINDS), kind)
-            unit = _text(f"Unit of {name} in the file", "As read")
+            unit = _text(f"Unit of {name} in the file", "Automatic")
             self._cell(f"unit{number}", unit, self.answers.units.get(name))
 
     def _add_dimension(

@@ -27,7 +27,11 @@ class State(StrEnum):
 class Part:
     """A cell's signals or its ratings: how much of each that the study has, from 0 to 1."""
 
-    shares: dict[str, float] = field(default_factory=dict)
+    showings: dict[str, list[float]] = field(default_factory=dict)
+
+    @property
+    def shares(self) -> dict[str, float]:
+        return {name: sum(shares) / len(shares) for name, shares in self.showings.items()}
 
     @property
     def state(self) -> State:
@@ -43,8 +47,7 @@ class Part:
         )
 
     def note(self, name: str, share: float) -> None:
-        """Of several showings, the worst counts."""
-        self.shares[name] = min(share, self.shares.get(name, 1))
+        self.showings.setdefault(name, []).append(share)
 
 
 @dataclass

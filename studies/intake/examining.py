@@ -1,6 +1,6 @@
 """Looks into one file of a batch: what it holds, what is wrong, and what must be asked."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import astuple
 from datetime import UTC
 from pathlib import Path
@@ -178,10 +178,10 @@ def widen(dimensions: dict[str, SeenDimension], more: dict[str, SeenDimension]) 
         old.open |= new.open
 
 
-def _first_seconds(channels: Iterable[Channel], by_sample: bool) -> Figure:
+def _first_seconds(channels: Sequence[Channel], by_sample: bool) -> Figure:
     fastest_hz = max(channel.rate_hz or 1 for channel in channels)
     span = _MOST_SAMPLES / 4 if by_sample else min(_FIRST_SECONDS, _MOST_SAMPLES / fastest_hz)
-    lanes = []
+    lanes, height = [], max(44, 160 // len(channels))
     for number, channel in enumerate(channels):
         values = channel.values[:_MOST_SAMPLES]
         if channel.times_s is None or by_sample:
@@ -189,7 +189,9 @@ def _first_seconds(channels: Iterable[Channel], by_sample: bool) -> Figure:
         else:
             times = channel.times_s[:_MOST_SAMPLES] - channel.times_s[0]
         trace = curve(
-            channel.name, times[times <= span], values[times <= span], colour(None, number)
+            channel.name, times[times <= span], values[times <= span], colour(None, number), width=1
         )
-        lanes.append(Lane(channel.name + f" ({channel.unit})" * bool(channel.unit), [trace], 44))
+        lanes.append(
+            Lane(channel.name + f" ({channel.unit})" * bool(channel.unit), [trace], height)
+        )
     return lanes_figure(lanes, "Sample" if by_sample else "Time from each channel's start (s)")

@@ -49,7 +49,7 @@ def _trial_lane(trials: Sequence[Trial], span: Span) -> Lane:
         "y": [0] * len(trials),
         "width": 2,
         "text": [
-            plain(t.stimulus.code) if t.duration_s > wide_s * len(t.stimulus.code) * 0.8 else ""
+            plain(t.stimulus.code) if t.duration_s > wide_s * len(t.stimulus.code) * 0.75 else ""
             for t in trials
         ],
         "textposition": "inside",

@@ -124,7 +124,8 @@ def _describe(study: Study, plan: StudyPlan) -> None:
     study.refresh_from_db()
     study.simulated |= plan.simulated
     study.time_zone = plan.time_zone or study.time_zone
-    if plan.name and study.name == study.slug:
+    # A command makes a study with no name but its slug. In the browser, someone chose it.
+    if plan.name and study.name == study.slug and not study.batches.exists():
         study.name = plan.name[:120]
     study.save()
 

@@ -60,21 +60,18 @@ class Codes:
 
 def participant_in(name: str, known: Codes) -> str:
     """A known code or else one that looks like a code. Empty if there is neither."""
-    numbers = []
-    for place in (_VISIT.sub("", place) for place in places(name)):
-        code = known.within(place)
-        # A bare number may as well count runs or clips, so anything better comes first.
-        if code and not code.isdigit():
+    stem, *folders = (_VISIT.sub("", place) for place in places(name))
+    for place in (stem, *folders):
+        if (code := known.within(place)) and not code.isdigit():
             return code
         if labelled := _LABELLED.search(place):
             return known.learn((labelled[1] or labelled[2])[:CODE_LENGTH])
-        numbers.append((place, code))
-    for place, _ in numbers:
-        if lettered := _LETTERED.search(place):
-            number = re.sub(r"\D", "", lettered[1])
-            return known.learn(number if number in known else lettered[1][:CODE_LENGTH])
-    folders = [code for place, code in numbers[1:] if code and place.isdigit()]
-    return next(iter(folders), numbers[0][1])
+    if lettered := next(filter(None, map(_LETTERED.search, (stem, *folders))), None):
+        number = re.sub(r"\D", "", lettered[1])
+        return known.learn(number if number in known else lettered[1][:CODE_LENGTH])
+    # Anywhere else, a bare number may as well count runs or clips.
+    numbers = (*folders, re.split(r"[_ ]", stem)[0])
+    return next((known.learn(number) for number in numbers if number in known), "")
 
 
 def visit_in(name: str) -> str:

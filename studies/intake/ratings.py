@@ -1,10 +1,12 @@
 """Keeps a visit's ratings whole, and its trials' ratings in step with them."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
+import numpy as np
 from django.db import transaction
 
 from processing import study as plain
@@ -50,11 +52,12 @@ def _cut(visit: Visit) -> _Cut:
     for kept in cut.sources:
         code = kept.stimulus or stimulus_in(kept.name, shown, visit.participant.code)
         if not trials or (code and code not in shown):
-            kept.notes = [f"{kept.name} waits for {f'a trial of {code}' if code else 'trials'}."]
+            kept.notes = [f"It waits for {f'a trial of {code}' if code else 'trials'}."]
             continue
         try:
+            file = _without_strange_labels(kept.file(), shown)
             trials, kept.notes = attach_ratings(
-                trials, kept.file(), visit.started_at, zone, shown.learn(code)
+                trials, file, visit.started_at, zone, shown.learn(code)
             )
         except InputError as error:
             kept.notes = [str(error)]
@@ -63,6 +66,26 @@ def _cut(visit: Visit) -> _Cut:
         for rating in trial.ratings:
             cut.ratings[_identity(Annotation.from_rating(row, rating))] = row, rating
     return cut
+
+
+def _without_strange_labels(file: "RatingFile", shown: Codes) -> "RatingFile":
+    """A log on one running clock may number its videos. Then its times alone say where it goes."""
+    if any(trace.times_s is None or shown.within(trace.stimulus) for trace in file.traces):
+        return file
+    pieces = defaultdict(list)
+    for trace in file.traces:
+        pieces[trace.dimension, trace.rater].append(trace)
+    joined = []
+    for parts in pieces.values():
+        times_s, values = np.hstack([np.array([part.times_s, part.values]) for part in parts])
+        order = np.argsort(times_s)
+        owners = np.repeat(np.arange(len(parts)), [len(part.values) for part in parts])[order]
+        # Clocks that each start again would take turns from one sample to the next.
+        turns = np.count_nonzero(np.diff(owners))
+        if len(parts) < 2 or turns > len(owners) / 10 or not np.diff(times_s[order]).all():
+            return file
+        joined.append(replace(parts[0], times_s=times_s[order], values=values[order], stimulus=""))
+    return replace(file, traces=tuple(joined))
 
 
 @contextmanager

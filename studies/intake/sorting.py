@@ -91,7 +91,11 @@ def _sort(group: FileGroup, folder: Path) -> Sorted:
     if head is None or not len(head):
         problem = f"{group.name} has a header but no rows. Export it again."
         return Sorted(Content.NOTHING, group, problem=problem)
-    return Sorted(_content(head, group.entry.relative_to(folder)), group, tuple(head.names))
+    content = _content(head, group.entry.relative_to(folder))
+    if content == Content.RECORDING and not head.shape.numeric:
+        problem = f"{group.name} has no column of numbers, and is no list that VA Lab knows."
+        return Sorted(Content.NOTHING, group, tuple(head.names), problem)
+    return Sorted(content, group, tuple(head.names))
 
 
 def _content(head: Table, path: Path) -> Content:
@@ -99,7 +103,8 @@ def _content(head: Table, path: Path) -> Content:
     who, what, time = head.find(*PARTICIPANT), head.find(*STIMULUS), find_time_column(head)
     rated = in_header & {*DIMENSIONS, "rating"} or head.find(*EMOTION)
     if head.find(*_STARTS):
-        return Content.TRIALS if who or "trials" in in_name else Content.EVENTS
+        for_many = who or (what and head.find("id")) or head.find("start 2")
+        return Content.TRIALS if for_many else Content.EVENTS
     if not time and not what and in_name & _PEOPLE_WORDS:
         return Content.PARTICIPANTS
     if not time and not who and (in_name & _STIMULI_WORDS or (what and head.find("title"))):

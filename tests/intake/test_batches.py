@@ -30,6 +30,8 @@ DATED = (
         ("P12_clip_1.csv", ["1", "12"], "12", ""),
         ("P10.csv", ["P1"], "P10", ""),
         ("owl-3 eda.csv", ["owl-3", "owl"], "owl-3", ""),
+        ("12_run_1.csv", ["1", "12"], "12", ""),
+        ("export_1.csv", ["1"], "", ""),
         ("export.csv", ["P01"], "", ""),
     ],
 )
@@ -160,3 +162,13 @@ def test_a_dated_recording_finds_its_visit(cast):
     assert "1 file could not" in job.message
     assert "Say which this belongs to" in Item.objects.get().problem
     assert list(Recording.objects.values_list("visit__name", "offset_s")) == [("2", -10)]
+
+
+def test_ratings_on_one_running_clock_need_not_name_the_stimuli_as_the_trials_do(cast):
+    times = range(60)
+    ratings = table(
+        time_s=times, valence_1_9=[1 + t / 10 for t in times], video=[7] * 30 + [8] * 30
+    )
+    add(cast, {"P01.csv": ratings, "log.csv": TRIALS})
+    traces = Annotation.objects.filter(dimension="valence").order_by("trial__onset_s")
+    assert [row.rating().values[0] for row in traces] == [2, 4.5]

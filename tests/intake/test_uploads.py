@@ -88,7 +88,7 @@ def test_a_whole_study_is_read_in_the_studys_zone_and_not_kept(
     cast.study.time_zone = "Europe/Dublin"
     cast.study.save()
     batch = drop(cast, files)
-    assert "This is a study in the plain layout" in cast.editor.get(ADD).text
+    assert "This looks like a study in the plain layout" in cast.editor.get(ADD).text
     with django_capture_on_commit_callbacks(execute=True):
         run(cast, f"{ADD}{batch.pk}/import/")
     assert not batch.folder.exists()
