@@ -22,6 +22,7 @@ class Player:
     figure: Figure  # from `lanes_figure`
     paths: list[dict[str, Any]] = field(default_factory=list)  # from `plane_path`
     detail_url: str = ""  # answers ?from=&to= with the figure in more detail
+    thumbnails_url: str = ""
 
     @property
     def video_url(self) -> str:

@@ -1,7 +1,8 @@
 // The player that the trial page and the video page share. The address keeps its time and zoom,
-// and any element with `data-seek="12.5"` jumps to that second.
+// and any element with `data-seek="12.5"` jumps to that second; with `data-until`, it zooms too.
 import { clockFor, formatTime } from "./clock.js";
 import { drawPlane } from "./plane.js";
+import { drawStrip } from "./strip.js";
 import { Timeline } from "./timeline.js";
 
 class Player {
@@ -59,7 +60,23 @@ class Player {
 
   #zoomed() {
     this.parts.whole.hidden = !this.timeline.zoomed;
+    this.#showStrip();
     this.#remember();
+  }
+
+  #showStrip() {
+    const { strip, thumbnails } = this.parts;
+    if (strip) drawStrip(strip, thumbnails, this.timeline.span, this.spec.duration_s);
+  }
+
+  #listenToStrip() {
+    const { strip, thumbnails } = this.parts;
+    thumbnails.onload = () => this.#showStrip();
+    new ResizeObserver(() => this.#showStrip()).observe(strip);
+    strip.onclick = ({ offsetX }) => {
+      const [from, to] = this.timeline.span;
+      this.seek(from + (offsetX / strip.clientWidth) * (to - from));
+    };
   }
 
   #show() {
@@ -98,11 +115,16 @@ class Player {
     parts.whole.onclick = () => this.timeline.zoom(this.timeline.whole);
     parts.speed.onchange = () => (clock.playbackRate = Number(parts.speed.value));
     parts.scrubber.oninput = () => this.seek(Number(parts.scrubber.value));
+    if (parts.strip) this.#listenToStrip();
     document.addEventListener("keydown", (event) => this.#press(event));
     document.addEventListener("click", (event) => {
       const target = event.target.closest("[data-seek]");
       if (!target) return;
-      this.seek(Number(target.dataset.seek));
+      const time = Number(target.dataset.seek);
+      const [from, to] = this.timeline.span;
+      this.seek(time);
+      if (target.dataset.until) this.timeline.zoom([time, Number(target.dataset.until)]);
+      else if (time < from || time > to) this.#zoomBy(1);
       this.root.scrollIntoView({ block: "nearest" });
     });
   }

@@ -1,0 +1,150 @@
+"""People's traces on one time grid, and the group's curve through them."""
+
+from dataclasses import dataclass, replace
+from enum import StrEnum
+
+import numpy as np
+
+from processing.signals import Floats, Ints, Mask, Span, Texts
+from processing.study import Scale
+
+_FINEST_STEP_S = 0.1
+_MOST_STEPS = 7200
+_NEUTRAL_ZONE = 1 / 32  # of the scale, either side: a quarter of a point on 1-9
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Equal steps from a video's start to its end."""
+
+    duration_s: float
+
+    @property
+    def count(self) -> int:
+        return min(max(round(self.duration_s / _FINEST_STEP_S), 2), _MOST_STEPS)
+
+    @property
+    def step_s(self) -> float:
+        return self.duration_s / self.count
+
+    @property
+    def times_s(self) -> Floats:
+        """The middle of each step."""
+        return (np.arange(self.count) + 0.5) * self.step_s
+
+    def steps(self, seconds: float) -> int:
+        return max(round(seconds / self.step_s), 1)
+
+    def columns(self, span_s: Span) -> slice:
+        """The steps that a span touches."""
+        first, stop = np.clip(np.array(span_s) / self.step_s, 0, self.count)
+        return slice(int(first + 1e-6), int(np.ceil(stop - 1e-6)))
+
+
+class Source(StrEnum):
+    TRACE = "trace"
+    SINGLE_VALUE = "single value"
+    BODY = "body"
+    PREDICTED_RATING = "predicted rating"
+    PREDICTED_CLASS = "predicted class"
+
+
+@dataclass(frozen=True, eq=False)
+class Measure:
+    """One quantity, for everyone who has it."""
+
+    name: str
+    source: Source
+    people: Texts
+    values: Floats
+    scale: Scale | None = None
+    unit: str = ""
+
+    @property
+    def label(self) -> str:
+        return self.name[:1].upper() + self.name[1:]
+
+    def of(self, rows: Mask) -> "Measure":
+        return replace(self, people=self.people[rows], values=self.values[rows])
+
+    @property
+    def neutral(self) -> float | None:
+        """The scale's middle or, for such as intensity, its foot if that is where people start."""
+        if self.scale is None:
+            return None
+        low, middle = self.scale.low, (self.scale.low + self.scale.high) / 2
+        if self.name in ("valence", "arousal") or low < 0:
+            return middle
+        firsts = self.values[np.arange(len(self.values)), np.isfinite(self.values).argmax(axis=1)]
+        return low if mean(firsts) < (low + middle) / 2 else middle
+
+    def sides(self) -> Floats | None:
+        """1 above neutral, -1 below and 0 at it."""
+        if self.scale is None or self.neutral is None:
+            return None
+        away = self.values - self.neutral
+        return np.sign(away) * (np.abs(away) > _NEUTRAL_ZONE * (self.scale.high - self.scale.low))
+
+
+@dataclass(frozen=True, eq=False)
+class Band:
+    """The mean over people, and its 95% confidence interval at each time by itself."""
+
+    mean: Floats
+    low: Floats
+    high: Floats
+    people: Ints
+
+
+def ratio(above: Floats | Ints, below: Floats | Ints) -> Floats:
+    """NaN where there is nothing to divide by."""
+    return np.asarray(above / np.where(below > 0, below, np.nan))
+
+
+def known(values: Floats) -> Floats:
+    """For sums: what is missing adds nothing."""
+    return np.where(np.isfinite(values), values, 0.0)
+
+
+def mean(values: Floats, axis: int = 0) -> Floats:
+    return ratio(known(values).sum(axis, float), np.isfinite(values).sum(axis))
+
+
+def group_band(values: Floats) -> Band:
+    from scipy.special import stdtrit
+
+    people, centre = np.isfinite(values).sum(axis=0), mean(values)
+    error = np.sqrt(ratio(mean((values - centre) ** 2), people - 1))
+    reach = stdtrit(np.maximum(np.arange(len(values) + 1) - 1, 1), 0.975)[people] * error
+    return Band(centre, centre - reach, centre + reach, people)
+
+
+def thinned(values: Floats, points: int) -> Floats:
+    """Means of neighbours along the last axis, so that no more than `points` remain."""
+    if values.shape[-1] <= points:
+        return values
+    starts = np.arange(points) * values.shape[-1] // points
+    totals = np.add.reduceat(known(values), starts, -1, float)
+    return ratio(totals, np.add.reduceat(np.isfinite(values), starts, -1, int))
+
+
+def smoothed(values: Floats, reach: int) -> Floats:
+    """The mean within `reach` steps either side. What was missing stays so."""
+    from scipy.ndimage import uniform_filter1d
+
+    present = np.isfinite(values)
+    totals, counts = (
+        uniform_filter1d(part.astype(float), 2 * reach + 1, mode="constant")
+        for part in (known(values), present)
+    )
+    return ratio(totals, counts * present)
+
+
+def advanced(values: Floats, steps: int | Ints) -> Floats:
+    """Each row moved earlier, by one number of steps or by its own."""
+    length, moved = values.shape[1], np.full_like(values, np.nan)
+    for row, by in enumerate(np.broadcast_to(steps, len(values)).clip(-length, length)):
+        moved[row, max(-by, 0) : length - max(by, 0)] = values[
+            row, max(by, 0) : length + min(by, 0)
+        ]
+    return moved

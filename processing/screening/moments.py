@@ -1,0 +1,197 @@
+"""The moments of a video: peaks, turning points, and spans of agreement or difference."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from enum import StrEnum
+
+import numpy as np
+
+from processing.cleaning.gaps import runs
+from processing.screening.curves import (
+    Grid,
+    Measure,
+    Source,
+    advanced,
+    group_band,
+    mean,
+    smoothed,
+    thinned,
+)
+from processing.screening.permutation import differs_from_zero, groups_differ
+from processing.signals import Floats, Ints
+
+ALPHA = 0.05
+FEWEST_PEOPLE = 3
+_TENTATIVE_SIZE = 0.4  # of the largest of its kind
+_AGREEING_SHARE = 0.75
+_SHORTEST_SPAN_S = 1.0
+_SPAN_STEPS = 600
+_TURN_REACH_S, _PEAK_REACH_S = 1.5, 4.0
+_SMALLEST_MOVE = 0.03  # of the scale
+_ONSET_SLOPE = 0.25  # of a move's steepest
+
+
+class Kind(StrEnum):
+    PEAK = "peak"
+    TURN = "turn"
+    AGREEMENT = "agreement"
+    DIFFERENCE = "difference"
+
+
+_MOST = {Kind.PEAK: 6, Kind.TURN: 6, Kind.AGREEMENT: 3, Kind.DIFFERENCE: 6}  # for each measure
+
+
+@dataclass(frozen=True)
+class Moment:
+    """`size` is signed: a peak's height over its flanks, a turn's change, or the share of people
+    above (or below) neutral. For a difference it is the gap between the two `groups`.
+    """
+
+    kind: Kind
+    measure: str
+    start_s: float
+    end_s: float
+    size: float
+    p_value: float  # corrected over all times and measures that this kind was sought in
+    groups: tuple[str, ...] = ()  # the highest, then the lowest
+
+    @property
+    def significant(self) -> bool:
+        return self.p_value <= ALPHA
+
+
+def find_moments(
+    measures: Sequence[Measure],
+    grid: Grid,
+    groups: Mapping[str, str] | None = None,
+    fewest: int = FEWEST_PEOPLE,
+) -> list[Moment]:
+    """In time order. `groups` names each person's group.
+
+    Spans are given only where significant. A peak or turn is also given if it passes an
+    uncorrected test, since a small study could otherwise show none.
+    """
+    fewest = max(fewest, FEWEST_PEOPLE)
+    rated = [measure for measure in measures if measure.source is Source.TRACE]
+    compared = rated + [measure for measure in measures if measure.source is Source.BODY]
+    found: list[Moment] = []
+    for measure in rated:
+        level = smoothed(measure.values, grid.steps(0.3))
+        points = [*_peaks(measure, level, grid, fewest), *_turns(measure, level, grid, fewest)]
+        points = [replace(one, p_value=min(one.p_value * len(rated), 1)) for one in _apart(points)]
+        found += _largest([*points, *_agreements(measure, grid, fewest, len(rated))])
+    for measure in compared if groups else ():
+        found += _largest(list(_differences(measure, grid, groups or {}, len(compared))))
+    return sorted(found, key=lambda moment: moment.start_s)
+
+
+def _largest(moments: list[Moment]) -> list[Moment]:
+    moments.sort(key=lambda m: (not m.significant, m.start_s - m.end_s, -abs(m.size)))
+    kept = []
+    for kind, most in _MOST.items():
+        own = [moment for moment in moments if moment.kind is kind]
+        least = _TENTATIVE_SIZE * max((abs(moment.size) for moment in own), default=0)
+        kept += [moment for moment in own if moment.significant or abs(moment.size) >= least][:most]
+    return kept
+
+
+def _apart(points: list[Moment]) -> list[Moment]:
+    """The fall from a peak, or the dip before a rise, is the same moment: keeps the larger."""
+    kept: list[Moment] = []
+    for point in sorted(points, key=lambda moment: -abs(moment.size)):
+        others = (other for other in kept if other.size * point.size < 0)
+        if all(abs(other.start_s - point.start_s) > _TURN_REACH_S for other in others):
+            kept.append(point)
+    return kept
+
+
+def _standing_out(
+    contrast: Floats, height: Floats, measure: Measure, reach: int, fewest: int
+) -> Iterator[tuple[int, float, float]]:
+    """The column, mean and p-value wherever people's `contrast` is clearly not zero and `height`
+    is the most extreme within reach.
+    """
+    from scipy.ndimage import maximum_filter1d
+
+    band, p_values = group_band(contrast), differs_from_zero(contrast)
+    scale = measure.scale
+    whole = scale.high - scale.low if scale else 4 * np.nanstd(measure.values)
+    clear = (band.people >= fewest) & (band.low * band.high > 0)
+    clear &= np.abs(band.mean) > _SMALLEST_MOVE * whole
+    for sign in (1, -1):
+        signed = np.where(np.isnan(height), np.inf, sign * height).round(9)
+        extreme = signed == maximum_filter1d(signed, 2 * reach + 1)
+        for column in runs(extreme & clear & (sign * band.mean > 0) & ~np.isnan(height))[0]:
+            yield int(column), float(band.mean[column]), float(p_values[column])
+
+
+def _reach(seconds: float, grid: Grid) -> int:
+    """Wider in a long film, whose moments are scenes more than seconds."""
+    return grid.steps(seconds * max(grid.duration_s / 300, 1) ** 0.5)
+
+
+def _peaks(measure: Measure, level: Floats, grid: Grid, fewest: int) -> Iterator[Moment]:
+    reach = _reach(_PEAK_REACH_S, grid)
+    contrast = level - (advanced(level, reach) + advanced(level, -reach)) / 2
+    for column, size, p_value in _standing_out(contrast, mean(level), measure, reach, fewest):
+        time_s = float(grid.times_s[column])
+        yield Moment(Kind.PEAK, measure.name, time_s, time_s, size, p_value)
+
+
+def _turns(measure: Measure, level: Floats, grid: Grid, fewest: int) -> Iterator[Moment]:
+    """Each is found where it is steepest, and dated back to where it sets off."""
+    reach = _reach(_TURN_REACH_S, grid)
+    contrast = advanced(level, reach) - advanced(level, -reach)
+    slope = mean(np.diff(level, prepend=np.nan))
+    height = np.nan_to_num(mean(contrast))
+    for column, size, p_value in _standing_out(contrast, height, measure, 2 * reach, fewest):
+        first = max(column - 3 * reach, 0)
+        speed = np.nan_to_num(np.sign(size) * slope[first : column + reach + 1])
+        near = column - reach - first
+        steepest = near + int(speed[near:].argmax())
+        slow = np.flatnonzero(speed[:steepest] < _ONSET_SLOPE * speed[steepest])
+        time_s = float(grid.times_s[first + slow.max(initial=0)])
+        yield Moment(Kind.TURN, measure.name, time_s, time_s, size, p_value)
+
+
+def _steadied(measure: Measure, grid: Grid) -> Floats:
+    """So that one person's twitch does not cut a span in two."""
+    return thinned(smoothed(measure.values, grid.steps(_SHORTEST_SPAN_S)), _SPAN_STEPS).round(9)
+
+
+def _spans(p_values: Floats, grid: Grid) -> Iterator[tuple[slice, float, float, float]]:
+    """Columns, start, end and the largest p-value, which so holds for every time in the span."""
+    edges_s = np.arange(len(p_values) + 1) * grid.count // len(p_values) * grid.step_s
+    for first, stop in zip(*runs(p_values <= ALPHA), strict=True):
+        start_s, end_s = float(edges_s[first]), float(edges_s[stop])
+        if end_s - start_s >= _SHORTEST_SPAN_S:
+            yield slice(first, stop), start_s, end_s, float(p_values[first:stop].max())
+
+
+def _agreements(measure: Measure, grid: Grid, fewest: int, measures: int) -> Iterator[Moment]:
+    sides = replace(measure, values=_steadied(measure, grid)).sides()
+    if sides is None:
+        return
+    p_values, people = measures * differs_from_zero(sides), np.isfinite(sides).sum(axis=0)
+    for side in (1, -1):
+        share = (sides == side).sum(axis=0) / np.maximum(people, 1)
+        agreed = np.where((share >= _AGREEING_SHARE) & (people >= fewest), p_values, 1)
+        for columns, start_s, end_s, p_value in _spans(agreed, grid):
+            size = side * float(share[columns].mean())
+            yield Moment(Kind.AGREEMENT, measure.name, start_s, end_s, size, p_value)
+
+
+def _differences(
+    measure: Measure, grid: Grid, groups: Mapping[str, str], measures: int
+) -> Iterator[Moment]:
+    measure = measure.of(np.isin(measure.people, list(groups)))
+    numbers: Ints
+    names, numbers = np.unique([groups[person] for person in measure.people], return_inverse=True)
+    if len(names) < 2:
+        return
+    values = _steadied(measure, grid)
+    for columns, start_s, end_s, p_value in _spans(measures * groups_differ(values, numbers), grid):
+        means = np.array([mean(mean(values[numbers == n, columns], 1)) for n in range(len(names))])
+        high, low = np.nanargmax(means), np.nanargmin(means)
+        size, ends = float(means[high] - means[low]), (str(names[high]), str(names[low]))
+        yield Moment(Kind.DIFFERENCE, measure.name, start_s, end_s, size, p_value, ends)

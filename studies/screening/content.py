@@ -1,0 +1,102 @@
+"""All that a video's page shows, for members, guests and the offline report alike."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from processing.findings import Table
+from processing.screening.moments import find_moments
+from studies.catalog.models import Stimulus
+from studies.charts.parts import Figure
+from studies.review.player import Player
+from studies.screening import lanes, tables
+from studies.screening.cohort import Cohort, traced
+from studies.screening.selection import DELAYS_S, SHOWINGS, Reader, Selection
+from studies.screening.wording import KINDS, Told, told
+
+MediaUrl = Callable[[Stimulus, str], str]  # given "playable", "poster" or "thumbnails"
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """The costly part, which is cached."""
+
+    figure: Figure
+    paths: list[dict[str, Any]]
+    moments: list[Told]
+    tables: list[Table]
+    heat_choices: dict[str, str]
+    raters: int
+    untouched: int
+    has_traces: bool
+    has_body: bool
+    has_prediction: bool
+
+
+_ANALYSIS = TypeAdapter(Analysis)
+
+
+@dataclass(frozen=True)
+class Content:
+    """For screening/_video.html and _controls.html."""
+
+    cohort: Cohort
+    analysis: Analysis
+    player: Player
+    showings = SHOWINGS
+    delays_s = DELAYS_S
+
+    @property
+    def selection(self) -> Selection:
+        return self.cohort.selection
+
+    @property
+    def moment_kinds(self) -> dict[str, str]:
+        found = {one.moment.kind for one in self.analysis.moments}
+        return {kind.value: label for kind, label in KINDS.items() if kind in found}
+
+
+def video_content(
+    stimulus: Stimulus,
+    selection: Selection,
+    reader: Reader,
+    media_url: MediaUrl,
+    detail_url: str = "",
+) -> Content:
+    cohort = Cohort.of(stimulus, selection, reader)
+    analysis = cohort.sources.remembered(_ANALYSIS, ("page", cohort.key), lambda: _analyse(cohort))
+    grid = cohort.sources.grid
+    player = Player(
+        stimulus,
+        shown_media(stimulus, "playable", reader, media_url),
+        grid.duration_s,
+        analysis.figure,
+        analysis.paths,
+        detail_url if grid.count > lanes.POINTS else "",
+        shown_media(stimulus, "thumbnails", reader, media_url),
+    )
+    return Content(cohort, analysis, player)
+
+
+def shown_media(stimulus: Stimulus, part: str, reader: Reader, media_url: MediaUrl) -> str:
+    return media_url(stimulus, part) if reader.media and getattr(stimulus, f"{part}_id") else ""
+
+
+def _analyse(cohort: Cohort) -> Analysis:
+    grid, tested = cohort.sources.grid, cohort.unaligned + cohort.body
+    moments = find_moments(tested, grid, cohort.groups, cohort.reader.fewest)
+    named = {measure.name: measure for measure in tested}
+    return Analysis(
+        figure=lanes.cohort_figure(cohort, (0, grid.duration_s)),
+        paths=lanes.cohort_paths(cohort),
+        moments=[told(moment, named[moment.measure]) for moment in moments],
+        tables=tables.agreement_table(cohort) + tables.single_values_table(cohort),
+        heat_choices={name: one.label for name, one in lanes.heat_choices(cohort).items()},
+        raters=len({person for one in cohort.ratings for person in one.people.tolist()}),
+        untouched=len(cohort.untouched) if cohort.reader.individuals else 0,
+        has_traces=bool(traced(cohort.ratings)),
+        has_body=bool(cohort.body),
+        has_prediction=bool(cohort.predicted),
+    )

@@ -1,0 +1,186 @@
+"""A cohort's lanes and paths. Their size depends on neither the video's length nor the group's."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from processing.screening.curves import Measure, Source, group_band, mean, thinned
+from processing.signals import Floats, Span
+from studies.charts.lanes import Lane, curve, lanes_figure
+from studies.charts.parts import Figure, Trace, band, colour, numbers, plain
+from studies.review.player import plane_path
+from studies.screening.cohort import Cohort, on_the_plane, traced
+
+POINTS = 480
+_COARSE_POINTS = 200  # for the heat map and single traces
+_MOST_ROWS, _MOST_TRACES = 40, 60
+_RATING_HEIGHT, _BODY_HEIGHT = 112, 60
+
+
+def group_colour(number: int) -> str:
+    return colour(None, number + 1)  # the first is the predictions'
+
+
+@dataclass
+class _Drawing:
+    cohort: Cohort
+    columns: slice
+
+    def cut(self, values: Floats, points: int = POINTS) -> Floats:
+        return thinned(values[..., self.columns], points)
+
+    def times_s(self, points: int = POINTS) -> Floats:
+        return self.cut(self.cohort.sources.grid.times_s, points).round(2)
+
+    def line(self, name: str, values: Floats, shade: str, **style: Any) -> Trace:
+        trace = curve(name, self.times_s(), values, shade, **style)
+        return trace | {"y": numbers(values, 4), "legendgroup": plain(name)}
+
+    def means(self, measure: Measure, shade: str) -> list[Trace]:
+        bands, lines = [], []
+        for number, (group, part) in enumerate(self.cohort.parts(measure)):
+            found, own = group_band(self.cut(part.values)), group_colour(number) if group else shade
+            lines.append(self.line(f"{group or 'Mean'} ({len(part.people)})", found.mean, own))
+            edges = (numbers(edge, 4) for edge in (found.low, found.high))
+            bands.append(band(lines[-1]["x"], *edges, own, legendgroup=lines[-1]["legendgroup"]))
+        return bands + lines
+
+    def singles(self, measure: Measure, shade: str) -> list[Trace]:
+        """In a large study, people spread evenly through the list."""
+        traces, times_s = [], self.times_s(_COARSE_POINTS)
+        place = {"x0": times_s[0], "dx": np.ptp(times_s) / max(len(times_s) - 1, 1)}
+        every = -(-len(measure.people) // _MOST_TRACES)
+        for number, (group, part) in enumerate(self.cohort.parts(measure)):
+            line = {"color": f"{group_colour(number) if group else shade}/0.3", "width": 1}
+            style = {"mode": "lines", "line": line, "hoverinfo": "skip", "showlegend": False}
+            rows = self.cut(part.values[::every], _COARSE_POINTS)
+            traces += [place | style | {"y": numbers(row, 3)} for row in rows]
+        return traces
+
+    def picked(self, measure: Measure) -> list[Trace]:
+        person = self.cohort.selection.person
+        rows = self.cut(measure.values[measure.people == person])
+        return [self.line(person, row, "@ink", width=1.5) for row in rows]
+
+    def prediction(self, measure: Measure) -> list[Trace]:
+        parts = self.cohort.parts(measure)
+        return [
+            self.line(
+                f"{group}, predicted" if group else "Predicted",
+                mean(self.cut(part.values)),
+                group_colour(number) if group else colour("model"),
+                dash="dot",
+            )
+            | ({"showlegend": False} if group else {})
+            for number, (group, part) in enumerate(parts)
+        ]
+
+    def rating_lane(self, measure: Measure | None, predicted: Measure | None) -> Lane:
+        named, traces = measure or predicted, []
+        assert named is not None
+        if measure:
+            shade = colour(measure.name, 5)
+            traces += self.singles(measure, shade) if self.cohort.selection.traces else []
+            traces += self.means(measure, shade) + self.picked(measure)
+        traces += self.prediction(predicted) if predicted else []
+        axis: dict[str, Any] = {}
+        if scale := named.scale:
+            ticks = np.linspace(scale.low, scale.high, 5).tolist()
+            axis = {"range": [scale.low, scale.high], "tickvals": ticks}
+        return Lane(named.label, traces, _RATING_HEIGHT, axis)
+
+    def body_lane(self, measure: Measure) -> Lane:
+        traces = self.means(measure, "@series-4") + self.picked(measure)
+        unnamed = [trace | {"showlegend": False} for trace in traces]
+        return Lane(f"{measure.label} ({measure.unit})", unnamed, _BODY_HEIGHT)
+
+    def class_lane(self, target: str, classes: list[Measure]) -> Lane:
+        traces = [
+            self.line(one.name, mean(self.cut(one.values)), colour(None, number), dash="dot")
+            for number, one in enumerate(classes)
+        ]
+        return Lane(f"Predicted {target.lower()} (% of people)", traces, 70, {"range": [-4, 104]})
+
+    def heat_lane(self, measure: Measure) -> Lane:
+        """Highest first within each group. In a large study, like neighbours share a row."""
+        names, rows = [], []
+        for group, part in self.cohort.parts(measure):
+            if not len(part.people):
+                continue
+            values = self.cut(part.values, _COARSE_POINTS)
+            share = max(_MOST_ROWS * len(part.people) // len(measure.people), 1)
+            for alike in np.array_split(np.argsort(-mean(part.values, 1)), min(share, len(values))):
+                more = f" and {len(alike) - 1} more" if len(alike) > 1 else ""
+                names.append(plain(f"{part.people[alike[0]]}{more}{f' ({group})' * bool(group)}"))
+                rows.append(mean(values[alike]))
+        middle, scale = measure.neutral or 0, measure.scale
+        furthest = np.nanpercentile(np.abs(measure.values - middle), 98) or 1
+        reach = scale.high - middle if scale else furthest
+        trace = {
+            "type": "heatmap",
+            "x": numbers(self.times_s(_COARSE_POINTS), 8),
+            "y": names,
+            "z": [numbers(row, 3) for row in rows],
+            "zmin": middle - reach,
+            "zmax": middle + reach,
+            "colorscale": [[0, "@below"], [0.5, "@sunken"], [1, "@above"]],
+            "showscale": False,
+            "showlegend": False,
+            "hoverongaps": False,
+            "hovertemplate": "%{y}: %{z}<extra></extra>",
+        }
+        labelled = len(rows) <= 16 and all(len(name) <= 6 for name in names)
+        axis = {"type": "category", "autorange": "reversed", "showgrid": False, "dtick": 1}
+        height = int(np.clip(11 * len(rows), 40, 160))
+        title = f"{measure.label} by person (green high, purple low)"
+        return Lane(title, [trace], height, axis | {"showticklabels": labelled})
+
+
+def heat_choices(cohort: Cohort) -> dict[str, Measure]:
+    measures = traced(cohort.ratings) + cohort.body if cohort.reader.individuals else []
+    return {measure.name: measure for measure in measures}
+
+
+def cohort_figure(cohort: Cohort, span_s: Span) -> Figure:
+    grid = cohort.sources.grid
+    drawing = _Drawing(cohort, grid.columns(span_s))
+    if drawing.columns.stop <= drawing.columns.start:
+        drawing.columns = slice(0, grid.count)
+    overlays, classes = {}, defaultdict(list)
+    for one in cohort.predicted:
+        if one.source is Source.PREDICTED_CLASS:
+            classes[one.unit].append(one)
+        else:
+            overlays[one.name] = one
+    # A rating given once is flat: worth a lane only under a prediction, or for want of traces.
+    shown = traced(cohort.ratings) or cohort.ratings
+    rated = {m.name: m for m in cohort.ratings if m in shown or m.name in overlays}
+    lanes = [drawing.rating_lane(rated.get(name), overlays.get(name)) for name in rated | overlays]
+    lanes += [drawing.class_lane(target, found) for target, found in classes.items()]
+    lanes += [drawing.body_lane(measure) for measure in cohort.body]
+    if choices := heat_choices(cohort):
+        first = next(iter(choices.values()))
+        lanes.append(drawing.heat_lane(choices.get(cohort.selection.heat, first)))
+    return lanes_figure(lanes, "Time in the video (s)")
+
+
+def cohort_paths(cohort: Cohort) -> list[dict[str, Any]]:
+    times_s = thinned(cohort.sources.grid.times_s, POINTS)
+    times_s = np.linspace(times_s[0], times_s[-1], len(times_s))
+
+    def path(pair: tuple[Measure, ...], shade: str, hollow: bool = False) -> dict[str, Any]:
+        valence, arousal = ((thinned(mean(one.values), POINTS), one.scale) for one in pair)
+        return plane_path(times_s, valence, arousal, shade, hollow)
+
+    paths = []
+    if predicted := on_the_plane(cohort.predicted):
+        paths.append(path(predicted, colour("model"), hollow=True))
+    if rated := on_the_plane(cohort.ratings):
+        parts = zip(*map(cohort.parts, rated), strict=True)
+        for number, ((group, valence), (_, arousal)) in enumerate(parts):
+            paths.append(path((valence, arousal), group_colour(number) if group else "@ink"))
+        picked = tuple(one.of(one.people == cohort.selection.person) for one in rated)
+        paths += [path(picked, "@ink", hollow=True)] if len(picked[0].people) else []
+    return paths

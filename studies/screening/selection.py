@@ -1,0 +1,57 @@
+"""What a reader asks to see of a video, and what they may."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+SMALLEST_SHARED_GROUP = 5
+OWN, OTHERS, ONE_RATER = "own", "others", "rater:"
+NO_RUN = "none"
+SHOWINGS = {"": "Mean of all showings", "first": "First showing", "last": "Last showing"}
+DELAYS_S = (0, 0.5, 1, 1.5, 2, 3, 4, 5)
+
+
+@dataclass(frozen=True)
+class Reader:
+    individuals: bool = False  # codes, single traces, and results from very few people
+    media: bool = False
+
+    @property
+    def fewest(self) -> int:
+        return 1 if self.individuals else SMALLEST_SHARED_GROUP
+
+
+MEMBER = Reader(individuals=True, media=True)
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Its fields are the address's parameters. A value that fits nothing means the default."""
+
+    split: str = ""  # an attribute
+    run: str = ""  # an id, or NO_RUN; empty: the newest that predicts a rating
+    raters: str = ""  # OWN, OTHERS or ONE_RATER and a name; empty: the first that there is
+    showings: str = ""
+    traces: bool = False
+    person: str = ""  # whose trace to pick out
+    heat: str = ""  # the measure in the heat map
+    align: bool = False  # takes out each rater's lag behind the rest
+    delay_s: float = 0  # moves all ratings earlier
+    moved_only: bool = False
+
+    @classmethod
+    def from_query(cls, query: Mapping[str, Any]) -> "Selection":
+        texts = ("split", "run", "raters", "person", "heat")
+        asked: dict[str, Any] = {name: query.get(name, "") for name in texts}
+        asked |= {name: query.get(name) == "on" for name in ("traces", "align", "moved_only")}
+        return cls(
+            showings=query["showings"] if query.get("showings") in SHOWINGS else "",
+            delay_s=next((s for s in DELAYS_S if str(s) == query.get("delay_s")), 0),
+            **asked,
+        )
+
+    def allowed_to(self, reader: Reader) -> "Selection":
+        """Two views that differ by one person would give that person away by subtraction."""
+        if reader.individuals:
+            return self
+        return replace(Selection(), split=self.split, run=self.run, delay_s=self.delay_s)

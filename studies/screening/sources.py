@@ -1,0 +1,143 @@
+"""The light rows that say what a video's page is made from. No trace or signal is read here."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+from django.db.models import Q, QuerySet
+from pydantic import TypeAdapter
+
+from processing.screening.curves import Grid
+from processing.workspace import Cache
+from studies.access.models import Study
+from studies.catalog.models import Stimulus
+from studies.files.folders import cache_folder
+from studies.quality.models import Layer
+from studies.recordings.loading import included
+from studies.recordings.models import Annotation
+from studies.screening.selection import ONE_RATER, OTHERS, OWN
+
+CACHE_VERSION = 1
+HEART_RATE, PHASIC, RESPONSES = "Heart rate", "Phasic part", "Responses"  # layers' labels
+Result = TypeVar("Result")
+
+
+class Showing(NamedTuple):
+    trial_id: int
+    person_id: int
+    person: str
+    visit_id: int
+    visit: str
+    onset_s: float
+    duration_s: float
+
+
+class Rated(NamedTuple):
+    trial_id: int
+    dimension: str
+    rater: str
+    last_s: float | None
+    scale_low: float | None
+    scale_high: float | None
+    checksum: str
+
+
+@dataclass
+class Sources:
+    stimulus: Stimulus
+    showings: list[Showing] = field(default_factory=list)  # by person, then in the order seen
+    rated: list[Rated] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, stimulus: Stimulus) -> "Sources":
+        return sources_of(stimulus.study, [stimulus])[0]
+
+    @cached_property
+    def grid(self) -> Grid:
+        if self.stimulus.form == Stimulus.Form.VIDEO and self.stimulus.duration_s:
+            return Grid(self.stimulus.duration_s)
+        # A rating that was interrupted runs on past its trial.
+        ends_s = [one.duration_s for one in self.showings] + [r.last_s or 0 for r in self.rated]
+        return Grid(max(ends_s, default=1))
+
+    @cached_property
+    def raters(self) -> dict[str, str]:
+        """Whose ratings can be shown, with labels."""
+        names = sorted({row.rater for row in self.rated})
+        others = [name for name in names if name]
+        return (
+            ({OWN: "Participants’ own"} if "" in names else {})
+            | ({OTHERS: "All other raters"} if len(others) > 1 else {})
+            | {ONE_RATER + name: f"Rater {name}" for name in others}
+        )
+
+    @property
+    def repeated(self) -> bool:
+        return len({one.person_id for one in self.showings}) < len(self.showings)
+
+    @cached_property
+    def attributes(self) -> dict[str, dict[str, Any]]:
+        """By name, then by participant."""
+        seen = {one.person for one in self.showings}
+        found: dict[str, dict[str, Any]] = defaultdict(dict)
+        for code, own in self.stimulus.study.participants.values_list("code", "attributes"):
+            for name in own if code in seen else ():
+                found[name][code] = own[name]
+        return dict(found)
+
+    @property
+    def layers(self) -> QuerySet[Layer]:
+        curves = Q(form=Layer.Form.CURVE, label__in=(HEART_RATE, PHASIC))
+        return Layer.objects.filter(
+            curves | Q(form=Layer.Form.MARKS, label=RESPONSES),
+            review__channel__recording__visit__participant__study=self.stimulus.study_id,
+            review__channel__excluded_reason="",
+            review__problem="",
+        ).order_by("pk")
+
+    @cached_property
+    def ratings_key(self) -> str:
+        return _digest(self.grid, [*map(tuple, self.showings)], [*map(tuple, self.rated)])
+
+    @cached_property
+    def body_key(self) -> str:
+        """Cleaning again makes new layers, so their ids stand for their contents."""
+        placed = (f"review__channel__recording__{f}" for f in ("visit", "offset_s", "drift_ppm"))
+        return _digest(self.ratings_key, list(self.layers.values_list("pk", *placed)))
+
+    @property
+    def cache(self) -> Cache:
+        """The study's own, which a withdrawal empties."""
+        return Cache(cache_folder(self.stimulus.study_id))
+
+    def remembered(
+        self, shape: TypeAdapter[Result], key: tuple[object, ...], make: Callable[[], Result]
+    ) -> Result:
+        stored = self.cache.arrays(
+            ("screening", CACHE_VERSION, *key),
+            lambda: {"json": np.frombuffer(shape.dump_json(make()), np.uint8)},
+        )
+        return shape.validate_json(stored["json"].tobytes())
+
+
+def sources_of(study: Study, stimuli: Sequence[Stimulus]) -> list[Sources]:
+    """In two queries, however many stimuli."""
+    rows, found = included(study), {stimulus.pk: Sources(stimulus) for stimulus in stimuli}
+    trials = rows.trials.filter(stimulus__in=list(found))
+    person = "visit__participant"
+    ordered = trials.order_by(f"{person}__sort_key", "visit__started_at", "visit__name", "onset_s")
+    showing = ("pk", person, f"{person}__code", "visit", "visit__name", "onset_s", "duration_s")
+    for stimulus_id, *row in ordered.values_list("stimulus", *showing):
+        found[stimulus_id].showings.append(Showing(*row))
+    annotations = Annotation.objects.filter(trial__in=trials).order_by("pk")
+    for stimulus_id, *row in annotations.values_list("trial__stimulus", *Rated._fields):
+        found[stimulus_id].rated.append(Rated(*row))
+    return list(found.values())
+
+
+def _digest(*facts: object) -> str:
+    return hashlib.sha256(repr(facts).encode()).hexdigest()

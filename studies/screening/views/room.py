@@ -1,0 +1,91 @@
+from functools import partial
+
+from django.http import HttpResponse, JsonResponse
+from django.shortcuts import get_object_or_404, render
+from django.urls import reverse
+from django.views.decorators.http import require_safe
+
+from processing.kinds import Kind
+from studies.access.permissions import Request, authorise
+from studies.catalog.models import Stimulus
+from studies.pages.conventions import page_of
+from studies.quality.views.overview import standing
+from studies.recordings.loading import included
+from studies.review.views.trial import SpanForm
+from studies.screening import tables
+from studies.screening.cohort import Cohort
+from studies.screening.content import video_content
+from studies.screening.gallery import gallery_content, shown_stimuli
+from studies.screening.lanes import cohort_figure
+from studies.screening.selection import MEMBER, Selection
+
+_BODY_KINDS = (Kind.ECG, Kind.PPG, Kind.HEART_RATE, Kind.BEAT_INTERVAL, Kind.EDA)
+
+
+def asked_stimulus(request: Request, slug: str, stimulus_id: int) -> Stimulus:
+    return get_object_or_404(authorise(request, slug).stimuli, pk=stimulus_id)
+
+
+def asked_cohort(request: Request, slug: str, stimulus_id: int) -> Cohort:
+    stimulus = asked_stimulus(request, slug, stimulus_id)
+    return Cohort.of(stimulus, Selection.from_query(request.GET), MEMBER)
+
+
+def _address(route: str, stimulus: Stimulus, *more: str) -> str:
+    return reverse(route, args=[stimulus.study.slug, stimulus.pk, *more])
+
+
+_media_url = partial(_address, "catalog:media")
+
+
+@require_safe
+def gallery(request: Request, slug: str) -> HttpResponse:
+    study = authorise(request, slug)
+    page = page_of(request, shown_stimuli(study))
+    found = gallery_content(study, page, MEMBER, _media_url, partial(_address, "screening:video"))
+    between = study.stimuli.exclude(pk__in=shown_stimuli(study))
+    context = {"gallery": found, "page": page, "between": between}
+    return render(request, "screening/gallery.html", context)
+
+
+@require_safe
+def video(request: Request, slug: str, stimulus_id: int) -> HttpResponse:
+    stimulus = asked_stimulus(request, slug, stimulus_id)
+    detail_url = f"{_address('screening:lanes', stimulus)}?{request.GET.urlencode()}"
+    selection, others = Selection.from_query(request.GET), shown_stimuli(stimulus.study)
+    context = {
+        "stimulus": stimulus,
+        "content": video_content(stimulus, selection, MEMBER, _media_url, detail_url),
+        "previous": others.filter(sort_key__lt=stimulus.sort_key).last(),
+        "next": others.filter(sort_key__gt=stimulus.sort_key).first(),
+    }
+    return render(request, "screening/video.html", context)
+
+
+@require_safe
+def lanes(request: Request, slug: str, stimulus_id: int) -> HttpResponse:
+    cohort = asked_cohort(request, slug, stimulus_id)
+    span_s = SpanForm(request).span_or((0, cohort.sources.grid.duration_s))
+    return JsonResponse(cohort_figure(cohort, span_s))
+
+
+@require_safe
+def raters(request: Request, slug: str, stimulus_id: int) -> HttpResponse:
+    cohort = asked_cohort(request, slug, stimulus_id)
+    dimensions, rows = tables.rater_rows(cohort)
+    context = {
+        "stimulus": cohort.sources.stimulus,
+        "selection": cohort.selection,
+        "tables": tables.agreement_table(cohort),
+        "dimensions": dimensions,
+        "page": page_of(request, rows),
+    }
+    return render(request, "screening/raters.html", context)
+
+
+@require_safe
+def physiology(request: Request, slug: str) -> HttpResponse:
+    """Whether preprocessing is due. Asked apart from the page, as it reads the whole study."""
+    study = authorise(request, slug)
+    recorded = included(study).channels.filter(kind__in=_BODY_KINDS).exists()
+    return render(request, "screening/_physiology.html", standing(study) if recorded else {})

@@ -1,0 +1,54 @@
+"""Moments, in a researcher's words."""
+
+from dataclasses import dataclass
+
+from processing.screening.curves import Measure
+from processing.screening.moments import Kind, Moment
+
+_SIDES = {"valence": ("unpleasant", "pleasant"), "arousal": ("calming", "arousing")}
+KINDS = {
+    Kind.PEAK: "Peaks",
+    Kind.TURN: "Turns",
+    Kind.AGREEMENT: "Agreement",
+    Kind.DIFFERENCE: "Differences",
+}
+
+
+@dataclass(frozen=True)
+class Told:
+    moment: Moment
+    title: str
+    detail: str
+    symbol: str
+
+    @property
+    def is_span(self) -> bool:
+        return self.moment.end_s > self.moment.start_s
+
+    @property
+    def p_text(self) -> str:
+        p_value = self.moment.p_value
+        return f"p = {p_value:.3f}" if p_value < 0.1 else f"p = {p_value:.2f}"
+
+    @property
+    def tone(self) -> str:
+        return self.moment.measure if self.moment.measure in _SIDES else ""
+
+
+def told(moment: Moment, measure: Measure) -> Told:
+    up, size, label = moment.size > 0, abs(moment.size), measure.label
+    amount = f"{size:.1f}" if size >= 1 else f"{size:.2f}"
+    match moment.kind:
+        case Kind.PEAK:
+            detail = f"{amount} {'above' if up else 'below'} its surroundings"
+            return Told(moment, f"{label} {'peaks' if up else 'dips'}", detail, "▲" if up else "▼")
+        case Kind.TURN:
+            title = f"{label} turns {'up' if up else 'down'}"
+            return Told(moment, title, f"by {amount}", "↗" if up else "↘")
+        case Kind.AGREEMENT:
+            side = _SIDES.get(measure.name, (f"low {measure.name}", f"high {measure.name}"))[up]
+            detail = f"{size:.0%} {'above' if up else 'below'} neutral"
+            return Told(moment, f"People agree: {side}", detail, "=")
+        case Kind.DIFFERENCE:
+            detail = f"“{moment.groups[0]}” is {amount} above “{moment.groups[1]}”"
+            return Told(moment, f"Groups differ in {measure.name}", detail, "≠")
