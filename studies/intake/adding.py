@@ -24,12 +24,12 @@ from studies.intake import reading, uploads
 from studies.intake.answers import Answers
 from studies.intake.batch_jobs import batch_of
 from studies.intake.clocks import doubt_about, place_newcomer
-from studies.intake.examining import counted
 from studies.intake.matching import Codes
 from studies.intake.models import Batch, Content, Item
 from studies.intake.ratings import keep_ratings, record, recutting
 from studies.intake.surveying import group_of
 from studies.intake.trials import merge_trials
+from studies.intake.wording import counted
 from studies.jobs.attempt import Attempt
 from studies.jobs.declare import task
 from studies.jobs.models import Queue
@@ -225,7 +225,7 @@ class _Addition:
             )
             labels = (one for one in file.emotions if not one.participant or one.participant in own)
             return {owner: replace(file, traces=tuple(traces), emotions=tuple(labels))}
-        if not all(one.participant for one in (*file.traces, *file.emotions)):
+        if not all(reading.people_in(file)):
             raise InputError(f"{file.name}: some rows name no participant. Fill in every row.")
         return {
             code: replace(

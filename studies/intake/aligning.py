@@ -19,7 +19,7 @@ from studies.recordings.models import Recording
 
 class MarkerForm(forms.Form):
     own = forms.ChoiceField(label="Markers in this recording")
-    reference = forms.ChoiceField(label="The same moments, already in place")
+    reference = forms.ChoiceField(label="The same moments in")
     tolerance_s = forms.FloatField(
         label="They agree within (s)",
         min_value=0.001,
@@ -53,7 +53,10 @@ class Fitting:
 
 
 def fit_visits(model: Recording, visits: Iterable[Visit], form: MarkerForm) -> list[Fitting]:
-    """Each visit's recordings that are like `model`, or in its own visit `model` itself."""
+    """Each visit's recordings that are like `model`, or in its own visit `model` itself.
+
+    Those that need a look come first.
+    """
     given, fittings = form.cleaned_data, []
     for visit in visits:
         like = [
@@ -72,7 +75,7 @@ def fit_visits(model: Recording, visits: Iterable[Visit], form: MarkerForm) -> l
                 fittings.append(Fitting(visit, source.recording, fit))
             except InputError as error:
                 fittings.append(Fitting(visit, source.recording, problem=str(error)))
-    return fittings
+    return sorted(fittings, key=lambda one: (not one.problem, not (one.fit and one.fit.notes)))
 
 
 def _alike(one: Recording, other: Recording) -> bool:
@@ -93,7 +96,7 @@ def residual_chart(fit: MarkerFit) -> Chart:
         name="Residual",
         mark="points",
         x=[match.visit_s for match in fit.matches],
-        y=[1000 * match.residual_s for match in fit.matches],
+        y=[round(1000 * match.residual_s, 3) for match in fit.matches],
         labels=[match.label for match in fit.matches],
     )
     return Chart(

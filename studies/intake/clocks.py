@@ -58,7 +58,7 @@ def by_clock(visit: Visit, recording: Recording) -> Placement:
 
 @transaction.atomic
 def place(recording: Recording, placement: Placement, how: str, user: User) -> None:
-    recording.offset_s, recording.drift_ppm = placement.offset_s, placement.drift_ppm
+    recording.offset_s, recording.drift_ppm = placement.offset_s, round(placement.drift_ppm, 6)
     recording.save(update_fields=["offset_s", "drift_ppm"])
     where = f"{recording} at {placement.offset_s:.3f} s, {placement.drift_ppm:.1f} ppm, {how}"
     record(recording.visit, user, "Placed a recording", where)

@@ -80,7 +80,8 @@ class CorrectionForm(forms.Form):
         skipped = self.answers.skip if self.file_set.content == Content.RECORDING else ()
         self._channel_names = list(dict.fromkeys([*self.channels, *skipped]))
         for number, name in enumerate(self._channel_names):
-            kind = _LEAVE_OUT if name in skipped else self.channels[name].kind
+            said = _LEAVE_OUT if name in skipped else self.answers.kinds.get(name)
+            kind = said or self.channels[name].kind
             self._cell(f"kind{number}", _choice(f"Kind of {name}", _KINDS), kind)
             unit = _text(f"Unit of {name} in the file", "Automatic")
             self._cell(f"unit{number}", unit, self.answers.units.get(name))

@@ -1,5 +1,6 @@
 """What each participant has for each stimulus, from rows alone."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -14,7 +15,6 @@ from studies.recordings.models import Annotation, Channel
 
 # Traces and devices start and stop a moment off; more than this is missing data.
 _SLACK_S, _SLACK_SHARE = 1.0, 0.02
-_NOT_MEASUREMENTS = (Kind.TRIGGER, Kind.OTHER)
 
 
 class State(StrEnum):
@@ -92,8 +92,7 @@ class Coverage:
 def coverage(study: Study, people: Sequence[Participant]) -> Coverage:
     """A trial is expected to have each kind of signal in the study and, unless it is a baseline
     or a filler, each dimension that any such trial has."""
-    kinds = sorted(set(Channel.objects.of(study).values_list("kind", flat=True).order_by()))
-    kinds = [kind for kind in kinds if kind not in _NOT_MEASUREMENTS] or kinds
+    kinds = _expected_kinds(study)
     rated = Annotation.objects.of(study).filter(trial__role=Role.STIMULUS)
     dimensions = list(rated.order_by("dimension").values_list("dimension", flat=True).distinct())
     trials = Trial.objects.filter(visit__participant__in=people).select_related("visit")
@@ -117,6 +116,14 @@ def coverage(study: Study, people: Sequence[Participant]) -> Coverage:
     return Coverage(stimuli, rows, bool(dimensions))
 
 
+def _expected_kinds(study: Study) -> list[str]:
+    kinds = set(Channel.objects.of(study).order_by().values_list("kind", flat=True).distinct())
+    if kinds & {Kind.ECG, Kind.PPG}:
+        # A device works these out from its waveform, and only while it trusts that.
+        kinds -= {Kind.HEART_RATE, Kind.BEAT_INTERVAL}
+    return sorted(kinds - {Kind.TRIGGER, Kind.OTHER} or kinds)
+
+
 def _signal_spans(people: Sequence[Participant]) -> dict[tuple[int, str], list[Span]]:
     spans = defaultdict(list)
     channels = Channel.objects.filter(recording__visit__participant__in=people, excluded_reason="")
@@ -131,7 +138,7 @@ def _rating_spans(people: Sequence[Participant]) -> dict[tuple[int, str], list[S
     for trial, dimension, first, last in rows.values_list(
         "trial", "dimension", "first_s", "last_s"
     ):
-        spans[trial, dimension].append((0, float("inf")) if first is None else (first, last))
+        spans[trial, dimension].append((first or 0, math.inf if last is None else last))
     return spans
 
 

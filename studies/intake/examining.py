@@ -7,7 +7,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-from django.template.defaultfilters import pluralize
 
 from processing import video
 from processing.alignment.absolute import localise
@@ -24,15 +23,12 @@ from studies.charts.parts import Figure, colour
 from studies.intake import reading
 from studies.intake.answers import Answers, Preview, SeenChannel, SeenDimension
 from studies.intake.models import Content, Item
+from studies.intake.wording import counted
 
 _FIRST_SECONDS = 10
 _MOST_SAMPLES = 4000
 _MOST_LANES = 8
 _ROWS = 5
-
-
-def counted(count: int, thing: str, endings: str = "s") -> str:
-    return f"{count:,} {thing}{pluralize(count, endings)}"
 
 
 class Examination:
@@ -109,7 +105,7 @@ class Examination:
             values = [(t.stimulus, t.dimension, f"{t.values[0]:g}") for t in file.traces]
             labels = [(label.stimulus, "emotion", label.emotion) for label in file.emotions]
             self._rows(("Stimulus", "Dimension", "Rating"), values + labels)
-        people = [one.participant for one in (*file.traces, *file.emotions)]
+        people = reading.people_in(file)
         self.item.people = list(filter(None, dict.fromkeys(people)))
         self.item.summary = ", ".join(sorted(firsts) + ["emotion"] * bool(file.emotions))
         # PAGAN's traces are unbounded by design.

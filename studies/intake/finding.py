@@ -12,6 +12,7 @@ from django.db import transaction
 from processing.alignment.trials import FoundTrials, TrialRule, make_trials
 from processing.errors import InputError
 from processing.readers.text import code_key
+from processing.study import Role, Trial
 from studies.access.models import Study, User
 from studies.catalog.models import CODE_LENGTH, Visit
 from studies.intake import markers
@@ -24,7 +25,7 @@ from studies.pages.settings_form import SettingsForm
 _ENDINGS = {
     "duration": "When its event ends",
     "next": "When the next one starts",
-    "pair": "At the next event (start, end, start…)",
+    "pair": "At every second event",
     "marker": "At an end event",
     "fixed": "After a set time",
     "stimulus": "When its video ends",
@@ -74,11 +75,34 @@ class RuleForm(SettingsForm):
             "If the events do not name the stimuli. Paste rows from a spreadsheet. "
             "“P01/2” is one visit; “all” is everyone else.",
         )
+        self.fields["conditions"] = LinesField(
+            "Conditions", "scary: storm, crash\nhappy: puppies", "Each with its stimuli. Optional."
+        )
+        self.fields["roles"] = LinesField(
+            "Baselines and fillers",
+            "baseline: rest\nfiller: blue screen",
+            "Any other trial is a stimulus trial.",
+        )
         self.fields["everyone"] = forms.BooleanField(label="In every visit", required=False)
         self.fields["replacing"] = forms.BooleanField(
             label="Replace existing trials", required=False
         )
         self.order_fields(["source", "starts", "until", "ends", "duration_s", "expected"])
+
+    def clean_roles(self) -> dict[Role, list[str]]:
+        try:
+            return {Role(role.lower()): codes for role, codes in self.cleaned_data["roles"].items()}
+        except ValueError:
+            raise forms.ValidationError("Start each line with baseline or filler.") from None
+
+    def described(self, trial: Trial) -> Trial:
+        """The trial with the condition and role that were given for its stimulus."""
+
+        def under(field: str, default: Any) -> Any:
+            lines = self.cleaned_data[field].items()
+            return next((key for key, codes in lines if trial.stimulus in Codes(codes)), default)
+
+        return replace(trial, condition=under("conditions", ""), role=under("roles", trial.role))
 
     def clean(self) -> None:
         given = self.cleaned_data
@@ -134,6 +158,7 @@ def find_trials(study: Study, visits: Iterable[Visit], form: RuleForm) -> list[F
             ends_s = [span[1] for span in map(span_of, visit.recordings.all()) if span]
             end_s = max(ends_s, default=None)
             found = make_trials(events, rule, order, videos_s, given["expected"], end_s)
+            found = replace(found, trials=tuple(map(form.described, found.trials)))
         except InputError as error:
             found = FoundTrials((), 0, len(order) or given["expected"], (str(error),))
         if visit.trials.all() and not given["replacing"]:

@@ -18,7 +18,8 @@ _YEAR_S = 365 * 24 * 3600
 
 
 def seconds(label: str, **options: Any) -> forms.FloatField:
-    return forms.FloatField(label=label, **{"min_value": -_YEAR_S, "max_value": _YEAR_S} | options)
+    options = {"min_value": -_YEAR_S, "max_value": _YEAR_S} | options
+    return forms.FloatField(label=label, **options)
 
 
 def _suggesting(list_id: str) -> forms.TextInput:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from processing.errors import InputError
 from processing.layouts.plan import PlannedVisit, StudyPlan
+from processing.readers.text import code_key
 from studies.access import audit
 from studies.access.models import Study, User
 from studies.catalog.models import Participant, Stimulus, Visit
@@ -15,6 +16,7 @@ from studies.intake import uploads
 from studies.intake.batch_jobs import batch_of, start_job
 from studies.intake.models import Batch, KeptRatings
 from studies.intake.whole_study import names_in, restorer_of, source_in
+from studies.intake.wording import counted
 from studies.jobs.attempt import Attempt
 from studies.jobs.declare import task
 from studies.jobs.models import Job, Queue
@@ -59,7 +61,8 @@ def _import_layout(attempt: Attempt, source: Path) -> None:
 
     (unpacked := attempt.scratch / "unpacked").mkdir()
     plan = read_study(source, unpacked, attempt.study.time_zone)
-    attempt.log(f"Found the {plan.layout} layout with {len(plan.participants):,} participants.")
+    people = counted(len(plan.participants), "participant")
+    attempt.log(f"Found the {plan.layout} layout with {people}.")
     for note in plan.notes:
         attempt.log(note)
 
@@ -71,7 +74,7 @@ def _import_layout(attempt: Attempt, source: Path) -> None:
             participant = visit.planned.participant
             attempt.advance(0.95 * len(visits) / len(numbers), f"Read participant {participant}")
             for note in visit.planned.notes:
-                attempt.log(note)
+                attempt.log(f"Participant {participant}: {note}")
     media = {
         stimulus.code: stage_copy(stimulus.media, attempt.scratch)
         for stimulus in plan.stimuli
@@ -79,11 +82,9 @@ def _import_layout(attempt: Attempt, source: Path) -> None:
     }
 
     study, user = attempt.study, attempt.job.created_by
-    summary = (
-        f"Imported {len(plan.participants):,} participants, "
-        f"{sum(len(visit.recordings) for visit in visits):,} recordings and "
-        f"{sum(len(visit.planned.trials) for visit in visits):,} trials."
-    )
+    recordings = counted(sum(len(visit.recordings) for visit in visits), "recording")
+    trials = counted(sum(len(visit.planned.trials) for visit in visits), "trial")
+    summary = f"Imported {people}, {recordings} and {trials}."
     with attempt.publishing(summary, study.get_absolute_url()):
         _refuse_repeats(study, visits)
         _describe(study, plan)
@@ -102,7 +103,7 @@ def _stage_visit(plan: StudyPlan, number: int, scratch: Path) -> _StagedVisit:
         try:
             recordings.append(stage_recording(placed, scratch))
         except InputError as error:
-            notes.append(f"Skipped a file of participant {planned.participant}. {error}")
+            notes.append(f"A file was skipped. {error}")
     return _StagedVisit(
         replace(planned, recordings=(), notes=tuple(notes)),
         recordings,
@@ -111,12 +112,14 @@ def _stage_visit(plan: StudyPlan, number: int, scratch: Path) -> _StagedVisit:
 
 
 def _refuse_repeats(study: Study, visits: list[_StagedVisit]) -> None:
-    existing = set(Visit.objects.of(study).values_list("participant__code", "name"))
+    rows = Visit.objects.of(study).values_list("participant__code", "name")
+    existing = {(code_key(code), name) for code, name in rows}
     for visit in visits:
-        if (visit.planned.participant, visit.planned.name) in existing:
+        if (code_key(visit.planned.participant), visit.planned.name) in existing:
             raise InputError(
                 f"This study already has visit {visit.planned.name} of participant "
-                f"{visit.planned.participant}, so nothing was imported. Import into a new study."
+                f"{visit.planned.participant}, so nothing was imported. Import into a new study, "
+                "or add these as separate files under “Add data”."
             )
 
 
@@ -131,10 +134,10 @@ def _describe(study: Study, plan: StudyPlan) -> None:
 
 
 def _save_participants(study: Study, plan: StudyPlan) -> dict[str, Participant]:
+    known = {code_key(person.code): person for person in study.participants.all()}
     return {
-        planned.code: study.participants.get_or_create(
-            code=planned.code, defaults={"attributes": dict(planned.attributes)}
-        )[0]
+        planned.code: known.get(code_key(planned.code))
+        or study.participants.create(code=planned.code, attributes=dict(planned.attributes))
         for planned in plan.participants
     }
 

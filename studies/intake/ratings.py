@@ -56,6 +56,9 @@ def _cut(visit: Visit) -> _Cut:
             continue
         try:
             file = _without_strange_labels(kept.file(), shown)
+            if not code and visit.participant.code in shown:
+                # The 1 of sub_1.csv is the participant, and must not be taken for stimulus 1.
+                file = replace(file, name="This file")
             trials, kept.notes = attach_ratings(
                 trials, file, visit.started_at, zone, shown.learn(code)
             )

@@ -36,7 +36,7 @@ def survey(attempt: Attempt, batch_id: int) -> None:
         attempt.advance(0.9 * number / len(found), f"Reading file {number + 1} of {len(found)}")
         files = [path.relative_to(batch.folder).as_posix() for path in one.group.files]
         item = Item(name=one.group.name, files=files)
-        examination = Examination(item, one.group, Answers(), attempt.study.time_zone)
+        examination = Examination(item, one.group, Answers.parse({}), attempt.study.time_zone)
         preview = examination.run(one.content, attempt.scratch)
         item.problem = one.problem or item.problem
         names = [channel.name for channel in preview.channels]

@@ -27,7 +27,6 @@ _visit = [
 ]
 _participants = [
     path("<int:participant_id>/new-visit/", visits.edit_visit, name="new_visit"),
-    path("visits/<int:visit_id>/", include(_visit)),
     path("trials/<int:trial_id>/edit/", trials.edit_trial, name="edit_trial"),
     path("trials/<int:trial_id>/remove/", trials.remove_trial, name="remove_trial"),
     path("ratings/<int:annotation_id>/remove/", trials.remove_rating, name="remove_rating"),
@@ -38,6 +37,7 @@ _participants = [
 urlpatterns = [
     path("s/<slug:slug>/add/", include(_adding)),
     path("s/<slug:slug>/participants/", include(_participants)),
+    path("s/<slug:slug>/participants/visits/<int:visit_id>/", include(_visit)),
     path("s/<slug:slug>/coverage/", coverage.coverage_page, name="coverage"),
     path("s/<slug:slug>/coverage/scales/", coverage.scales_page, name="scales"),
 ]

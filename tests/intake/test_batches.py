@@ -172,3 +172,9 @@ def test_ratings_on_one_running_clock_need_not_name_the_stimuli_as_the_trials_do
     add(cast, {"P01.csv": ratings, "log.csv": TRIALS})
     traces = Annotation.objects.filter(dimension="valence").order_by("trial__onset_s")
     assert [row.rating().values[0] for row in traces] == [2, 4.5]
+
+
+def test_a_participants_number_is_not_taken_for_a_stimulus(cast):
+    trials = "participant,stimulus,start,end\n1,2,10,30\n1,1,35,55"
+    add(cast, {"sub_1.csv": ramp(), "log.csv": trials})
+    assert [trial.annotations.get().rating().values[0] for trial in Trial.objects.all()] == [2, 4.5]

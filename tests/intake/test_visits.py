@@ -97,6 +97,7 @@ def test_markers_place_every_visits_recording_and_then_make_its_trials(cast):
 
     rule = {"source": matching["reference"], "until": "pair", "everyone": "on"}
     rule["orders"] = "p2\te\td\tc\tb\ta\nall: a, b, c, d, e"
+    rule |= {"conditions": "scary: D, c", "roles": "Baseline: e"}
     url = f"{PAGES}visits/{moving[0].visit_id}/find-trials/"
     findings = cast.editor.post(url, rule).context["findings"]
     assert [(one.found.found, one.found.expected) for one in findings] == [(5, 5), (5, 5), (4, 5)]
@@ -104,6 +105,7 @@ def test_markers_place_every_visits_recording_and_then_make_its_trials(cast):
     cast.editor.post(url, rule | {"save": "", "visits": [one.visit.pk for one in findings]})
     second = Trial.objects.filter(visit__participant__code="P02")
     assert [str(trial) for trial in second[:2]] == ["e at 10 s", "d at 101 s"]
+    assert [(t.role, t.condition) for t in second[:2]] == [("baseline", ""), ("stimulus", "scary")]
     assert Trial.objects.count() == 10
 
 

@@ -9,7 +9,7 @@ from studies.access.permissions import Request, authorise
 from studies.catalog.models import Visit
 from studies.intake.coverage import coverage
 from studies.intake.forms import ScaleForm
-from studies.intake.scales import restate_scale, scales_in_use
+from studies.intake.scales import ScaleInUse, restate_scale, scales_in_use
 from studies.pages.conventions import form_page, page_of, refusals_shown
 
 
@@ -30,7 +30,7 @@ def coverage_page(request: Request, slug: str) -> HttpResponse:
 @form_page
 def scales_page(request: Request, slug: str) -> HttpResponse:
     study = authorise(request, slug, Role.EDITOR if request.method == "POST" else Role.VIEWER)
-    rows = []
+    rows: list[tuple[str, ScaleInUse, ScaleForm]] = []
     for one in scales_in_use(study):
         key = f"{one.dimension} {one.scale}"
         ends = {"low": one.scale.low, "high": one.scale.high} if one.scale else {}

@@ -40,7 +40,7 @@ def review_page(request: Request, slug: str, batch_id: int) -> HttpResponse:
 def _review(request: Request, batch: Batch, refused: CorrectionForm | None = None) -> HttpResponse:
     context: dict[str, Any] = {"batch": batch, "job": batch.job}
     if not batch.busy:
-        scales, sets = usual_scales(batch.study), []
+        scales, sets = usual_scales(batch.study), list[dict[str, Any]]()
         for file_set in batch.file_sets.order_by("pk").prefetch_related("items"):
             if items := file_set.items.all():
                 is_refused = refused and refused.file_set == file_set
