@@ -3,6 +3,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from studies.access.models import Study, User
+from studies.files.models import StoredFile
 
 
 class Queue(models.TextChoices):
@@ -29,6 +30,8 @@ class Job(models.Model):
     task = models.CharField(max_length=200)  # the dotted path of a Task
     arguments = models.JSONField(default=dict)
     queue = models.CharField(max_length=10, choices=Queue)
+    # Set on a job that only takes units of another's work. Researchers never see it.
+    assists = models.ForeignKey("self", models.CASCADE, null=True, related_name="assistants")
 
     state = models.CharField(max_length=10, choices=State, default=State.QUEUED, db_index=True)
     attempt = models.PositiveIntegerField(default=0)  # only the current one may write
@@ -85,3 +88,48 @@ class LogLine(models.Model):
 
     def __str__(self) -> str:
         return self.text
+
+
+class Unit(models.Model):
+    """A piece of a job's work, which the job or any of its assistants may take."""
+
+    STUDY_PATH = "job__study"
+    job = models.ForeignKey(Job, models.CASCADE, related_name="units")
+    inputs = models.CharField(max_length=64)  # a digest of all that the answer depends on
+    stage = models.CharField(max_length=100)
+    number = models.PositiveIntegerField()
+    # The job and attempt that took it. It is free again once that attempt is not running.
+    holder = models.PositiveBigIntegerField(default=0)
+    holder_attempt = models.PositiveIntegerField(default=0)
+    done = models.BooleanField(default=False)
+    answer = models.ForeignKey(StoredFile, models.RESTRICT, null=True, related_name="+")
+
+    class Meta:
+        ordering = ["number"]
+        constraints = [
+            models.UniqueConstraint(fields=["job", "inputs", "stage", "number"], name="one_unit")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.stage} {self.number}"
+
+
+class Heartbeat(models.Model):
+    """A worker's or a sweeper's sign of life."""
+
+    class Role(models.TextChoices):
+        WORKER = "worker"
+        SWEEPER = "sweeper"
+
+    role = models.CharField(max_length=10, choices=Role)
+    host = models.CharField(max_length=255)
+    pid = models.PositiveIntegerField()
+    queues = models.JSONField(default=list)
+    slots = models.PositiveIntegerField(default=0)  # how many jobs it runs at once
+    seen_at = models.DateTimeField()
+
+    class Meta:
+        ordering = ["-role", "host", "pid"]
+
+    def __str__(self) -> str:
+        return f"{self.role} {self.pid} on {self.host}"
