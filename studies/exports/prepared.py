@@ -2,8 +2,9 @@
 
 from pathlib import Path
 
+from django.contrib import messages
 from django.db import transaction
-from django.http import Http404, HttpResponseBase
+from django.http import HttpResponseBase
 
 from studies.access import audit
 from studies.access.models import Study, User
@@ -15,6 +16,7 @@ from studies.jobs import lifecycle
 from studies.jobs.attempt import Attempt
 from studies.jobs.declare import Task
 from studies.jobs.models import Job
+from studies.pages.returning import go_back
 
 
 def latest(study: Study, kind: str) -> PreparedDownload | None:
@@ -55,6 +57,7 @@ def prepared_response(request: Request, study: Study, kind: str) -> HttpResponse
     """For a view that has authorised the user."""
     download = latest(study, kind)
     if download is None or download.file is None:
-        raise Http404
+        messages.info(request, "That file is not ready, or is no longer kept. Prepare it again.")
+        return go_back(request, study)
     audit.record(study, request.user, "Downloaded the study", download.file.name)
     return file_response(request, download.file)

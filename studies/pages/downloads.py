@@ -36,11 +36,11 @@ def table_bytes(form: str, parts: Iterable[Part]) -> Iterator[bytes]:
     for number, frame in enumerate(frames):
         # Without the byte order mark, Excel garbles "µS" and accented codes.
         first = number == 0
-        _inert(frame).write_csv(buffer := io.BytesIO(), include_header=first, include_bom=first)
+        inert(frame).write_csv(buffer := io.BytesIO(), include_header=first, include_bom=first)
         yield buffer.getvalue()
 
 
-def _inert(frame: "pl.DataFrame") -> "pl.DataFrame":
+def inert(frame: "pl.DataFrame") -> "pl.DataFrame":
     """An apostrophe keeps a spreadsheet from running a cell or a heading as a formula."""
     import polars as pl
 

@@ -2,7 +2,8 @@
 
 `ROUTES` maps a route's name to the least standing that each of its methods needs; every other
 method must be refused. `EXAMPLES` maps a URL parameter to a function that, given a study, makes
-a value for it that belongs to that study.
+a value for it that belongs to that study. `PREPARATIONS` maps a route to a function that gives
+a study what else the route needs.
 """
 
 from enum import IntEnum

@@ -8,21 +8,24 @@ from django.db import transaction
 from django.forms import BaseForm, ModelChoiceField
 from django.test import Client
 from django.test.utils import ContextList
-from django.urls import get_resolver, reverse
+from django.urls import get_resolver, resolve, reverse
 
 import tests.routes
 from studies.access.models import Study
 from studies.access.studies import create_study
+from studies.api.views import API_ROUTES, gateway
+from tests.api.clients import with_token
 from tests.cast import signed_in
 from tests.routes import ANYONE, SIGNED_IN, VIEWER, Standing
 
 METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
-ROUTES, EXAMPLES = {}, {}
+ROUTES, EXAMPLES, PREPARATIONS = {}, {}, {}
 for found in pkgutil.iter_modules(tests.routes.__path__):
     if not found.name.startswith("test_"):
         listing = importlib.import_module(f"tests.routes.{found.name}")
         ROUTES |= listing.ROUTES
         EXAMPLES |= getattr(listing, "EXAMPLES", {})
+        PREPARATIONS |= getattr(listing, "PREPARATIONS", {})
 
 
 def served_routes(patterns=None, namespace="", parameters=()):
@@ -32,18 +35,27 @@ def served_routes(patterns=None, namespace="", parameters=()):
         if hasattr(entry, "url_patterns"):
             prefix = f"{namespace}{entry.namespace}:" if entry.namespace else namespace
             yield from served_routes(entry.url_patterns, prefix, names)
+        elif entry.callback is gateway:
+            yield from served_routes(get_resolver(API_ROUTES).url_patterns)
         else:
             yield f"{namespace}{entry.name}", names
 
 
+def address(route, examples):
+    return reverse(route, API_ROUTES if route.startswith("v1:") else None, kwargs=examples)
+
+
 def examples_for(route, study):
+    if route in PREPARATIONS:
+        PREPARATIONS[route](study)
     return {name: EXAMPLES[name](study) for name in dict(served_routes())[route]}
 
 
 def ask(user, method, url):
     """One request, undone afterwards so that the next meets the same lab."""
     with transaction.atomic():
-        client = signed_in(user) if user else Client()
+        sign_in = with_token if resolve(url).func is gateway else signed_in
+        client = sign_in(user) if user else Client()
         response = client.generic(method, url)
         if response.streaming:
             b"".join(response.streaming_content)
@@ -61,7 +73,7 @@ def test_every_route_is_listed():
 
 @pytest.mark.parametrize("route", ROUTES)
 def test_each_method_admits_only_those_listed(cast, route):
-    url = reverse(route, kwargs=examples_for(route, cast.study))
+    url = address(route, examples_for(route, cast.study))
     people = [None, cast.outsider.user, cast.viewer.user, cast.editor.user, cast.owner.user]
     for method in METHODS:
         needed = ROUTES[route].get(method)
@@ -82,19 +94,21 @@ def test_each_method_admits_only_those_listed(cast, route):
                 assert response.status_code == (404 if hidden else 403), case
 
 
-@pytest.mark.parametrize("route", [name for name, found in served_routes() if "slug" in found])
+@pytest.mark.parametrize(
+    "route", [name for name, found in dict(served_routes()).items() if "slug" in found]
+)
 def test_another_studys_rows_are_out_of_reach(cast, route):
     """Even for someone who owns both studies."""
     other = create_study(cast.owner.user, "Other", "other")
     own, foreign = examples_for(route, cast.study), examples_for(route, other)
     for name in (name for name in own if name.endswith("_id")):
-        url = reverse(route, kwargs=own | {name: foreign[name]})
+        url = address(route, own | {name: foreign[name]})
         for method in ROUTES[route]:
             assert ask(cast.owner.user, method, url).status_code == 404, f"{method} with {name}"
 
     if "GET" in ROUTES[route]:
         EXAMPLES["trial_id"](other)
-        response = ask(cast.owner.user, "GET", reverse(route, kwargs=own))
+        response = ask(cast.owner.user, "GET", address(route, own))
         assert response.status_code in (200, 302)
         for row in offered_rows(response):
             assert study_of(row) in (cast.study, None)

@@ -1,0 +1,215 @@
+"""The steps of “Add data”: announce, send, then import a whole study or survey and add files."""
+
+from typing import Annotated, Any
+
+import ninja
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.forms import model_to_dict
+from django.shortcuts import get_object_or_404
+from ninja import Field, Router, Schema, Status
+
+from processing.errors import InputError
+from studies.access import audit
+from studies.api.v1.conventions import EDITOR, STUDY, Body, StudyRequest, paged, valid
+from studies.api.v1.jobs import JobOut
+from studies.intake import uploads
+from studies.intake.answers import Answers
+from studies.intake.batch_jobs import check_idle, start_job
+from studies.intake.forms import ItemForm, checked_scale, dimension_name
+from studies.intake.models import Batch, Content, FileSet, Item, Upload
+
+router = Router(tags=["Uploads"], auth=EDITOR)
+_UPLOADS = STUDY + "/uploads"
+
+
+class Announced(Schema):
+    batch_id: int
+    files: list[uploads.Reply] = Field(description="In the order in which they were announced.")
+
+
+class Received(Schema):
+    received: int = Field(description="The offset of the next piece.")
+
+
+class ItemOut(Schema):
+    id: int
+    files: list[str]
+    summary: str
+    participant: str
+    visit: str
+    stimulus: str
+    wanted: bool
+    repeats: str = Field(description="A known file with the same bytes, so this is not wanted.")
+    obstacle: str = Field(description="Why it cannot be added yet.")
+
+
+class FileSetOut(Schema):
+    """Like files, which share their corrections."""
+
+    id: int
+    content: Content
+    answers: dict[str, Any]
+    found: dict[str, Any] = Field(description="The format, channels and dimensions that were read.")
+    items: list[ItemOut]
+
+    @staticmethod
+    def resolve_found(file_set: FileSet) -> dict[str, Any]:
+        return {name: value for name, value in file_set.preview.items() if name != "figure"}
+
+
+class BatchOut(Schema):
+    id: int
+    receiving: bool
+    job: JobOut | None
+
+
+class SurveyedBatch(BatchOut):
+    file_sets: list[FileSetOut]
+
+
+class Placement(Body):
+    """What is left out stays as it was."""
+
+    wanted: bool | None = None
+    participant: str | None = None
+    visit: str | None = None
+    stimulus: str | None = None
+
+
+class Correction(Body):
+    """What is left out stays as it was."""
+
+    content: Content | None = None
+    answers: Answers | None = None
+
+
+_NO_PLACEMENT, _NO_CORRECTION = Placement(), Correction()
+
+
+def _batch(request: StudyRequest, batch_id: int) -> Batch:
+    return get_object_or_404(request.study.batches, pk=batch_id)
+
+
+@router.get(_UPLOADS, response=list[BatchOut], url_name="batches")
+@paged
+def list_batches(request: StudyRequest, slug: str) -> Any:
+    """Uploads that are not yet part of the study."""
+    return request.study.batches.select_related("job").order_by("pk")
+
+
+@router.post(_UPLOADS, response=Announced, url_name="batches")
+def announce_files(
+    request: StudyRequest,
+    slug: str,
+    files: Annotated[list[uploads.Announcement], ninja.Body(min_length=1)],
+) -> Any:
+    """Adds them to your open batch. Announce a file again to learn where to resume it."""
+    replies = uploads.announce(request.study, request.user, files)
+    if refusals := [reply.refusal for reply in replies if reply.refusal]:
+        raise InputError(" ".join(refusals))
+    batch = Batch.objects.get(uploads=replies[-1].id)
+    return {"batch_id": batch.pk, "files": replies}
+
+
+@router.put(
+    _UPLOADS + "/files/{int:upload_id}",
+    response=Received,
+    url_name="piece",
+    openapi_extra={
+        "requestBody": {
+            "content": {
+                "application/octet-stream": {"schema": {"type": "string", "format": "binary"}}
+            }
+        }
+    },
+)
+def send_piece(request: StudyRequest, slug: str, upload_id: int, offset: int = 0) -> Any:
+    """The body is the file's bytes from `offset`. A piece that would leave a hole is ignored."""
+    upload = get_object_or_404(Upload.objects.of(request.study), pk=upload_id)
+    return {"received": uploads.receive(upload, offset, request)}
+
+
+@router.post(_UPLOADS + "/{int:batch_id}/import", response={202: JobOut}, url_name="import")
+def import_whole_study(request: StudyRequest, slug: str, batch_id: int) -> Any:
+    """For a batch that is a study's zip or folder, in any known layout."""
+    from studies.intake.importing import start_import
+
+    return Status(202, start_import(_batch(request, batch_id), request.user))
+
+
+@router.post(_UPLOADS + "/{int:batch_id}/survey", response={202: JobOut}, url_name="survey")
+def survey_files(request: StudyRequest, slug: str, batch_id: int) -> Any:
+    """For loose files: works out what each holds and whose it is. The study does not change."""
+    from studies.intake.surveying import survey
+
+    batch = _batch(request, batch_id)
+    return Status(202, start_job(batch, request.user, survey, "Look through the uploaded files"))
+
+
+@router.get(_UPLOADS + "/{int:batch_id}", response=SurveyedBatch, url_name="batch")
+def get_batch(request: StudyRequest, slug: str, batch_id: int) -> Any:
+    """What the survey found. A batch is gone once all of it has been added."""
+    batches = request.study.batches.prefetch_related("file_sets__items")
+    return get_object_or_404(batches, pk=batch_id)
+
+
+@router.patch(_UPLOADS + "/items/{int:item_id}", response=ItemOut, url_name="item")
+def place_item(
+    request: StudyRequest, slug: str, item_id: int, body: Placement = _NO_PLACEMENT
+) -> Any:
+    """Says whose a file is, or leaves it out."""
+    item = get_object_or_404(Item.objects.of(request.study), pk=item_id)
+    check_idle(item.file_set.batch)
+    data = model_to_dict(item) | body.model_dump(exclude_none=True)
+    item.save(update_fields=list(valid(ItemForm(data, instance=item)).fields))
+    return item
+
+
+@router.patch(_UPLOADS + "/sets/{int:file_set_id}", response={202: JobOut}, url_name="file_set")
+@transaction.atomic
+def correct_file_set(
+    request: StudyRequest, slug: str, file_set_id: int, body: Correction = _NO_CORRECTION
+) -> Any:
+    """States a rate, a unit or a rating scale that the files do not, and reads them again."""
+    from studies.intake.surveying import examine_again
+
+    file_set = get_object_or_404(FileSet.objects.of(request.study), pk=file_set_id)
+    if body.content and body.content != file_set.content:
+        file_set.content, file_set.preview, file_set.answers = body.content, {}, {}
+    if body.answers:
+        file_set.answers = _checked(body.answers)
+    file_set.save()
+    title = "Read the files again"
+    job = start_job(file_set.batch, request.user, examine_again, title, file_set_id=file_set.pk)
+    return Status(202, job)
+
+
+def _checked(answers: Answers) -> dict[str, Any]:
+    for dimension, ends in answers.scales.items():
+        try:
+            checked_scale(*ends)
+        except ValidationError as error:
+            raise InputError(f"{dimension}: {error.message}") from None
+    names = {old: dimension_name(new) or old for old, new in answers.dimensions.items()}
+    if len(set(names.values())) < len(names):
+        raise InputError("Give each dimension its own name.")
+    return answers.model_dump(mode="json") | {"dimensions": names}
+
+
+@router.post(_UPLOADS + "/{int:batch_id}/add", response={202: JobOut}, url_name="add")
+def add_files(request: StudyRequest, slug: str, batch_id: int) -> Any:
+    """Adds every wanted file that has no obstacle. The others stay in the batch."""
+    from studies.intake.adding import add_batch
+
+    batch = _batch(request, batch_id)
+    if not batch.file_sets.exists():
+        raise InputError("Survey the batch first, and wait for that job to end.")
+    return Status(202, start_job(batch, request.user, add_batch, "Add files to the study"))
+
+
+@router.delete(_UPLOADS + "/{int:batch_id}", response={204: None}, url_name="batch")
+def discard_batch(request: StudyRequest, slug: str, batch_id: int) -> Any:
+    uploads.discard(_batch(request, batch_id))
+    audit.record(request.study, request.user, "Discarded an upload")
+    return Status(204, None)

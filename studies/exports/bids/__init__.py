@@ -1,0 +1,1 @@
+"""The study as a BIDS data set."""

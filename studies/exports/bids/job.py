@@ -1,0 +1,25 @@
+from django.urls import reverse
+
+from studies.access.models import Study, User
+from studies.exports.prepared import prepare, publish
+from studies.exports.run_tables import file_name
+from studies.jobs.attempt import Attempt
+from studies.jobs.declare import task
+from studies.jobs.models import Job, Queue
+
+KIND = "bids"
+
+
+def prepare_bids(study: Study, user: User | None) -> Job:
+    return prepare(study, user, KIND, export_bids, "Export the study as BIDS")
+
+
+@task(Queue.PREPARE)
+def export_bids(attempt: Attempt) -> None:
+    from studies.exports.bids.dataset import write_bids
+
+    study, path = attempt.study, attempt.scratch / "bids.zip"
+    with path.open("wb") as file:
+        write_bids(study, file, attempt)
+    page_url = reverse("sharing:overview", args=[study.slug])
+    publish(attempt, path, f"{file_name(study, KIND)}.zip", page_url)
