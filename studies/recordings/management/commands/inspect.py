@@ -6,7 +6,8 @@ from typing import Any
 
 from django.core.management.base import BaseCommand
 
-from processing.readers import read_recording, summarise
+from processing.readers import read_recording
+from processing.readers.summary import summarise
 
 
 class Command(BaseCommand):
