@@ -37,6 +37,7 @@ class SeenChannel(BaseModel):
 class SeenDimension(BaseModel):
     lowest: float
     highest: float
+    count: int
     scale: tuple[float, float] | None = None
     open: bool = False  # nobody has said what its scale is
 

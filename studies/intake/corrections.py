@@ -157,7 +157,7 @@ class CorrectionForm(forms.Form):
 def _conventional(seen: SeenDimension) -> Scale | None:
     from processing.readers.ratings_scales import conventional_scale
 
-    return conventional_scale(np.array([seen.lowest, seen.highest]))
+    return conventional_scale(np.linspace(seen.lowest, seen.highest, min(seen.count, 1000)))
 
 
 @transaction.atomic

@@ -159,6 +159,7 @@ class Examination:
             seen = SeenDimension(
                 lowest=rating.values.min(),
                 highest=rating.values.max(),
+                count=len(rating.values),
                 scale=astuple(rating.scale) if rating.scale else None,
                 open=ask and rating.scale is None and rating.dimension not in settled,
             )
@@ -169,8 +170,9 @@ class Examination:
 
 def widen(dimensions: dict[str, SeenDimension], more: dict[str, SeenDimension]) -> None:
     for name, new in more.items():
-        old = dimensions.setdefault(name, new)
+        old = dimensions.setdefault(name, new.model_copy(update={"count": 0}))
         old.lowest, old.highest = min(old.lowest, new.lowest), max(old.highest, new.highest)
+        old.count += new.count
         old.open |= new.open
 
 
