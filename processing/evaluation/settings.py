@@ -6,7 +6,10 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, field_validator
 
+from processing.evaluation.protocols import Protocol
 from processing.settings import Names, Numbers, Settings
+
+_GROUPS_WHEN_CROSSED_WITH_CLIPS = 5
 
 
 @dataclass(frozen=True)
@@ -160,6 +163,12 @@ class RunSettings(Settings):
     def default_groups(self) -> int:
         """What an empty `groups` means. A slow method answers 5."""
         return 0
+
+    def people_groups(self, protocol: Protocol) -> int:
+        if self.groups is not None:
+            return self.groups
+        crossed = protocol is Protocol.UNSEEN_PEOPLE_AND_CLIPS
+        return _GROUPS_WHEN_CROSSED_WITH_CLIPS if crossed else self.default_groups()
 
     def includes(self, participant: str, stimulus: str, condition: str) -> bool:
         """Whether such a trial is trained and tested on."""

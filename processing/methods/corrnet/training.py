@@ -79,6 +79,7 @@ def loss_chart(title: str, loss: str, curves: list[Floats]) -> Chart:
         title=title,
         note=f"One pair of lines for each network: {len(shown)} of {len(curves)} trained. "
         "Each keeps the weights of its lowest validation loss.",
+        individual=True,  # a network may be trained, or validated, on one person
         x=Axis(label="Epoch", format="integer"),
         y=Axis(label=loss),
         series=[

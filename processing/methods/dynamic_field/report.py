@@ -43,7 +43,9 @@ def findings(data: Drives, outcomes: Sequence[Outcome]) -> Report:
             for name, values in by_name.items()
             if name.endswith("(s)")
         }
-        table = _parameter_table(by_name, models[0].shape.longest_s)
+        people = outcome.windows.participant
+        personal = any(len(set(people[fold.train])) == 1 for fold, _ in outcome.folds)
+        table = _parameter_table(by_name, models[0].shape.longest_s, personal)
         sections.append(
             Section(title=f"The fitted field{suffix}", blocks=[_margins(outcome, models[0]), table])
         )
@@ -77,7 +79,7 @@ def _parameters(model: FieldModel, data: Drives) -> dict[str, float]:
     return found
 
 
-def _parameter_table(by_name: dict[str, Floats], longest_s: float) -> Table:
+def _parameter_table(by_name: dict[str, Floats], longest_s: float, personal: bool) -> Table:
     rows: list[list[Cell]] = [
         [name, *np.quantile(values, [0.5, 0, 1]).tolist()] for name, values in by_name.items()
     ]
@@ -91,6 +93,7 @@ def _parameter_table(by_name: dict[str, Floats], longest_s: float) -> Table:
             *(Axis(label=label) for label in ("Median", "Lowest", "Highest")),
         ],
         rows=rows,
+        individual=personal,  # the lowest and highest are then single people's own parameters
     )
 
 

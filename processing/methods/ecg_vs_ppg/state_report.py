@@ -40,7 +40,8 @@ def spread(data: Measures, outcome: Outcome) -> list[Block]:
                     states += [state] * (len(drawn) - len(states))
             series.append(Series(name=signal, mark="box", x=states, y=cells(drawn)))
         x, y = Axis(format="text"), Axis(label=feature.unit)
-        charts.append(Chart(title=feature.label, x=x, y=y, series=series))
+        # Whiskers, outliers and extremes are single people's own measurements.
+        charts.append(Chart(title=feature.label, x=x, y=y, series=series, individual=True))
     table = Table(
         title="Spread and outliers",
         note=f"An outlier lies over {_TUKEY} interquartile ranges outside the quartiles.",
@@ -50,6 +51,7 @@ def spread(data: Measures, outcome: Outcome) -> list[Block]:
             *(Axis(label=label, format="integer") for label in ("Windows", "Outliers")),
         ],
         rows=rows,
+        individual=True,
     )
     return [*charts, table]
 
