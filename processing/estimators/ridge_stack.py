@@ -15,6 +15,7 @@ from processing.signals import Floats, Ints
 
 PENALTIES = (0.01, 0.1, 1.0, 10.0)  # for each row, on features of about unit variance
 _BLEND_PENALTY = 2.0  # for a single trial
+_CHOICE_PENALTY = 8.0  # further multiples of it, for each member a trial
 _KEPT_BYTES = 500e6
 
 
@@ -87,13 +88,18 @@ def blend(scores: Floats, targets: Floats, trials: int) -> Floats:
 
     Shares need not add up to one: members that do not help on held-out rows fade to nothing.
     Rows of one trial repeat each other, so it is the number of trials that eases the penalty.
+    Among many members and few trials some fit by luck, so that raises it, unless the best member
+    leaves little unexplained.
     """
     flat = (scores - scores.mean(axis=0)).reshape(-1, scores.shape[2])
     if not (size := np.sum(targets**2)):
         return np.zeros(flat.shape[1])
-    penalty = _BLEND_PENALTY / trials * np.eye(flat.shape[1])
-    root = np.linalg.cholesky(flat.T @ flat / size + penalty)
-    return np.asarray(nnls(root.T, np.linalg.solve(root, flat.T @ targets.ravel() / size))[0])
+    products, with_targets = flat.T @ flat / size, flat.T @ targets.ravel() / size
+    explained = with_targets.clip(min=0) ** 2 / products.diagonal().clip(min=np.finfo(float).eps)
+    luck = len(products) / trials * (1 - explained.max()) ** 2
+    penalty = _BLEND_PENALTY / trials * (1 + _CHOICE_PENALTY * luck)
+    root = np.linalg.cholesky(products + penalty * np.eye(len(products)))
+    return np.asarray(nnls(root.T, np.linalg.solve(root, with_targets))[0])
 
 
 def _ridge_paths(

@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 from scipy.optimize import nnls
-from scipy.special import softmax
+from scipy.special import ndtri, softmax, stdtrit
 from sklearn.linear_model import LogisticRegression
 
 from processing.estimators.ridge_stack import Stack
@@ -37,6 +37,8 @@ class Intervals:
         spread[0] = max(spread[0], 0.1 * np.abs(errors).mean(), np.finfo(float).eps)
         tail = (1 - INTERVAL_COVERAGE) / 2
         quantiles = np.quantile(errors / (terms @ spread), [tail, 1 - tail], method="weibull")
+        # A trial's errors repeat each other, and few trials show the spread poorly: Student's t.
+        quantiles *= stdtrit(max(stack.trials - 1, 2), tail) / ndtri(tail)
         limits = (fold.scale.low, fold.scale.high) if fold.scale else (-np.inf, np.inf)
         around_zero = np.array([min(quantiles[0], 0), max(quantiles[1], 0)])
         return cls(float(fold.labels.mean()), spread, around_zero, np.array(limits, float))
