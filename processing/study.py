@@ -1,10 +1,12 @@
 """A study in memory: all that a method may know. Times are seconds on each visit's clock."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
 
+from processing.errors import InputError
 from processing.kinds import Kind
 from processing.signals import Floats, Signal
 
@@ -85,6 +87,26 @@ class Study:
         """A visit's signals for one channel key, in time order. Usually there is one."""
         found = [signal for signal in visit.signals if self.channel_key(signal) == channel]
         return sorted(found, key=lambda signal: signal.start_s)
+
+    def check_unit(self, channel: str, people: Iterable[str]) -> None:
+        """Call before pooling these people's values: some kinds keep each device's own unit."""
+        people = set(people)
+        where = {
+            piece.unit: visit.participant + (f" (visit {visit.name})" if visit.name else "")
+            for visit in reversed(self.visits)
+            if visit.participant in people
+            for piece in self.pieces(visit, channel)
+        }
+        if len(where) > 1:
+            found = " and ".join(
+                f"{f'in {unit}' if unit else 'without a unit'} for {place}"
+                for unit, place in sorted(where.items())
+            )
+            advice = "" if len(people) == 1 else "normalise against the person, "
+            raise InputError(
+                f"The channel {channel} is {found}, so its values cannot be compared. "
+                f"Correct the unit, {advice}or leave the channel out."
+            )
 
     @cached_property
     def _kinds_told_apart_by_name(self) -> set[Kind]:

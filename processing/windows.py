@@ -1,7 +1,7 @@
 """The stretches of stimulus trials that every method is trained and scored on."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -23,13 +23,17 @@ class Windows:
     trial_index: Ints
     start_s: Floats
     end_s: Floats
+    window_s: float | None  # None: each window is a whole trial
 
     def __len__(self) -> int:
         return len(self.start_s)
 
     def __getitem__(self, rows: Mask | Ints) -> "Windows":
-        return Windows(
-            self.study, self.trials, self.trial_index[rows], self.start_s[rows], self.end_s[rows]
+        return replace(
+            self,
+            trial_index=self.trial_index[rows],
+            start_s=self.start_s[rows],
+            end_s=self.end_s[rows],
         )
 
     @cached_property
@@ -81,7 +85,7 @@ def make_windows(study: Study, window_s: float | None, step_s: float | None = No
     onsets = np.array([trial.onset_s for _, trial in trials], float)
     durations = np.array([trial.duration_s for _, trial in trials], float)
     if window_s is None:
-        return Windows(study, trials, np.arange(len(trials)), onsets, onsets + durations)
+        return Windows(study, trials, np.arange(len(trials)), onsets, onsets + durations, None)
 
     step_s = step_s or window_s
     counts = np.floor((durations - window_s + _ROUNDING_S) / step_s + 1).clip(min=0)
@@ -93,4 +97,4 @@ def make_windows(study: Study, window_s: float | None, step_s: float | None = No
     trial_index = np.repeat(np.arange(len(trials)), counts.astype(int))
     place_in_trial = np.arange(len(trial_index)) - (np.cumsum(counts) - counts)[trial_index]
     start_s = onsets[trial_index] + place_in_trial * step_s
-    return Windows(study, trials, trial_index, start_s, start_s + window_s)
+    return Windows(study, trials, trial_index, start_s, start_s + window_s, window_s)

@@ -68,7 +68,9 @@ class Description(Generic[S]):
         return (*self.strict_protocols, *([Protocol.AS_PUBLISHED] if self.paper else []))
 
     def told(self, settings: S) -> Told:
-        return Told.NOTHING
+        """Reading a whole trial, or scaling by it, shows where it starts and how long it lasts."""
+        by_trial = settings.window_s is None or getattr(settings, "normalise", None) == "trial"
+        return Told.ONSET if by_trial else Told.NOTHING
 
     def defaults(self, outline: Outline) -> Mapping[str, Any]:
         """Default settings that depend on the study, such as a window that fits its trials."""

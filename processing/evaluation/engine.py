@@ -138,7 +138,8 @@ def _result(plan: Plan, outcome: Outcome, notes: Sequence[str], report: Report) 
 def _with_twin(plan: Plan, published: Result, strict: Result) -> Result:
     twin, difference = strict.summary, plan.description.published_difference
     score = METRICS[twin.headline].text(twin.headline_score)
-    verdict = f"{published.summary.verdict} Under {twin.protocol}, it scores {score}. {difference}"
+    strictly = f"Under the strict protocol “{plan.strict_protocol.label}”, it scores {score}."
+    verdict = f"{published.summary.verdict} {strictly} {difference}"
     summary = published.summary.model_copy(
         update={"twin": twin, "verdict": verdict.strip(), "settings": twin.settings}
     )

@@ -145,7 +145,7 @@ def _resting(ratings: Floats, scales: list[Scale | None], dead_zone: float) -> M
     if len(middles) < len(scales):
         raise InputError(
             "These ratings have no stated scale, and so no middle for a dead zone. "
-            "Give them a scale, or set dead_zone to 0."
+            "Give them a scale, or set the dead zone to 0."
         )
     return np.asarray((np.abs(ratings - middles).round(9) <= dead_zone).all(axis=1))
 
@@ -164,15 +164,16 @@ def _cuts(
         return tuple(sorted(given))
     wanted = {2: "one cut", 3: "two different cuts"}[count]
     raise InputError(
-        f"{target.name} needs {wanted}{' for each dimension' if quadrant else ''}, but cuts is "
-        f"{', '.join(f'{cut:g}' for cut in given)}. Change cuts, or leave it empty."
+        f"“{target.label}” needs {wanted}{' for each dimension' if quadrant else ''}, but was "
+        f"given {', '.join(f'{cut:g}' for cut in given)}. Change the class cuts, or clear them."
     )
 
 
 def _default_cuts(target: Target, scale: Scale | None, count: int) -> tuple[float, ...]:
     if scale is None:
         raise InputError(
-            f"The ratings behind {target.name} have no bounded scale, so there is no default "
+            f"The {' or '.join(target.dimensions)} ratings have no bounded scale, so there is no "
+            "default "
             "place to cut them into classes. Set cuts, in the rating's own units."
         )
     if _middle(scale) == _middle(_NINE_POINTS):

@@ -13,8 +13,6 @@ from processing.evaluation.settings import RunSettings, RunSpec
 from processing.evaluation.targets import Target, TargetKind
 from processing.kinds import Kind
 
-_GROUPS_WHEN_CROSSED_WITH_CLIPS = 5
-
 
 @dataclass(frozen=True)
 class Offer:
@@ -47,10 +45,7 @@ class Plan:
 
     @property
     def groups(self) -> int:
-        if self.settings.groups is not None:
-            return self.settings.groups
-        crossed = self.protocol is Protocol.UNSEEN_PEOPLE_AND_CLIPS
-        return _GROUPS_WHEN_CROSSED_WITH_CLIPS if crossed else self.settings.default_groups()
+        return self.settings.people_groups(self.protocol)
 
     @property
     def window_count(self) -> int:
@@ -112,7 +107,7 @@ def make_plan(description: Description[Any], spec: RunSpec, outline: Outline) ->
         longest_s = max(trial.duration_s for trial in narrowed.trials)
         raise InputError(
             f"No trial holds a window of {settings.window_s:g} s: the longest lasts "
-            f"{longest_s:g} s. Choose a shorter window_s."
+            f"{longest_s:g} s. Choose a shorter window."
         )
     return plan
 
@@ -162,7 +157,7 @@ def _target_obstacle(description: Description[Any], outline: Outline, target: Ta
     if absent := [name for name in target.dimensions if name not in outline.dimensions]:
         return f"The study has no {' or '.join(absent)} ratings."
     if target.kind not in description.targets:
-        what = "continuous ratings" if target.is_continuous else target.name
+        what = "continuous ratings" if target.is_continuous else target.label.lower()
         return f"{description.title} does not predict {what}."
     if target.kind is TargetKind.CONDITION and len(outline.conditions) < 2:
         return "The trials do not have two different conditions."
@@ -175,23 +170,24 @@ def _protocol_obstacle(
     description: Description[Any], outline: Outline, protocol: Protocol, target: Target
 ) -> str | None:
     if protocol not in description.protocols:
-        why = "has no paper" if protocol is Protocol.AS_PUBLISHED else f"does not suit {protocol}"
-        return f"{description.title} {why}. Choose from: {', '.join(description.protocols)}."
+        published = protocol is Protocol.AS_PUBLISHED
+        why = "has no paper to follow" if published else f"does not suit “{protocol.label}”"
+        return f"{description.title} {why}. Choose another protocol."
     if protocol in (Protocol.PERSONAL, Protocol.AS_PUBLISHED):
         return None
     if len(outline.participants) < 2:
-        return "Testing on unseen people needs two participants. Use the personal protocol."
+        return "Testing on unseen people needs two participants. Test within the person instead."
     if protocol is Protocol.UNSEEN_PEOPLE:
         return None
     if len(outline.stimuli) < 2:
-        return "Testing on unseen clips needs two stimuli. Use unseen-people."
+        return "Testing on unseen clips needs two stimuli. Test on unseen people only."
     if not target.dimensions:
         pairs = {(getattr(trial, target.name), trial.stimulus) for trial in outline.trials}
         clips = Counter(label for label, _ in pairs if label)
         if lone := sorted(label for label, count in clips.items() if count == 1):
             return (
                 f"Only one stimulus has the {target.name} “{lone[0]}”, so holding it out leaves "
-                "nothing to learn that class from. Use unseen-people."
+                "nothing to learn that class from. Test on unseen people only."
             )
     return None
 

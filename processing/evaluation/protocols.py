@@ -43,5 +43,6 @@ class Told(StrEnum):
 _SENTENCES = {
     Told.NOTHING: "It was not told which clip was playing, or for how long.",
     Told.CLIP: "It was told which clip was playing, so the clip baselines are its fair rivals.",
-    Told.ONSET: "It was told when each clip began, so the clip baselines are its fair rivals.",
+    Told.ONSET: "It was told when each clip began, or how long it lasted, so the clip baselines "
+    "are its fair rivals.",
 }

@@ -14,7 +14,7 @@ from processing.features.definitions import Feature, Group
 from processing.features.measure import Measurer, long_enough
 from processing.features.settings import CleaningSettings, Normalisation, PreprocessSettings
 from processing.features.table import Column, FeatureTable, Missing, Withheld
-from processing.signals import Floats, Ints, Mask
+from processing.signals import Floats, Ints, Mask, Signal
 from processing.study import Study, Visit
 from processing.windows import Windows, make_windows
 from processing.workspace import Workspace
@@ -46,14 +46,16 @@ def extract(
         references.check_baselines(windows)
     measurers, columns, withheld = [], [], []
     for channel, chosen in _choose(windows.study, features).items():
-        kept = {}
+        kept, piece = {}, _first_piece(windows, channel)
         for feature, group in chosen.items():
-            column = _column(windows.study, channel, feature, normalise)
+            column = _column(piece, channel, feature, normalise)
             if len(windows) and not long_enough(feature, windows.end_s - windows.start_s).any():
                 withheld.append(Withheld(column, _too_short(feature)))
             else:
                 kept[feature] = group
                 columns.append(column)
+        if any("{unit}" in feature.unit for feature in kept):
+            _check_units(windows, channel, normalise)
         if kept:
             measurers.append(Measurer(windows.study, channel, kept, workspace, cleaning))
 
@@ -89,8 +91,21 @@ def _choose(
     return chosen
 
 
-def _column(study: Study, channel: str, feature: Feature, normalise: Normalisation) -> Column:
-    piece = next(piece for visit in study.visits for piece in study.pieces(visit, channel))
+def _check_units(windows: Windows, channel: str, normalise: Normalisation) -> None:
+    """Z-scores free each person, or each trial, from the unit that the others are in."""
+    people = np.unique(windows.participant).tolist()
+    if normalise != "trial":
+        for pooled in [[each] for each in people] if normalise == "person" else [people]:
+            windows.study.check_unit(channel, pooled)
+
+
+def _first_piece(windows: Windows, channel: str) -> Signal:
+    """Of someone who has windows, where one of them has the channel."""
+    visits = (*(visit for visit, _ in windows.by_visit()), *windows.study.visits)
+    return next(piece for visit in visits for piece in windows.study.pieces(visit, channel))
+
+
+def _column(piece: Signal, channel: str, feature: Feature, normalise: Normalisation) -> Column:
     unit = feature.unit.replace("{unit}", piece.unit or "a.u.")
     return Column(channel, piece.kind, feature, "z" if normalise in ("person", "trial") else unit)
 

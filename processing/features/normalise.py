@@ -22,15 +22,13 @@ _FINEST_SPREAD = 1e-9  # relative to the mean: anything finer is rounding
 def reference_length_s(windows: Windows, normalise: Normalisation) -> float:
     """The windows' length or, for whole trials, that of the study's median trial."""
     durations_s = np.array([trial.duration_s for _, trial in windows.trials])
-    lengths_s = windows.end_s - windows.start_s
-    if not np.allclose(lengths_s, durations_s[windows.trial_index]):
-        return round(float(np.median(lengths_s)), 6)
-    if normalise == "trial":
+    single = windows.window_s is None or np.allclose(durations_s, windows.window_s)
+    if normalise == "trial" and single:
         raise InputError(
             "A trial cannot be normalised against itself when it is a single window. "
-            "Set a window length, or normalise against the person."
+            "Set a shorter window, or normalise against the person."
         )
-    return float(np.median(durations_s))
+    return windows.window_s or float(np.median(durations_s))
 
 
 def check_baselines(windows: Windows) -> None:

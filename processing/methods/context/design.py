@@ -81,6 +81,7 @@ def channel_features(
     windows: Windows, channel: str, kind: Kind, layout: Layout, workspace: Workspace
 ) -> tuple[dict[Member, Floats], Mask]:
     """For one person's windows: their features, and which of them hold the channel's signal."""
+    windows.study.check_unit(channel, [windows.participant[0]])
     blocks: dict[Member, Floats] = {}
     present = np.zeros(len(windows), bool)
     placing = np.stack([windows.visit_index, windows.start_s, windows.end_s])

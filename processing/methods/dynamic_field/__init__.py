@@ -75,10 +75,10 @@ class DynamicField(Description[FieldSettings]):
     def told(self, settings: FieldSettings) -> Told:
         if settings.quality != "fixed":
             return Told.CLIP
-        return Told.ONSET if settings.restart else Told.NOTHING
+        return Told.ONSET if settings.restart else super().told(settings)
 
     def obstacle(self, outline: Outline) -> str | None:
-        return None if Kind.EDA in outline.kinds else "It needs skin conductance."
+        return None if Kind.EDA in outline.kinds else f"{self.title} needs skin conductance."
 
     def strict_twin(self, settings: FieldSettings) -> Protocol:
         return Protocol.PERSONAL

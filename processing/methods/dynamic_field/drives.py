@@ -140,6 +140,7 @@ def _signal(
         if curve is not None and np.isfinite(curve.values).any():
             if not source.rises_only:
                 return curve
+            study.check_unit(channel, [visit.participant])
             rise = np.maximum(np.diff(curve.values) * curve.rate_hz, 0)
             between_s = curve.start_s + 0.5 / curve.rate_hz
             return Signal(source.label, Kind.OTHER, "", curve.rate_hz, rise, between_s)

@@ -3,7 +3,6 @@
 from pydantic import Field, field_validator
 
 from processing.evaluation.contract import Description, Workload
-from processing.evaluation.protocols import Told
 from processing.evaluation.sampling import TrainingCap
 from processing.evaluation.settings import RunSettings, WindowLength
 from processing.evaluation.targets import CLASS_TARGETS
@@ -80,9 +79,6 @@ class EcgVsPpg(Description[EcgVsPpgSettings]):
     default_target = "condition"
     targets = CLASS_TARGETS
     kinds = (Kind.ECG, Kind.PPG)
-
-    def told(self, settings: EcgVsPpgSettings) -> Told:
-        return Told.ONSET if settings.window_s is None else Told.NOTHING
 
     def seconds(self, workload: Workload, settings: EcgVsPpgSettings) -> float:
         rows = min(workload.training_windows, settings.max_training_windows)

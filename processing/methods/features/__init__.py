@@ -5,7 +5,6 @@ from typing import Literal
 from pydantic import Field, field_validator
 
 from processing.evaluation.contract import Description, Workload
-from processing.evaluation.protocols import Told
 from processing.evaluation.settings import RunSettings
 from processing.evaluation.targets import Target
 from processing.features.catalogue import check_names
@@ -67,14 +66,11 @@ class Features(Description[FeatureSettings]):
     settings = FeatureSettings
     implementation = "processing.methods.features.method:FeaturesMethod"
 
-    def told(self, settings: FeatureSettings) -> Told:
-        # Both depend on where a trial starts and how long it lasts.
-        by_trial = settings.window_s is None or settings.normalise == "trial"
-        return Told.ONSET if by_trial else Told.NOTHING
-
     def conflict(self, settings: FeatureSettings, target: Target) -> str | None:
         if settings.model == "naive-bayes" and target.is_continuous:
-            return f"Naive Bayes predicts classes only. Choose {target.name}-2, or another model."
+            return (
+                "Naive Bayes predicts classes only. Choose a target with classes, or another model."
+            )
         return None
 
     def seconds(self, workload: Workload, settings: FeatureSettings) -> float:

@@ -26,6 +26,7 @@ _LIMIT_SD = 5.0
 @dataclass(frozen=True, eq=False)
 class FeatureModel:
     keys: list[str]  # the columns that it reads
+    units: list[str]
     centre: Floats
     spread: Floats
     estimator: Any
@@ -66,6 +67,7 @@ class FeaturesMethod(Method[FeatureSettings, FeatureTable, FeatureModel]):
         estimator = make_model(self.settings.model, fold.target.is_continuous, len(x), fold.seed)
         return FeatureModel(
             [data.columns[column].key for column in varied[chosen]],
+            [data.columns[column].unit for column in varied[chosen]],
             centre[chosen],
             spread[chosen],
             estimator.fit(x.take(chosen, axis=1), fold.labels),
@@ -74,12 +76,18 @@ class FeaturesMethod(Method[FeatureSettings, FeatureTable, FeatureModel]):
         )
 
     def predict(self, model: FeatureModel, data: FeatureTable, rows: Ints) -> Prediction:
-        known = {column.key for column in data.columns}
+        known = {column.key: column.unit for column in data.columns}
         if absent := [key for key in model.keys if key not in known]:
             raise InputError(
                 f"The model reads {absent[0]}, which these recordings or trials cannot give. "
                 "Train a model without it."
             )
+        for key, unit in zip(model.keys, model.units, strict=True):
+            if known[key] != unit:
+                raise InputError(
+                    f"The model reads {key} in {unit}, but these recordings give {known[key]}. "
+                    "Correct the unit, or train a model that normalises against the person."
+                )
         x = _standardised(data.take(model.keys, rows), model.centre, model.spread)
         if not hasattr(model.estimator, "predict_proba"):
             return Prediction(model.estimator.predict(x).clip(*model.limits), details=model.keys)

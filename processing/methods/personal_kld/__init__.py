@@ -9,7 +9,7 @@ from pydantic import Field, ValidationInfo, field_validator
 
 from processing.evaluation.contract import Description, Workload
 from processing.evaluation.outline import Outline
-from processing.evaluation.protocols import Protocol, Told
+from processing.evaluation.protocols import Protocol
 from processing.evaluation.sampling import TrainingCap
 from processing.evaluation.settings import RunSettings, StepLength, WindowLength
 from processing.evaluation.targets import Target, TargetKind
@@ -90,12 +90,9 @@ class PersonalKld(Description[PersonalKldSettings]):
     targets = (TargetKind.CONDITION, TargetKind.EMOTION, TargetKind.LEVELS)
     kinds = (*HEART_KINDS, Kind.TEMPERATURE, Kind.EDA)
 
-    def told(self, settings: PersonalKldSettings) -> Told:
-        return Told.ONSET if settings.window_s is None else Told.NOTHING
-
     def conflict(self, settings: PersonalKldSettings, target: Target) -> str | None:
         if len(target.classes) > 2:
-            return f"{self.title} tells two classes apart. Choose {target.dimensions[0]}-2."
+            return f"{self.title} tells two classes apart. Choose a target with two."
         return None
 
     def defaults(self, outline: Outline) -> Mapping[str, Any]:

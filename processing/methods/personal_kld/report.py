@@ -97,7 +97,7 @@ def _below_chance(outcome: Outcome, protocol: Protocol) -> list[str]:
     return [
         "The model is clearly worse than a guess. That can happen when levels drift through a "
         "visit and the classes alternate: a held-out trial then resembles its neighbours in time, "
-        "which are of the other class. The unseen-people protocol does not have this trap."
+        "which are of the other class. Testing on unseen people does not have this trap."
     ]
 
 

@@ -41,7 +41,7 @@ def screen(values: Floats, negative: Mask, coverage: float) -> Screening:
     if fewest < FEWEST_WINDOWS:
         raise CannotFit(
             f"One class has only {fewest} of the {FEWEST_WINDOWS} training windows that it needs. "
-            "Set a shorter window_s or step_s."
+            "Set a shorter window or step."
         )
     known = np.isfinite(values)
     lows, highs = np.fmin.reduce(values), np.fmax.reduce(values)

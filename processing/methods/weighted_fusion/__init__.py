@@ -5,7 +5,6 @@ from typing import Literal
 from pydantic import Field
 
 from processing.evaluation.contract import Description, Workload
-from processing.evaluation.protocols import Told
 from processing.evaluation.sampling import TrainingCap
 from processing.evaluation.settings import RunSettings, WindowLength
 from processing.evaluation.targets import CLASS_TARGETS
@@ -44,10 +43,6 @@ class WeightedFusion(Description[FusionSettings]):
     )
     default_target = "quadrant"
     targets = CLASS_TARGETS
-
-    def told(self, settings: FusionSettings) -> Told:
-        # A whole trial's extremes and spectrum depend on where it starts and how long it lasts.
-        return Told.ONSET if settings.window_s is None else Told.NOTHING
 
     def seconds(self, workload: Workload, settings: FusionSettings) -> float:
         rows = min(workload.training_windows, settings.max_training_windows)

@@ -1,10 +1,12 @@
+import re
+
 import pytest
 
 from processing.errors import InputError
 from processing.evaluation.outline import Outline
 from processing.evaluation.planning import protocol_offers, target_offers
 from processing.evaluation.settings import RunSpec
-from processing.methods import describe
+from processing.methods import describe, method_names
 from processing.methods.running import method_offers, plan_run
 from processing.study import Study
 from processing.windows import make_windows
@@ -51,6 +53,18 @@ def test_the_form_offers_what_the_data_allows():
 def test_a_run_that_cannot_work_is_refused_before_it_starts(spec, message):
     with pytest.raises(InputError, match=message):
         plan_run(spec, OUTLINE)
+
+
+@pytest.mark.parametrize("study", [grid(1), grid(clips=1), grid(clips=2)])
+def test_obstacles_on_the_form_use_no_internal_keys(study):
+    outline = Outline.of(study)
+    offers = method_offers(outline)
+    for description in map(describe, method_names()):
+        offers += target_offers(description, outline)
+        offers += protocol_offers(description, outline, "condition")
+    obstacles = " ".join(offer.obstacle for offer in offers if offer.obstacle)
+    assert "has no paper" in obstacles
+    assert not re.findall(r"\w+_\w+|unseen-people|as-published|\w+-[23]", obstacles)
 
 
 def test_names_may_be_typed_in_any_case():

@@ -50,6 +50,14 @@ def test_someone_without_the_channel_is_listed():
     assert "lack temperature" in applied.skipped["p1"]
 
 
+def test_a_model_is_not_applied_to_values_in_another_unit():
+    first = grid(1).visits[0]
+    uncalibrated = Study((replace(first, signals=(replace(first.signals[0], unit="V"),)),))
+    with pytest.raises(InputError, match="in °C, but these recordings give V"):
+        apply_model(trained(), uncalibrated)
+    assert len(apply_model(trained(normalise="person"), uncalibrated).predictions) == 40
+
+
 def test_files_that_are_not_ours_are_refused():
     file = trained()
     newer = with_member(file, "card.json", lambda _: b'{"format_version": 2}')

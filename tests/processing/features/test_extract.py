@@ -78,6 +78,29 @@ def test_choosing_windows_does_not_change_their_normalisation(normalise, window_
     np.testing.assert_allclose(starts(study, normalise, [-1], window_s), everything[[-1]])
 
 
+def test_a_window_as_long_as_the_chosen_trial_is_not_taken_for_a_whole_trial():
+    study = study_with([ramp()])
+    expected = z([60], range(0, 90, 10))
+    np.testing.assert_allclose(starts(study, "person", [-1], 20), expected, atol=1e-6)
+    np.testing.assert_allclose(starts(study, "trial", [-1], 20), [0])
+
+
+def test_values_in_different_units_are_never_pooled():
+    volts, millivolts = ramp(), replace(ramp(scale=1000), unit="mV")
+    study = study_with([volts], [millivolts])
+    for normalise in ("none", "baseline"):
+        with pytest.raises(InputError, match="in V for P0 and in mV for P1"):
+            starts(study, normalise)
+    np.testing.assert_allclose(*starts(study, "person").reshape(2, -1), atol=1e-6)
+    assert extract(make_windows(study, 10)[np.arange(6, 12)], "min").columns[0].unit == "mV"
+
+    first, second = study.visits
+    one_person = Study((first, replace(second, participant="P0", name="2")))
+    with pytest.raises(InputError, match=r"in V for P0 and in mV for P0 \(visit 2\)"):
+        starts(one_person, "person")
+    np.testing.assert_allclose(*starts(one_person, "trial").reshape(2, -1), atol=1e-6)
+
+
 def test_a_normalisation_without_meaning_is_refused():
     with pytest.raises(InputError, match="No trial has the role “baseline”"):
         starts(study_with([ramp()], trials=TRIALS[1:]), "baseline")

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from processing.cleaning.gaps import with_values
+from processing.errors import InputError
 from processing.evaluation.settings import RunSpec
 from processing.kinds import Kind
 from processing.layouts import load_study
@@ -81,6 +82,25 @@ def test_two_people_with_every_kind_of_channel(target):
     assert np.isfinite(result.predictions.model).all()
 
 
+def test_little_is_learned_from_three_peoples_noise():
+    channels = ("ecg", "ppg", "eda")
+    studies = (simulate_study(3, 4, 60, channels, seed=n, noise_only=True) for n in range(8))
+    results = list(map(context, studies))
+    assert np.mean([rmse(each) / rmse(each, "constant") for each in results]) < 1.1
+    assert np.mean([each.summary.coverage for each in results]) > 0.85
+
+
+def test_a_persons_visits_must_share_a_unit_but_people_need_not(study):
+    first, *others = study.visits[:3]
+    skin, humidity = first.signals
+    scaled = replace(with_values(humidity, humidity.values * 10), unit="‰")
+    changed = replace(first, signals=(skin, scaled))
+    before, after = (context(Study((visit, *others))).predictions for visit in (first, changed))
+    np.testing.assert_allclose(after.model, before.model, atol=0.01)
+    with pytest.raises(InputError, match="in ‰ for"):
+        context(Study((first, replace(changed, name="later"), *others)))
+
+
 def test_a_second_target_computes_no_features_and_the_cache_changes_nothing(study, tmp_path):
     workspace = Workspace(Cache(tmp_path), threads=2)
     context(study, "valence", workspace=workspace, groups=2)
@@ -134,6 +154,13 @@ def test_case_floors():
     assert rmse(arousal) < 1.21
     assert classes.summary.scores["model"]["accuracy"] > 0.765
     assert result.summary.coverage == pytest.approx(0.9, abs=0.02)
+
+
+def test_intervals_hold_within_a_person_on_case():
+    study = load_study(real_file("case-eda.zip"))
+    result = context(Study(study.visits[2::3]), "valence", "personal", more_targets="arousal")
+    for each in (result, *result.others):
+        assert each.summary.coverage == pytest.approx(0.9, abs=0.03)
 
 
 def test_stress_predict_floor():

@@ -9,6 +9,7 @@ from processing.evaluation.blinding import in_order
 from processing.evaluation.outline import Outline
 from processing.evaluation.protocols import Told
 from processing.evaluation.splits import Splitter
+from processing.methods import describe
 from processing.methods.running import plan_run, run
 from processing.windows import make_windows
 from processing.workspace import Cache, Workspace
@@ -60,6 +61,17 @@ def test_drifting_noise_does_not_beat_what_the_method_is_told(name, workspace):
     spec = quick_spec(name, "unseen-people")
     summary = run(small_study(8, noise_only=True), spec, workspace).summary
     assert_no_better(summary, "constant" if summary.told is Told.NOTHING else "clip_time")
+
+
+@every_method
+def test_reading_or_scaling_by_whole_trials_counts_as_being_told(name):
+    """Both show a clip's length: scaled by the trial, a random walk moves slower in a long one."""
+    description = describe(name)
+    usual = description.settings()
+    assert description.told(usual.model_copy(update={"window_s": None})) is not Told.NOTHING
+    if "normalise" in description.settings.model_fields:
+        scaled = description.settings(window_s=10, normalise="trial")
+        assert description.told(scaled) is not Told.NOTHING
 
 
 @every_strict_protocol

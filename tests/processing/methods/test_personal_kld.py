@@ -196,5 +196,5 @@ def test_as_published_takes_fewer_of_each_trial_from_a_person_with_many(planted)
 
 
 def test_three_classes_are_refused():
-    with pytest.raises(InputError, match="Choose valence-2"):
+    with pytest.raises(InputError, match="tells two classes apart"):
         kld(simulate_study(1, 2, channels=("eda",)), "valence-3")
