@@ -65,23 +65,23 @@ def concordance(values: Floats) -> Floats:
 def lags_s(measures: Sequence[Measure], grid: Grid) -> dict[str, float]:
     """How long after the rest each rater moves, on all dimensions together.
 
-    Movements are compared, not levels, whose slow drift matches at any lag. A rater whose
-    movements match at no lag is left out.
+    Movements are compared, not levels, whose slow drift matches at any lag. A rater is left
+    out whose movements match weakly, or match best at a shift too long to be a lag.
     """
     from scipy.fft import irfft, next_fast_len, rfft
 
     reach = min(grid.steps(LONGEST_LAG_S), grid.count // 4)
-    tried, length = np.arange(-reach, reach + 1), next_fast_len(grid.count + reach, real=True)
+    length = next_fast_len(grid.count + reach, real=True)
     people = np.unique([person for measure in measures for person in measure.people])
-    products, energies = np.zeros((len(people), len(tried))), np.zeros((2, len(people)))
+    products, energies = np.zeros((len(people), length)), np.zeros((2, len(people)))
     for measure in measures:
         level = smoothed(measure.values, grid.steps(0.5))
         moves = (advanced(level, grid.steps(0.5)) - advanced(level, -grid.steps(0.5))).round(9)
         moves = known(moves) / (np.sqrt(np.mean(known(moves) ** 2)) or 1)
         rest, rows = moves.sum(axis=0) - moves, np.searchsorted(people, measure.people)
-        products[rows] += irfft(rfft(moves, length) * rfft(rest, length).conj(), length)[:, tried]
+        products[rows] += irfft(rfft(moves, length) * rfft(rest, length).conj(), length)
         energies[:, rows] += [(moves**2).sum(axis=1), (rest**2).sum(axis=1)]
-    best = tried[products.argmax(axis=1)]
+    best = (products.argmax(axis=1) + length // 2) % length - length // 2
     match = ratio(products.max(axis=1), np.sqrt(energies.prod(axis=0)))
     found = (match >= _LEAST_LAG_CORRELATION) & (np.abs(best) < reach)
     return dict(zip(people[found].tolist(), (best[found] * grid.step_s).tolist(), strict=True))

@@ -27,6 +27,8 @@ _AGREEING_SHARE = 0.75
 _SHORTEST_SPAN_S = 1.0
 _SPAN_STEPS = 600
 _TURN_REACH_S, _PEAK_REACH_S = 1.5, 4.0
+_LONG_S = 100
+_LESSER_FLANK = 0.35  # of a peak's height
 _SMALLEST_MOVE = 0.03  # of the scale
 _ONSET_SLOPE = 0.25  # of a move's steepest
 
@@ -105,51 +107,63 @@ def _apart(points: list[Moment]) -> list[Moment]:
     return kept
 
 
+def _reaches(seconds: float, grid: Grid) -> list[int]:
+    """One for sudden moments and, in a longer video, one for those that build slowly."""
+    slow = [seconds * 4 * max(grid.duration_s / 300, 1) ** 0.5] * (grid.duration_s > _LONG_S)
+    return [grid.steps(reach_s) for reach_s in (seconds, *slow)]
+
+
 def _standing_out(
-    contrast: Floats, height: Floats, measure: Measure, reach: int, fewest: int
-) -> Iterator[tuple[int, float, float]]:
-    """The column, mean and p-value wherever people's `contrast` is clearly not zero and `height`
-    is the most extreme within reach.
+    measure: Measure,
+    contrasts: list[Floats],
+    heights: list[Floats],
+    reaches: list[int],
+    fewest: int,
+) -> list[tuple[int, int, float, float]]:
+    """Where people's contrast is clearly not zero, and the height is the most extreme in reach.
+
+    Gives the column, reach, mean and p-value. What a short reach finds, a long one does not repeat.
     """
     from scipy.ndimage import maximum_filter1d
 
-    band, p_values = group_band(contrast), differs_from_zero(contrast)
-    scale = measure.scale
+    scale, found = measure.scale, list[tuple[int, int, float, float]]()
     whole = scale.high - scale.low if scale else 4 * np.nanstd(measure.values)
-    clear = (band.people >= fewest) & (band.low * band.high > 0)
-    clear &= np.abs(band.mean) > _SMALLEST_MOVE * whole
-    for sign in (1, -1):
-        signed = np.where(np.isnan(height), np.inf, sign * height).round(9)
-        extreme = signed == maximum_filter1d(signed, 2 * reach + 1)
-        for column in runs(extreme & clear & (sign * band.mean > 0) & ~np.isnan(height))[0]:
-            yield int(column), float(band.mean[column]), float(p_values[column])
-
-
-def _reach(seconds: float, grid: Grid) -> int:
-    """Wider in a long film, whose moments are scenes more than seconds."""
-    return grid.steps(seconds * max(grid.duration_s / 300, 1) ** 0.5)
+    tests = np.split(differs_from_zero(np.hstack(contrasts)), len(contrasts))
+    for contrast, height, reach, p_values in zip(contrasts, heights, reaches, tests, strict=True):
+        band = group_band(contrast)
+        clear = (band.people >= fewest) & (band.low * band.high > 0)
+        for sign in (1, -1):
+            signed = np.nan_to_num(sign * height, nan=-np.inf, neginf=-np.inf).round(9)
+            extreme = signed == maximum_filter1d(signed, 2 * reach + 1)
+            large = (sign * band.mean > _SMALLEST_MOVE * whole) & np.isfinite(height)
+            for column in runs(extreme & clear & large)[0].tolist():
+                if all(abs(column - at) > reach or sign * size < 0 for at, _, size, _ in found):
+                    found.append((column, reach, float(band.mean[column]), float(p_values[column])))
+    return found
 
 
 def _peaks(measure: Measure, level: Floats, grid: Grid, fewest: int) -> Iterator[Moment]:
-    reach = _reach(_PEAK_REACH_S, grid)
-    contrast = level - (advanced(level, reach) + advanced(level, -reach)) / 2
-    for column, size, p_value in _standing_out(contrast, mean(level), measure, reach, fewest):
-        time_s = float(grid.times_s[column])
-        yield Moment(Kind.PEAK, measure.name, time_s, time_s, size, p_value)
+    reaches, height = _reaches(_PEAK_REACH_S, grid), mean(level)
+    contrasts = [level - (advanced(level, by) + advanced(level, -by)) / 2 for by in reaches]
+    found = _standing_out(measure, contrasts, [height] * len(reaches), reaches, fewest)
+    for column, reach, size, p_value in found:
+        # The foot of a cliff is no dip, and its brink no peak.
+        flanks = height[column] - height[[column - reach, column + reach]]
+        if (flanks / size).min() > _LESSER_FLANK:
+            time_s = float(grid.times_s[column])
+            yield Moment(Kind.PEAK, measure.name, time_s, time_s, size, p_value)
 
 
 def _turns(measure: Measure, level: Floats, grid: Grid, fewest: int) -> Iterator[Moment]:
     """Each is found where it is steepest, and dated back to where it sets off."""
-    reach = _reach(_TURN_REACH_S, grid)
-    contrast = advanced(level, reach) - advanced(level, -reach)
-    slope = mean(np.diff(level, prepend=np.nan))
-    height = np.nan_to_num(mean(contrast))
-    for column, size, p_value in _standing_out(contrast, height, measure, 2 * reach, fewest):
-        first = max(column - 3 * reach, 0)
-        speed = np.nan_to_num(np.sign(size) * slope[first : column + reach + 1])
-        near = column - reach - first
-        steepest = near + int(speed[near:].argmax())
-        slow = np.flatnonzero(speed[:steepest] < _ONSET_SLOPE * speed[steepest])
+    reaches, slopes = _reaches(_TURN_REACH_S, grid), mean(np.diff(level, prepend=np.nan))
+    contrasts = [advanced(level, by) - advanced(level, -by) for by in reaches]
+    heights, apart = [mean(contrast) for contrast in contrasts], [2 * by for by in reaches]
+    for column, width, size, p_value in _standing_out(measure, contrasts, heights, apart, fewest):
+        speed = np.nan_to_num(np.sign(size) * smoothed(slopes, width // 16))
+        near = column - width // 2
+        steepest, first = near + int(speed[near : near + width].argmax()), max(near - width, 0)
+        slow = np.flatnonzero(speed[first:steepest] < _ONSET_SLOPE * speed[steepest])
         time_s = float(grid.times_s[first + slow.max(initial=0)])
         yield Moment(Kind.TURN, measure.name, time_s, time_s, size, p_value)
 

@@ -1,6 +1,6 @@
 """One video's people as a selection and a reader leave them. Every limit on a guest is set here."""
 
-from collections import Counter
+from collections import defaultdict
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -19,7 +19,7 @@ from studies.screening.sources import Sources
 
 @dataclass
 class Cohort:
-    """Nothing heavy is read until `measures` or `ratings` is asked for."""
+    """Nothing heavy is read until a measure is asked for."""
 
     sources: Sources
     reader: Reader
@@ -41,14 +41,19 @@ class Cohort:
     @cached_property
     def splits(self) -> dict[str, dict[str, str]]:
         """For each attribute that this reader may split by, each person's group."""
-        found = {name: split(values) for name, values in sorted(self.sources.attributes.items())}
-        # Those in no group count as one: the whole less the groups would show them.
-        return {
-            name: groups
-            for name, groups in found.items()
-            if len(set(groups.values())) > 1
-            and min(Counter(map(groups.get, self.people)).values()) >= self.reader.fewest
-        }
+        offered, shown = {}, [set[str]()]
+        for name, values in sorted(self.sources.attributes.items()):
+            groups = split(values)
+            members: dict[str | None, set[str]] = defaultdict(set)
+            for person in self.people:
+                members[groups.get(person)].add(person)
+            # Subtraction would show those in no group, and those by whom two groups differ.
+            gaps = (len(own ^ other) for own in members.values() for other in shown)
+            safe = self.reader.individuals or not any(0 < gap < self.reader.fewest for gap in gaps)
+            if safe and len(members.keys() - {None}) > 1:
+                offered[name] = groups
+                shown += members.values()
+        return offered
 
     @property
     def groups(self) -> dict[str, str]:
@@ -72,9 +77,10 @@ class Cohort:
 
     @property
     def key(self) -> tuple[object, ...]:
-        """All that `measures` and `groups` depend on."""
+        """All that the measures and groups depend on."""
         run = self.run and (self.run.pk, self.run.result_id)
-        return self.sources.body_key, self.reader.fewest, self.selection, self.groups, run
+        rest = replace(self.selection, split="", run="")
+        return self.sources.body_key, self.reader.fewest, rest, self.groups, run
 
     @cached_property
     def _as_given(self) -> list[Measure]:

@@ -15,7 +15,7 @@ from studies.screening.cohort import Cohort, on_the_plane, traced
 
 POINTS = 480
 _COARSE_POINTS = 200  # for the heat map and single traces
-_MOST_ROWS, _MOST_TRACES = 40, 60
+_MOST_ROWS, _MOST_NAMED_ROWS, _MOST_TRACES = 40, 14, 60
 _RATING_HEIGHT, _BODY_HEIGHT = 112, 60
 
 
@@ -87,8 +87,9 @@ class _Drawing:
         traces += self.prediction(predicted) if predicted else []
         axis: dict[str, Any] = {}
         if scale := named.scale:
-            ticks = np.linspace(scale.low, scale.high, 5).tolist()
-            axis = {"range": [scale.low, scale.high], "tickvals": ticks}
+            middle, quarter = (scale.low + scale.high) / 2, (scale.high - scale.low) / 4
+            ticks = {"tick0": middle, "dtick": float(f"{quarter:.1g}")}
+            axis = {"range": [scale.low, scale.high]} | ticks
         return Lane(named.label, traces, _RATING_HEIGHT, axis)
 
     def body_lane(self, measure: Measure) -> Lane:
@@ -105,15 +106,17 @@ class _Drawing:
 
     def heat_lane(self, measure: Measure) -> Lane:
         """Highest first within each group. In a large study, like neighbours share a row."""
-        names, rows = [], []
+        names, rows, ticks = [], [], {}
         for group, part in self.cohort.parts(measure):
             if not len(part.people):
                 continue
             values = self.cut(part.values, _COARSE_POINTS)
             share = max(_MOST_ROWS * len(part.people) // len(measure.people), 1)
-            for alike in np.array_split(np.argsort(-mean(part.values, 1)), min(share, len(values))):
+            bundles = np.array_split(np.argsort(-mean(part.values, 1)), min(share, len(values)))
+            ticks[len(rows) + (len(bundles) - 1) / 2] = group
+            for alike in bundles:
                 more = f" and {len(alike) - 1} more" if len(alike) > 1 else ""
-                names.append(plain(f"{part.people[alike[0]]}{more}{f' ({group})' * bool(group)}"))
+                names.append(f"{part.people[alike[0]]}{more}" + (f" ({group})" if group else ""))
                 rows.append(mean(values[alike]))
         middle, scale = measure.neutral or 0, measure.scale
         furthest = np.nanpercentile(np.abs(measure.values - middle), 98) or 1
@@ -121,7 +124,7 @@ class _Drawing:
         trace = {
             "type": "heatmap",
             "x": numbers(self.times_s(_COARSE_POINTS), 8),
-            "y": names,
+            "y": [plain(name) for name in names],
             "z": [numbers(row, 3) for row in rows],
             "zmin": middle - reach,
             "zmax": middle + reach,
@@ -131,11 +134,13 @@ class _Drawing:
             "hoverongaps": False,
             "hovertemplate": "%{y}: %{z}<extra></extra>",
         }
-        labelled = len(rows) <= 16 and all(len(name) <= 6 for name in names)
-        axis = {"type": "category", "autorange": "reversed", "showgrid": False, "dtick": 1}
+        if len(rows) <= _MOST_NAMED_ROWS and not self.cohort.groups:
+            ticks = dict(enumerate(names))
+        axis = {"type": "category", "autorange": "reversed", "showgrid": False, "ticks": ""}
+        axis |= {"tickvals": list(ticks), "ticktext": [plain(t[:7]) for t in ticks.values()]}
         height = int(np.clip(11 * len(rows), 40, 160))
         title = f"{measure.label} by person (green high, purple low)"
-        return Lane(title, [trace], height, axis | {"showticklabels": labelled})
+        return Lane(title, [trace], height, axis)
 
 
 def heat_choices(cohort: Cohort) -> dict[str, Measure]:

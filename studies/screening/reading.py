@@ -32,7 +32,7 @@ from studies.screening.sources import (
 )
 
 _ABOUT = TypeAdapter(list[tuple[str, Source, Scale | None, str]])
-_RESPONSE_REACH_S = 1.5
+_RESPONSE_REACH_S = 1.0
 Rows = Iterable[tuple[str, Floats]]
 
 
@@ -134,6 +134,7 @@ def _body(sources: Sources, showings: list[Showing]) -> Iterator[Measure]:
         layers[layer.review.channel.recording.visit_id, layer.label].append(layer)
 
     grid, hearts, skins = sources.grid, [], []
+    reach = grid.steps(_RESPONSE_REACH_S)
     for one in showings:
         times_s = np.where(grid.times_s <= one.duration_s, one.onset_s + grid.times_s, np.nan)
         rate = _joined((_curve(row, times_s) for row in layers[one.visit_id, HEART_RATE]), grid)
@@ -144,7 +145,7 @@ def _body(sources: Sources, showings: list[Showing]) -> Iterator[Measure]:
             for row in layers[one.visit_id, PHASIC]
         )
         a_minute = _joined(counts, grid) * 60 / grid.step_s
-        skins.append((one.person, smoothed(a_minute, grid.steps(_RESPONSE_REACH_S)).round(6)))
+        skins.append((one.person, smoothed(smoothed(a_minute, reach), reach).round(6)))
     yield _measure("heart rate", Source.BODY, hearts, unit="bpm from own mean")
     yield _measure("skin conductance responses", Source.BODY, skins, unit="a minute")
 

@@ -12,7 +12,7 @@ from processing.signals import Floats, Span
 from studies.screening.cohort import Cohort, traced
 
 _LEAST_RATED = 0.8
-_TEXT = Axis(format="text")
+_TEXT = Axis(label="Rating", format="text")
 
 
 def _cell(value: float | Floats) -> float | None:
@@ -37,8 +37,8 @@ def agreement_table(cohort: Cohort) -> list[Table]:
         Axis(label="Time at neutral", format="percent"),
     ]
     note = (
-        "1 is perfect agreement over time, 0 none. ICC(2,k) says how far the group's curve can be "
-        "trusted. Concordance is each rater's with the mean of the rest, averaged."
+        "1 is perfect agreement over time, 0 none. ICC(2,k) says how far the group’s curve can be "
+        "trusted. Concordance is each rater’s with the mean of the rest, averaged."
     )
     table = Table(title="Agreement between raters", note=note, columns=columns, rows=rows)
     return [table] if rows else []

@@ -27,8 +27,8 @@ class Told:
 
     @property
     def p_text(self) -> str:
-        p_value = self.moment.p_value
-        return f"p = {p_value:.3f}" if p_value < 0.1 else f"p = {p_value:.2f}"
+        p_value, sign = self.moment.p_value, "≤" if self.is_span else "="
+        return f"p {sign} {p_value:.{3 if p_value < 0.1 else 2}f}"
 
     @property
     def tone(self) -> str:
@@ -40,7 +40,7 @@ def told(moment: Moment, measure: Measure) -> Told:
     amount = f"{size:.1f}" if size >= 1 else f"{size:.2f}"
     match moment.kind:
         case Kind.PEAK:
-            detail = f"{amount} {'above' if up else 'below'} its surroundings"
+            detail = f"by {amount}"
             return Told(moment, f"{label} {'peaks' if up else 'dips'}", detail, "▲" if up else "▼")
         case Kind.TURN:
             title = f"{label} turns {'up' if up else 'down'}"
