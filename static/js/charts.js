@@ -1,9 +1,20 @@
-// Draws every `.chart` from the JSON script that follows it.
+// Draws every `.chart` from the JSON script that follows it, and offers charts and tables as files.
+import { offerChart, offerTable } from "./charts/downloads.js";
 import { draw, onThemeChange } from "./theme.js";
 
 const figureOf = (chart) => JSON.parse(chart.nextElementSibling.textContent);
 
+function offerNew() {
+  for (const found of document.querySelectorAll(":is(.chart, .player .lanes, .block table):not([data-offered])")) {
+    found.dataset.offered = "";
+    if (found.matches("table")) offerTable(found);
+    else if (found.matches(".chart")) offerChart(found, found.getAttribute("aria-label"));
+    else offerChart(found, document.querySelector("h1").textContent.trim(), found.parentElement);
+  }
+}
+
 async function drawNew() {
+  offerNew();
   for (const chart of document.querySelectorAll(".chart:not([data-drawn])")) {
     chart.dataset.drawn = "";
     const figure = figureOf(chart);

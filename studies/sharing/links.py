@@ -1,29 +1,96 @@
 """The life of a share link: made, opened, suspended, reopened, revoked."""
 
+from collections.abc import Iterable
+
+from django.contrib.auth.hashers import make_password
+from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
+from processing.errors import InputError
 from studies.access import audit
-from studies.access.models import Study
-from studies.catalog.models import Participant
+from studies.access.models import Study, User
+from studies.access.tokens import digest, new_token
+from studies.catalog.models import Participant, Stimulus
+from studies.runs.models import Run
+from studies.sharing.disclosure import Disclosure
+from studies.sharing.forms import LinkForm
 from studies.sharing.models import ShareLink
 
 
-def affected_links(study: Study, participant: Participant) -> QuerySet[ShareLink]:
-    """The open links that show a run or a video page to which this person contributed."""
-    contributed = Q(runs__inputs__participant=participant)
-    contributed |= Q(runs__source__inputs__participant=participant)
-    watched = Q(stimuli__trials__visit__participant=participant)
-    links = study.share_links.filter(
-        revoked_at=None, suspended_at=None, expires_at__gt=timezone.now()
+@transaction.atomic
+def make_link(form: LinkForm, user: User) -> str:
+    """Saves a valid form's link and returns its token, which is not kept."""
+    token = new_token()
+    form.instance.token_digest, form.instance.created_by = digest(token), user
+    _save(form, user, "Made a share link")
+    return token
+
+
+@transaction.atomic
+def change_link(form: LinkForm, user: User) -> None:
+    # The form's copy must not undo a suspension or revocation made since it was read.
+    stored = ShareLink.objects.select_for_update().get(pk=form.instance.pk)
+    _refuse_revoked(stored)
+    form.instance.suspended_at = stored.suspended_at
+    _save(form, user, "Changed a share link")
+
+
+def _save(form: LinkForm, user: User, action: str) -> None:
+    link = form.instance
+    if password := form.cleaned_data["password"]:
+        link.password_hash = make_password(password)
+    elif form.cleaned_data.get("remove_password"):
+        link.password_hash = ""
+    form.save()
+    terms = [
+        contents_text(form.cleaned_data["runs"], form.cleaned_data["stimuli"]),
+        str(Disclosure.of(link)),
+        "with media" if link.with_media else "no media",
+        "with a password" if link.password_hash else "no password",
+        f"until {link.last_day}",
+    ]
+    audit.record(link.study, user, action, f"{link}: {'; '.join(terms)}")
+
+
+def contents_text(runs: Iterable[Run], stimuli: Iterable[Stimulus]) -> str:
+    return ", ".join([*(f"run {run.number}" for run in runs), *map(str, stimuli)])
+
+
+def revoke(link: ShareLink, user: User) -> None:
+    if ShareLink.objects.filter(pk=link.pk, revoked_at=None).update(revoked_at=timezone.now()):
+        audit.record(link.study, user, "Revoked a share link", link.label)
+
+
+def reopen(link: ShareLink, user: User) -> None:
+    _refuse_revoked(link)
+    if ShareLink.objects.filter(pk=link.pk).exclude(suspended_at=None).update(suspended_at=None):
+        audit.record(link.study, user, "Reopened a share link", link.label)
+
+
+def _refuse_revoked(link: ShareLink) -> None:
+    if link.revoked_at:
+        raise InputError("A revoked link cannot be used again. Make a new one.")
+
+
+def affected_links(study: Study, participant: Participant | None) -> QuerySet[ShareLink]:
+    """The links that show this person's data, with expired ones, which could be extended.
+
+    None stands for someone in another study, whose model any run here may have applied.
+    """
+    links = study.share_links.filter(revoked_at=None, suspended_at=None)
+    if participant is None:
+        return links.exclude(runs=None)
+    runs = study.runs.filter(
+        Q(inputs__participant=participant) | Q(source__inputs__participant=participant)
     )
+    stimuli = study.stimuli.filter(trials__visit__participant=participant)
     return links.filter(
-        Q(pk__in=links.filter(contributed).values("pk"))
-        | Q(pk__in=links.filter(watched).values("pk"))
+        Q(pk__in=runs.values("share_links")) | Q(pk__in=stimuli.values("share_links"))
     )
 
 
-def suspend_links(study: Study, participant: Participant) -> list[ShareLink]:
+def suspend_links(study: Study, participant: Participant | None) -> list[ShareLink]:
     """Shuts the affected links until an owner reopens them. Call it before erasing anything."""
     links = list(affected_links(study, participant))
     for link in links:

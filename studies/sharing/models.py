@@ -1,3 +1,6 @@
+from datetime import date
+from zoneinfo import ZoneInfo
+
 from django.db import models
 from django.urls import reverse
 from django.utils import timezone
@@ -51,6 +54,19 @@ class ShareLink(models.Model):
         if self.expires_at <= timezone.now():
             return self.State.EXPIRED
         return self.State.SUSPENDED if self.suspended_at else self.State.OPEN
+
+    @property
+    def last_day(self) -> date:
+        return self.expires_at.astimezone(ZoneInfo(self.study.time_zone)).date()
+
+    @property
+    def additions(self) -> list[str]:
+        chosen = {
+            "videos and pictures": self.with_media,
+            "small groups": self.with_small_groups,
+            "single participants": self.with_individuals,
+        }
+        return [name for name, added in chosen.items() if added]
 
 
 class LinkEvent(models.Model):

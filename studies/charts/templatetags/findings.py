@@ -1,11 +1,12 @@
 """Draws `processing.findings` in templates."""
 
+import math
 from collections.abc import Iterable
 from typing import Any
 
 from django import template
 
-from processing.findings import Block, Chart, Heatmap, Table
+from processing.findings import Block, Cell, Chart, Heatmap, Table
 from studies.charts.figures import MomentLink, chart_figure, format_cell, heatmap_figure
 
 register = template.Library()
@@ -26,9 +27,16 @@ def _item(block: Block, link: MomentLink | None) -> dict[str, Any]:
     elif isinstance(block, Table):
         item["rows"] = [
             [
-                (format_cell(value, column), column.format != "text")
+                (format_cell(value, column), column.format != "text", _exact(value))
                 for value, column in zip(row, block.columns, strict=True)
             ]
             for row in block.rows
         ]
     return item
+
+
+def _exact(value: Cell) -> str:
+    """A number as JSON, for the table's CSV: what is shown has been rounded. Text needs none."""
+    if isinstance(value, str):
+        return ""
+    return f"{value:.10g}" if value is not None and math.isfinite(value) else "null"

@@ -1,0 +1,80 @@
+"""Puts the report together, with its styles and scripts inside it."""
+
+import base64
+import json
+import posixpath
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from django.contrib.staticfiles import finders
+from django.template.loader import render_to_string
+
+from processing.errors import InputError
+from studies.access.models import Study
+from studies.catalog.models import Stimulus
+from studies.runs.inputs import stale_reasons
+from studies.runs.models import Run
+from studies.screening.content import video_content
+from studies.screening.selection import NO_RUN, Selection
+from studies.sharing.disclosure import DisclosedRun, Disclosure
+from studies.sharing.report.methods_text import methods_text
+from studies.sharing.videos import moments_table
+
+_STYLES = ("lab.css", "css/screening.css", "css/sharing.css")
+_ENTRY_MODULES = ("js/page.js", "js/charts.js")
+_RELATIVE_IMPORT = re.compile(r'(?<=from ")\.[^"]+')
+
+
+def report_html(
+    study: Study, runs: Sequence[Run], stimuli: Iterable[Stimulus], disclosure: Disclosure
+) -> str:
+    disclosed = [DisclosedRun(run, disclosure) for run in runs]
+    if refusals := [f"{shown.run}. {shown.withheld}" for shown in disclosed if shown.withheld]:
+        raise InputError(f"{refusals[0]} Leave it out, or else allow small groups or run it again.")
+    stale = stale_reasons(study, runs)
+    chapters = [
+        {"shown": shown, "stale": is_stale, "methods": methods_text(shown, is_stale)}
+        for shown in disclosed
+        for is_stale in [shown.run in stale]
+    ]
+    videos = [
+        video_content(stimulus, Selection(run=NO_RUN), disclosure.reader(), lambda *_: "")
+        for stimulus in stimuli
+    ]
+    context = {
+        "study": study,
+        "disclosure": disclosure,
+        "chapters": chapters,
+        "videos": [(video, moments_table(video) + video.analysis.tables) for video in videos],
+        "styles": "\n".join(map(_static_text, _STYLES)),
+        "plotly": _static_text("plotly/plotly.min.js").replace("</script", r"<\/script"),
+        "import_map": json.dumps({"imports": _modules()}),
+        "entries": _ENTRY_MODULES,
+    }
+    return render_to_string("sharing/report.html", context)
+
+
+def _static_text(name: str) -> str:
+    return Path(str(finders.find(str(Path(name))))).read_text("utf-8")
+
+
+def _modules() -> dict[str, str]:
+    """The pages' own modules as data addresses, which can import one another only by name."""
+    modules: dict[str, str] = {}
+
+    def add(name: str) -> str:
+        if name not in modules:
+            modules[name] = ""
+            folder = posixpath.dirname(name)
+            source = _RELATIVE_IMPORT.sub(
+                lambda found: add(posixpath.normpath(f"{folder}/{found[0]}")), _static_text(name)
+            )
+            modules[name] = (
+                f"data:text/javascript;base64,{base64.b64encode(source.encode()).decode()}"
+            )
+        return name
+
+    for name in _ENTRY_MODULES:
+        add(name)
+    return modules

@@ -1,0 +1,226 @@
+"""A run's methods section, written from its stored settings, summary, inputs and versions."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from django.db.models import Max, Min
+
+from processing.evaluation.metrics import METRICS
+from processing.evaluation.protocols import Protocol
+from processing.evaluation.summary import PREDICTORS, Summary
+from processing.evaluation.targets import Target
+from processing.kinds import Kind
+from processing.methods import describe
+from processing.methods.corrnet.settings import InstanceSettings
+from studies.catalog.models import Participant, Trial
+from studies.recordings.models import Channel, Edit
+from studies.runs.models import Run
+from studies.sharing.disclosure import DisclosedRun
+from studies.sharing.report.filters_text import CLEANING, INSTANCE_FILTERS, UNFILTERED
+
+_BASELINES = {
+    "constant": "a constant (the training windows' mean rating or commonest class)",
+    "clip": "the same for each clip",
+    "clip_time": "the same for each moment of each clip",
+}
+_SOFTWARE_NAMES = {
+    "valab": "VA Lab",
+    "python": "Python",
+    "numpy": "NumPy",
+    "scipy": "SciPy",
+    "pywavelets": "PyWavelets",
+    "sleepecg": "SleepECG",
+    "shap": "SHAP",
+    "keras": "Keras",
+    "tensorflow": "TensorFlow",
+}
+_SOFTWARE_REFERENCES = (
+    "Harris et al. (2020), Array programming with NumPy, Nature 585:357–362",
+    "Pedregosa et al. (2011), Scikit-learn: Machine Learning in Python, JMLR 12:2825–2830",
+    "Virtanen et al. (2020), SciPy 1.0: Fundamental Algorithms for Scientific Computing in "
+    "Python, Nature Methods 17(3):261–272",
+)
+
+
+@dataclass(frozen=True)
+class MethodsText:
+    paragraphs: dict[str, str]  # by heading
+    references: list[str]
+
+
+def methods_text(shown: DisclosedRun, stale: bool) -> MethodsText:
+    run, method = shown.run, describe(shown.run.method)
+    following = f", following {method.paper}" if method.paper else ""
+    versions = (f"{_SOFTWARE_NAMES.get(name, name)} {v}" for name, v in run.versions.items())
+    sentences: dict[str, Iterable[str]] = {
+        "Participants and exclusions": _participants(run, shown.disclosure.individuals, stale),
+        "Signals and filters": _signals(run),
+        "Windows and labels": _windows(run),
+        "Model": [
+            f"The method was “{method.title}”{following}.",
+            method.summary,
+            *run.summary.notes,
+        ],
+        "Protocol": _protocol(run),
+        "Baselines and statistics": _statistics(run.summary),
+        "Software": [f"The run had seed {run.settings['seed']}. Installed: {_listed(versions)}."],
+    }
+    return MethodsText(
+        {heading: " ".join(each) for heading, each in sentences.items()},
+        [*filter(None, [method.paper]), *_SOFTWARE_REFERENCES],
+    )
+
+
+def _listed(words: Iterable[str]) -> str:
+    *others, last = words
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def _kinds(run: Run) -> Counter[Kind]:
+    return Counter(Kind(key.partition(":")[0]) for key in run.summary.channels)
+
+
+def _participants(run: Run, with_reasons: bool, stale: bool) -> Iterator[str]:
+    summary, read = run.summary, run.inputs.values("participant")
+    if run.study.simulated:
+        yield "The data are simulated: no real person was recorded."
+    chosen = " chosen for it" if run.settings["participants"] else ""
+    yield (
+        f"The run read {_counted(read.count(), 'participant')}{chosen}, "
+        f"and scored {summary.participants:,}."
+    )
+    people = run.study.participants
+    trials = Trial.objects.filter(visit__participant__in=read)
+    channels = Channel.objects.filter(recording__visit__participant__in=read, kind__in=_kinds(run))
+    excluded = {
+        noun: list(rows.exclude(excluded_reason="").values_list(code, "excluded_reason"))
+        for noun, rows, code in (
+            ("participant", people, "code"),
+            ("trial", trials, "visit__participant__code"),
+            ("channel", channels, "recording__visit__participant__code"),
+        )
+    }
+    counts = [_counted(len(rows), noun) for noun, rows in excluded.items() if rows]
+    if pending := people.filter(consent=Participant.Consent.PENDING, excluded_reason="").count():
+        counts.append(f"{_counted(pending, 'participant')} who had not consented")
+    if stale:
+        yield (
+            "The study has changed since the run, so the exclusions, corrections and sampling "
+            "rates given here are today's, and may not be the run's."
+        )
+    yield (
+        f"Excluded: {_listed(counts)}."
+        if counts
+        else "No participant, trial or channel was excluded."
+    )
+    if edits := Edit.objects.filter(channel__in=channels.filter(excluded_reason="")).count():
+        yield f"Reviewers made {_counted(edits, 'correction')} to beats and artefacts."
+    if with_reasons:
+        for noun, rows in excluded.items():
+            yield from (f"{code} ({noun}): {why.rstrip('.')}." for code, why in dict.fromkeys(rows))
+        yield from (f"{code}: {why}" for code, why in summary.skipped.items())
+
+
+def _signals(run: Run) -> Iterator[str]:
+    channels = Channel.objects.filter(
+        recording__visit__participant__in=run.inputs.values("participant"), excluded_reason=""
+    )
+    spans = channels.order_by().values_list("kind").annotate(Min("rate_hz"), Max("rate_hz"))
+    rates = defaultdict(list)
+    for kind, *ends in spans:
+        rates[kind] = [" to ".join(dict.fromkeys(f"{end:.4g}" for end in ends)) + " Hz"]
+    reads_samples = issubclass(describe(run.method).settings, InstanceSettings)
+    if reads_samples:
+        yield f"Signals were resampled to {run.settings['rate_hz']:g} Hz."
+    for kind, count in _kinds(run).items():
+        facts = ", ".join([_counted(count, "channel"), *rates[kind]])
+        steps = (INSTANCE_FILTERS if reads_samples else CLEANING).get(kind, UNFILTERED)
+        yield f"{kind.label} ({facts}) {steps}."
+    if reads_samples:
+        yield "Each signal was then scaled to 0–1 within each trial."
+    yield (
+        "Filters were zero-phase, and Butterworth unless stated; a cut-off that the sampling "
+        "rate could not hold was left out."
+    )
+
+
+def _windows(run: Run) -> Iterator[str]:
+    settings, summary = run.settings, run.summary
+    window_s, step_s = settings["window_s"], settings["step_s"]
+    if window_s is None:
+        yield "Each trial was one window."
+    else:
+        spacing = f", one every {step_s:g} s" if step_s else " without overlap"
+        yield f"Trials were cut into windows of {window_s:g} s{spacing}."
+    yield f"In all, {summary.windows:,} windows were scored."
+    for name in ("stimuli", "conditions"):
+        if settings[name]:
+            yield f"Only these {name} were used: {_listed(settings[name])}."
+    targets = [summary, *summary.others]
+    yield from map(_target, targets)
+    if any(Target.parse(each.target).dimensions for each in targets):
+        lag = f", shifted by a lag of {settings['lag_s']:g} s" if settings["lag_s"] else ""
+        yield f"A window's rating was the mean over its span{lag}."
+        if zone := settings["dead_zone"]:
+            yield f"Windows rated within {zone:g} of the scale's middle were not trained on."
+    if settings["balance"] != "none" and any(each.classes for each in targets):
+        yield f"Classes were {settings['balance']}d to equal size in training only."
+
+
+def _target(summary: Summary) -> str:
+    scale = ", rated from {:g} to {:g}".format(*summary.scale) if summary.scale else ""
+    classes = f", in the classes {'; '.join(summary.classes)}" if summary.classes else ""
+    cuts = f" (cut at {_listed(f'{cut:g}' for cut in summary.cuts)})" if summary.cuts else ""
+    target = Target.parse(summary.target)
+    return (
+        f"The model predicted {_listed(target.dimensions or [target.name])}{scale}{classes}{cuts}."
+    )
+
+
+def _protocol(run: Run) -> Iterator[str]:
+    summary, method = run.summary, describe(run.method)
+    strict = summary.twin or summary
+    if summary.twin:
+        yield "The run followed the paper's own protocol, which can flatter a model."
+        yield method.published_difference
+        yield "It was repeated under a strict protocol."
+    settings = method.settings.parse(run.settings)
+    if strict.protocol is Protocol.PERSONAL:
+        held_out = {
+            "trial": "whole trials",
+            "block": "one stretch of every trial",
+            "auto": "whole trials or, where there were too few, one stretch of every trial",
+        }[settings.personal_split]
+        yield (
+            f"Each participant had their own models, in up to {settings.personal_folds} folds that "
+            f"held out {held_out}. Training windows that shared signal with a test window were "
+            "dropped."
+        )
+    else:
+        groups = settings.people_groups(strict.protocol)
+        how = f"in {groups} random groups" if 0 < groups < strict.participants else "one at a time"
+        yield (
+            f"Participants were held out {how}, "
+            "so no model was tested on a person that it was trained on."
+        )
+    if strict.protocol is Protocol.UNSEEN_PEOPLE_AND_CLIPS:
+        yield f"Clips were held out too, in up to {settings.clip_groups} groups."
+    yield summary.told.sentence.replace("It was", "The model was", 1)
+
+
+def _statistics(summary: Summary) -> Iterator[str]:
+    used = [words for name, words in _BASELINES.items() if summary.scores[name]]
+    yield f"Baselines used no sensor and were fitted on the same folds: {'; '.join(used)}."
+    for name, why in summary.meaningless.items():
+        yield f"The baseline “{PREDICTORS[name]}” was not scored. {why}"
+    metrics = _listed(METRICS[name].label for name in summary.intervals["model"])
+    yield (
+        f"{metrics} were computed for each participant and averaged, with 95% Student's t "
+        "intervals. The model was compared with each baseline by a two-sided paired t-test over "
+        f"participants, on {METRICS[summary.headline].label}, uncorrected for multiple tests."
+    )

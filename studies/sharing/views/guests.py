@@ -1,0 +1,112 @@
+"""What a share link opens. Everything is fetched through the link, never through the study."""
+
+from typing import Any
+
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, HttpResponseRedirect
+from django.shortcuts import get_object_or_404, render
+from django.views.decorators.http import require_POST, require_safe
+
+from processing.errors import InputError
+from studies.catalog.views.stimuli import media_response
+from studies.runs.inputs import stale_reasons
+from studies.runs.models import Run
+from studies.screening.gallery import gallery_content
+from studies.screening.selection import Selection
+from studies.sharing import admission
+from studies.sharing.admission import Guest, guest_view
+from studies.sharing.disclosure import DisclosedRun
+from studies.sharing.report.methods_text import methods_text
+from studies.sharing.videos import disclosed_video
+
+
+def _page(request: HttpRequest, guest: Guest, name: str, **context: Any) -> HttpResponse:
+    shared = {"guest": guest, "study": guest.link.study}
+    return render(request, f"sharing/shared_{name}.html", shared | context)
+
+
+def _disclosed(guest: Guest, run_number: int) -> DisclosedRun:
+    run = get_object_or_404(guest.link.runs.select_related("result"), number=run_number)
+    return DisclosedRun(run, guest.disclosure)
+
+
+def _is_stale(guest: Guest, run: Run | None) -> bool:
+    """The reasons name people, so a guest learns only whether there are any."""
+    return bool(run and stale_reasons(guest.link.study, [run]))
+
+
+@require_safe
+@guest_view()
+def shared(request: HttpRequest, guest: Guest) -> HttpResponse:
+    link, runs = guest.link, guest.runs
+    stale = stale_reasons(link.study, [shown.run for shown in runs])
+    gallery = gallery_content(
+        link.study,
+        link.stimuli.all(),
+        guest.disclosure.reader(link.with_media),
+        guest.media_url,
+        lambda stimulus: guest.url("shared_video", stimulus.pk),
+    )
+    rows = [(shown, shown.run in stale) for shown in runs]
+    return _page(request, guest, "home", runs=rows, gallery=gallery)
+
+
+@require_safe
+@guest_view()
+def shared_run(request: HttpRequest, guest: Guest, run_number: int) -> HttpResponse:
+    shown = _disclosed(guest, run_number)
+    stale = _is_stale(guest, shown.run)
+    methods = None if shown.withheld else methods_text(shown, stale)
+    return _page(request, guest, "run", shown=shown, stale=stale, methods=methods)
+
+
+@require_safe
+@guest_view()
+def shared_person(
+    request: HttpRequest, guest: Guest, run_number: int, person_number: int
+) -> HttpResponse:
+    shown = _disclosed(guest, run_number)
+    if shown.withheld or not 1 <= person_number <= len(shown.people):
+        raise Http404
+    code = shown.people[person_number - 1]
+    context = {
+        "code": code,
+        "sections": shown.sections_of(code),
+        "stale": _is_stale(guest, shown.run),
+    }
+    return _page(request, guest, "person", run=shown.run, **context)
+
+
+@require_safe
+@guest_view()
+def shared_video(request: HttpRequest, guest: Guest, shared_stimulus: int) -> HttpResponse:
+    stimulus = get_object_or_404(guest.link.stimuli, pk=shared_stimulus)
+    reader = guest.disclosure.reader(guest.link.with_media)
+    asked = Selection.from_query(request.GET)
+    content = disclosed_video(stimulus, asked, reader, guest.runs, guest.media_url)
+    stale = content.analysis.has_prediction and _is_stale(guest, content.cohort.run)
+    return _page(request, guest, "video", stimulus=stimulus, content=content, stale=stale)
+
+
+@require_safe
+@guest_view()
+def shared_media(
+    request: HttpRequest, guest: Guest, shared_stimulus: int, part: str
+) -> HttpResponseBase:
+    if not guest.link.with_media:
+        raise Http404
+    return media_response(request, get_object_or_404(guest.link.stimuli, pk=shared_stimulus), part)
+
+
+@require_POST
+@guest_view(needs_password=False)
+def unlock(request: HttpRequest, guest: Guest) -> HttpResponse:
+    onward = request.POST.get("onward", "")
+    response = HttpResponseRedirect(onward if onward.startswith(guest.home) else guest.home)
+    if guest.link.password_hash:
+        try:
+            admission.try_password(guest.link, request.POST.get("password", ""))
+        except InputError as error:
+            status = 429 if isinstance(error, admission.TooManyTries) else 403
+            return admission.password_page(request, guest, onward, str(error), status)
+        admission.remember_password(response, guest)
+    return response

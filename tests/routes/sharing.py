@@ -1,0 +1,31 @@
+from tests import examples
+from tests.routes import ANYONE, OWNER, VIEWER
+from tests.sharing.links import make_link
+
+GUEST_PAGES = ("shared", "shared_run", "shared_person", "shared_video", "shared_media")
+ROUTES = {
+    "sharing:overview": {"GET": VIEWER},
+    "sharing:report": {"GET": VIEWER, "POST": VIEWER},
+    "sharing:new_link": {"GET": OWNER, "POST": OWNER},
+    "sharing:link": {"GET": OWNER},
+    "sharing:edit_link": {"GET": OWNER, "POST": OWNER},
+    "sharing:revoke": {"POST": OWNER},
+    "sharing:reopen": {"POST": OWNER},
+    "sharing:unlock": {"POST": ANYONE},
+    **{f"sharing:{name}": {"GET": ANYONE} for name in GUEST_PAGES},
+}
+
+
+def token(study):
+    """Opens everything that a link can."""
+    run, stimulus = examples.finished_run(study), examples.trial(study).stimulus
+    return make_link(study, [run], [stimulus], with_media=True, with_individuals=True).token
+
+
+EXAMPLES = {
+    "share_link_id": lambda study: make_link(study).pk,
+    "share_token": token,
+    "run_number": lambda study: 1,
+    "person_number": lambda study: 1,
+    "shared_stimulus": lambda study: examples.trial(study).stimulus_id,
+}
