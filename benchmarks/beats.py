@@ -13,6 +13,7 @@ import numpy as np
 import sleepecg
 from scipy.signal import resample_poly
 
+from benchmarks.harness import unpacked
 from benchmarks.heart_references import (
     Labelled,
     ecgs_with_pulse,
@@ -21,7 +22,6 @@ from benchmarks.heart_references import (
     pulse_errors,
     read_lead,
     read_marks,
-    unpacked,
 )
 from processing.cleaning.beats import detect_beats
 from processing.cleaning.filters import band_pass

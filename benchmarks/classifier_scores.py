@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.context_scores import real_study
+from benchmarks.harness import real_study
 from benchmarks.specialists import specialists
 from processing.evaluation.result import Result
 from processing.evaluation.settings import RunSpec

@@ -1,10 +1,8 @@
 """The batched networks and the RBF grid search beside scikit-learn, on simulated features."""
 
-import time
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
-from typing import Any
 
 import numpy as np
 from sklearn.datasets import make_classification
@@ -15,18 +13,13 @@ from sklearn.preprocessing import minmax_scale, scale
 from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
+from benchmarks.harness import timed
 from processing.estimators.networks import Examples, train_networks
 from processing.estimators.rbf_svm import grid_search
 from processing.methods.weighted_fusion.voters import COSTS, WIDTHS
 
 WINDOWS, EPOCHS, LEARNING_RATE = 200, 2_000, 0.01
 RIVAL_NETWORKS = 20
-
-
-def timed(work: Callable[[], Any]) -> tuple[float, Any]:
-    start = time.process_time()
-    result = work()
-    return time.process_time() - start, result
 
 
 def networks(features: int) -> Iterator[str]:

@@ -6,14 +6,13 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.heart_references import unpacked
+from benchmarks.harness import real_study
 from processing.cleaning.gaps import with_values
 from processing.evaluation.result import Result
 from processing.evaluation.settings import RunSpec
 from processing.evaluation.statistics import mean_scores, scores_by_person
 from processing.evaluation.targets import Target
 from processing.kinds import Kind
-from processing.layouts import load_study
 from processing.methods.running import run
 from processing.study import Study
 from processing.workspace import Cache, Workspace
@@ -25,11 +24,6 @@ CASE = RunSpec(
 )
 STRESS = RunSpec("context", "condition", settings={"window_s": 60, "step_s": 10})
 EDGE_S = 320  # beyond all that a 60 s window's features read
-
-
-def real_study(name: str) -> Study:
-    with unpacked(name) as folder:
-        return load_study(folder)
 
 
 def with_drifting_noise(study: Study) -> Study:

@@ -9,8 +9,7 @@ from sklearn.linear_model import Ridge
 from sklearn.model_selection import LeaveOneGroupOut
 from threadpoolctl import threadpool_limits
 
-from benchmarks.classifier_speed import timed
-from benchmarks.context_scores import real_study
+from benchmarks.harness import real_study, timed
 from processing.estimators.ridge_stack import PENALTIES, blend
 from processing.evaluation.blinding import in_order
 from processing.evaluation.engine import prepare_tasks

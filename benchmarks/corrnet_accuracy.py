@@ -1,7 +1,6 @@
 """The CorrNet experiment on case-eda.zip, through the engine, and the same on drifting noise."""
 
 import argparse
-import os
 import sys
 import tempfile
 import time
@@ -10,12 +9,12 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.harness import real_study
 from processing.cleaning.gaps import with_values
 from processing.evaluation.outline import Outline
 from processing.evaluation.result import Result
 from processing.evaluation.settings import RunSpec
 from processing.findings import Table
-from processing.layouts import load_study
 from processing.methods.corrnet.experiment import Part, plan_experiment
 from processing.methods.corrnet.experiment_findings import experiment_findings
 from processing.methods.corrnet.figures import CLIP_READ, INSTANCE_MS
@@ -80,7 +79,7 @@ def main() -> None:
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--keep", type=Path, help="a folder in which finished runs are kept")
     arguments = parser.parse_args()
-    study = load_study(Path(os.environ["VALAB_TEST_DATA"], "case-eda.zip"))
+    study = real_study("case-eda")
     with tempfile.TemporaryDirectory() as scratch:
         folder, results = arguments.keep or Path(scratch), {}
         folder.mkdir(exist_ok=True)

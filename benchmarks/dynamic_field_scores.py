@@ -1,6 +1,7 @@
 """The dynamic field on arousal in CASE's two frightening clips, for unseen people."""
 
-from benchmarks.context_scores import real_study, with_drifting_noise
+from benchmarks.context_scores import with_drifting_noise
+from benchmarks.harness import real_study
 from processing.evaluation.settings import RunSpec
 from processing.methods.dynamic_field.method import LINEAR, NO_INPUT
 from processing.methods.running import run

@@ -11,9 +11,8 @@ from functools import partial
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from benchmarks.classifier_speed import timed
-from benchmarks.context_scores import real_study
 from benchmarks.dynamic_field_scores import FRIGHTENING
+from benchmarks.harness import real_study, timed
 from processing.evaluation.blinding import in_order
 from processing.evaluation.engine import prepare_tasks
 from processing.evaluation.outline import Outline

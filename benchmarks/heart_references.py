@@ -1,10 +1,6 @@
 """Public recordings with known beats, and how detections are scored against them."""
 
-import os
-import tempfile
-import zipfile
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -33,18 +29,6 @@ class Labelled:
             true_s, found_s = (t[(t < start_s) | (t > end_s)] for t in (true_s, found_s))
         hits = np.count_nonzero(~np.isnan(offsets_s(true_s, found_s)))
         return len(true_s) - int(hits), len(found_s) - int(hits)
-
-
-@contextmanager
-def unpacked(name: str) -> Iterator[Path]:
-    if not (data := os.environ.get("VALAB_TEST_DATA")):
-        raise SystemExit(f"Set VALAB_TEST_DATA to the folder that holds {name}.zip.")
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        zipfile.ZipFile(Path(data, f"{name}.zip")) as file,
-    ):
-        file.extractall(folder)
-        yield Path(folder)
 
 
 def offsets_s(true_s: Floats, found_s: Floats) -> Floats:

@@ -12,7 +12,8 @@ import neurokit2 as nk
 import numpy as np
 from heartpy import analysis
 
-from benchmarks.heart_references import labelled_ecgs, unpacked
+from benchmarks.harness import unpacked
+from benchmarks.heart_references import labelled_ecgs
 from processing.cleaning.cleaned import Cleaned
 from processing.cleaning.intervals import heart_rate_curve, judge_intervals
 from processing.features.beat_interval import GROUPS

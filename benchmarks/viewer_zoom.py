@@ -5,17 +5,15 @@ at 1,000 Hz with five trials and five dropouts, repeated to length.
 """
 
 import io
-import os
 import statistics
-import tempfile
 import time
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-import django
 import numpy as np
 
+from benchmarks.harness import empty_lab
 from processing.cleaning.gaps import with_values
 from processing.simulation import simulate_study
 from processing.study import Study, Trial
@@ -43,23 +41,17 @@ def simulated() -> Study:
     return Study(tuple(visits))
 
 
-def prepare() -> Callable[[int, float, float], Any]:
+def prepare(client: Any) -> Callable[[int, float, float], Any]:
     """Makes and preprocesses the study. Returns a function that asks for a stretch of it."""
     from django.core.management import call_command
-    from django.test import Client
     from django.urls import reverse
 
-    from studies.access.models import User
     from studies.access.studies import create_study
     from studies.recordings.models import Channel
     from tests.examples import populate
 
-    call_command("migrate", verbosity=0)
-    user = User.objects.create(name="Benchmark", email="benchmark@example.org")
-    populate(create_study(user, "Zoom", "zoom", simulated=True), simulated())
+    populate(create_study(None, "Zoom", "zoom", simulated=True), simulated())
     call_command("preprocess", "zoom", "--set=features=heart_rate", stdout=io.StringIO())
-    client = Client(headers={"Host": "localhost"})
-    client.force_login(user, "django.contrib.auth.backends.ModelBackend")
     addresses = {
         channel.samples // RATE_HZ: reverse("quality:stretch", args=["zoom", channel.pk])
         for channel in Channel.objects.all()
@@ -93,11 +85,8 @@ def report(ask: Callable[[int, float, float], Any]) -> None:
 
 
 def main() -> None:
-    with tempfile.TemporaryDirectory() as home:
-        os.environ.pop("VALAB_DATABASE_URL", None)  # never a real lab's
-        os.environ |= {"VALAB_HOME": home, "DJANGO_SETTINGS_MODULE": "labsite.settings"}
-        django.setup()
-        report(prepare())
+    with empty_lab() as client:
+        report(prepare(client))
 
 
 if __name__ == "__main__":
