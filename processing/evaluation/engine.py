@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,7 @@ from processing.evaluation.protocols import Protocol
 from processing.evaluation.result import Predictions, Result
 from processing.evaluation.saved_models import pack_model
 from processing.evaluation.splits import Split, Splitter
+from processing.evaluation.spreading import Team, folds_stage, share_folds, share_preparation
 from processing.evaluation.summarise import summarise
 from processing.evaluation.targets import TargetKind
 from processing.evaluation.task import Task, needs_fitting
@@ -29,17 +31,30 @@ from processing.workspace import Workspace
 
 
 def evaluate(
-    study: Study, plan: Plan, workspace: Workspace, earlier: EarlierClasses | None = None
+    study: Study,
+    plan: Plan,
+    workspace: Workspace,
+    earlier: EarlierClasses | None = None,
+    team: Team | None = None,
 ) -> Result:
     study = in_order(study)
     if plan.protocol is not Protocol.AS_PUBLISHED:
-        return _joined(_evaluate(study, plan, workspace, earlier))
+        return _joined(_evaluate(study, plan, workspace, earlier, team))
     # A paper's preparation may be fitted on everyone, so the final model comes from the twin.
     without_model = replace(plan, settings=plan.settings.model_copy(update={"keep_model": False}))
-    published = _evaluate(study, without_model, workspace.part(0, 0.5), earlier)
+    published = _evaluate(study, without_model, workspace.part(0, 0.5), earlier, team)
     strict_plan = replace(plan, protocol=plan.strict_protocol)
-    strict = _evaluate(study, strict_plan, workspace.part(0.5, 1), earlier)
+    strict = _evaluate(study, strict_plan, workspace.part(0.5, 1), earlier, team)
     return _joined([_with_twin(plan, *pair) for pair in zip(published, strict, strict=True)])
+
+
+def assist_evaluation(
+    study: Study, plan: Plan, workspace: Workspace, earlier: EarlierClasses | None, team: Team
+) -> None:
+    """Does what is left of the work of the member who calls `evaluate`."""
+    for protocol in dict.fromkeys([plan.protocol, plan.strict_protocol]):
+        if team.has_work(folds_stage(protocol)):
+            _evaluate(in_order(study), replace(plan, protocol=protocol), workspace, earlier, team)
 
 
 def _chosen_windows(study: Study, plan: Plan) -> Windows:
@@ -50,7 +65,7 @@ def _chosen_windows(study: Study, plan: Plan) -> Windows:
 
 
 def prepare_tasks(
-    study: Study, plan: Plan, method: Method[Any, Any, Any]
+    study: Study, plan: Plan, method: Method[Any, Any, Any], team: Team | None = None
 ) -> tuple[Prepared[Any], list[Task]]:
     windows, settings = _chosen_windows(study, plan), plan.settings
     # Labels come first: they are quick, and what is wrong with them should not wait for features.
@@ -59,6 +74,8 @@ def prepare_tasks(
         for target in plan.targets
     ]
     visible = blinded(windows, any(target.kind is TargetKind.CONDITION for target in plan.targets))
+    if team:
+        share_preparation(method, visible, team)
     prepared = method.prepare(visible)
     splitter = Splitter.for_settings(visible, plan.protocol, settings, plan.groups)
     splitter = replace(splitter, reach_s=prepared.reach_s)
@@ -66,14 +83,18 @@ def prepare_tasks(
 
 
 def _evaluate(
-    study: Study, plan: Plan, workspace: Workspace, earlier: EarlierClasses | None
+    study: Study,
+    plan: Plan,
+    workspace: Workspace,
+    earlier: EarlierClasses | None,
+    team: Team | None,
 ) -> list[Result]:
     workspace.progress.advance(0, "Preparing the signals")
     method = plan.description.load()(
         plan.settings, plan.protocol, plan.outline.channels, workspace.part(0, 0.25), earlier
     )
     with threadpool_limits(1):
-        prepared, tasks = prepare_tasks(study, plan, method)
+        prepared, tasks = prepare_tasks(study, plan, method, team)
         splits = [_splits(method, task) for task in tasks]
         folds = [list(map(task.fold, each)) for task, each in zip(tasks, splits, strict=True)]
         to_fit = [fold for each in folds for fold in each if needs_fitting(fold)]
@@ -81,7 +102,10 @@ def _evaluate(
             f"{plan.protocol.label}: {len(tasks[0].rows):,} windows in {len(splits[0]):,} folds."
         )
         method.workspace = workspace.part(0.25, 0.9)
-        answers = iter(list(method.run_folds(prepared.data, to_fit)) if to_fit else [])
+        run_folds = partial(share_folds, method, team) if team else method.run_folds
+        answers = iter(list(run_folds(prepared.data, to_fit)) if to_fit else [])
+        if team and not team.leads:
+            return []
         outcomes = [
             task.gather(own_splits, own_folds, answers)
             for task, own_splits, own_folds in zip(tasks, splits, folds, strict=True)

@@ -55,6 +55,7 @@ class CorrNetModel:
 
 class CorrNetMethod(Method[CorrNetSettings, Instances, CorrNetModel]):
     stored_types = (CorrNetModel, Encoder, Readout, Head, Cca, Nodes, Coding)
+    groups_in_turn = True
 
     def prepare(self, windows: Windows) -> Prepared[Instances]:
         raw_samples = self.settings.length * max(map(len, self._modalities))
@@ -108,6 +109,9 @@ class CorrNetMethod(Method[CorrNetSettings, Instances, CorrNetModel]):
             ):
                 answers.update(answered)
         return [answers[fold] for fold in folds]
+
+    def fold_groups(self, data: Instances, folds: Sequence[Fold]) -> list[list[int]]:
+        return [places for _, places in encoder_pools(data, folds, self.protocol, self.settings)]
 
     def report(self, data: Instances, outcomes: Sequence[Outcome]) -> Report:
         return corrnet_report(self.settings, self._modalities, outcomes[0])

@@ -37,6 +37,7 @@ class DeepModel:
 
 class DeepMethod(Method[DeepSettings, Instances, DeepModel]):
     stored_types = (DeepModel, Coding)
+    groups_in_turn = True
 
     def prepare(self, windows: Windows) -> Prepared[Instances]:
         return prepare_instances(self, windows, [Stream(key) for key in self.channels])
