@@ -20,11 +20,10 @@ import django
 
 from processing.simulation import simulate_study
 from processing.study import Study
-from tests.live import Lab
 
 SIZES = (30, 300)
 VIDEO_S = 180
-QUERIES = {"": "Default view", "?split=sex&traces=on": "Split, with single traces"}
+QUERIES = {"": "Default", "?split=sex&traces=on": "Split, traces"}
 READY = """() => document.querySelector(".player[data-ready]") && performance.now()"""
 
 
@@ -52,39 +51,45 @@ def prepare() -> dict[int, Any]:
     return stimuli
 
 
-def row(name: str, repeats: int, cost: Callable[[int], float], unit: str = "ms") -> None:
-    costs = [[cost(size) for size in SIZES] for _ in range(repeats)]  # in turn, to share the load
-    small, large = map(statistics.median, zip(*costs, strict=True))
-    print(f"| {name} | {small:.0f} {unit} | {large:.0f} {unit} | {large / small:.2f} |", flush=True)
-
-
-def report(lab: Lab, stimuli: dict[int, Any]) -> None:
+def report(home: Path, stimuli: dict[int, Any]) -> None:
     from django.test import Client
     from playwright.sync_api import sync_playwright
 
     from studies.access.models import User
     from studies.files.folders import cache_folder
+    from tests.live import Lab
 
     client = Client(headers={"Host": "localhost"})
     client.force_login(User.objects.get(), "django.contrib.auth.backends.ModelBackend")
 
-    def address(size: int, query: str, uncached: bool = False) -> str:
-        if uncached:
-            shutil.rmtree(cache_folder(stimuli[size].study_id))
-        return f"/s/n{size}/screening/{stimuli[size].pk}/{query}"
+    def rows(
+        what: str, cost: Callable[[str], float], repeats: int, unit: str = "ms", cached: bool = True
+    ) -> None:
+        for query, name in QUERIES.items():
+            costs: dict[int, list[float]] = {size: [] for size in SIZES}
+            for size in SIZES * repeats:  # in turn, so that both meet the same load
+                path = f"/s/n{size}/screening/{stimuli[size].pk}/{query}"
+                if cached:
+                    served(path)
+                else:
+                    shutil.rmtree(cache_folder(stimuli[size].study_id))
+                costs[size].append(cost(path))
+            small, large = map(statistics.median, costs.values())
+            print(
+                f"| {what} | {name} | {small:.0f} {unit} | {large:.0f} {unit} | {large / small:.2f} |"
+            )
 
     def served(path: str) -> float:
         began = time.process_time()
         assert b"Skin conductance responses" in client.get(path).content
         return 1000 * (time.process_time() - began)
 
-    print("| | 30 participants | 300 participants | Ratio |\n|---|---|---|---|")
-    for query, name in QUERIES.items():
-        row(f"{name}: size", 1, lambda n, q=query: len(client.get(address(n, q)).text) / 1e3, "kB")
-        row(f"{name}: server CPU", 15, lambda n, q=query: served(address(n, q)))
-        row(f"{name}: server CPU, uncached", 3, lambda n, q=query: served(address(n, q, True)))
+    print("| Cost | View | 30 people | 300 people | Ratio |\n|---|---|---|---|---|")
+    rows("Size", lambda path: len(client.get(path).content) / 1000, 1, "kB")
+    rows("Server CPU", served, 15)
+    rows("Server CPU, uncached", served, 3, cached=False)
 
-    with lab.up(), sync_playwright() as playwright:
+    with (lab := Lab(home)).up(), sync_playwright() as playwright:
         executable = shutil.which("chromium") or shutil.which("google-chrome")
         page = playwright.chromium.launch(executable_path=executable).new_page()
         lab.sign_in(page)
@@ -95,9 +100,8 @@ def report(lab: Lab, stimuli: dict[int, Any]) -> None:
             page.locator(".note-form").first.wait_for()
             return float(ready_ms)
 
-        for query, name in QUERIES.items():
-            row(f"{name}: in a browser", 5, lambda n, q=query: loaded(address(n, q)))
-        row("Default view: in a browser, uncached", 3, lambda n: loaded(address(n, "", True)))
+        rows("In a browser", loaded, 5)
+        rows("In a browser, uncached", loaded, 3, cached=False)
     print("\nMedians. Uncached is the first load after the data changes.")
 
 
@@ -106,7 +110,7 @@ def main() -> None:
         os.environ.pop("VALAB_DATABASE_URL", None)  # never a real lab's
         os.environ |= {"VALAB_HOME": home, "DJANGO_SETTINGS_MODULE": "labsite.settings"}
         django.setup()
-        report(Lab(Path(home)), prepare())
+        report(Path(home), prepare())
 
 
 if __name__ == "__main__":

@@ -28,24 +28,25 @@ _SHORTEST_SPAN_S = 1.0
 _SPAN_STEPS = 600
 _TURN_REACH_S, _PEAK_REACH_S = 1.5, 4.0
 _LONG_S = 100
-_LESSER_FLANK = 0.35  # of a peak's height
+_LESSER_FLANK = 0.5  # of a peak's height
 _SMALLEST_MOVE = 0.03  # of the scale
 _ONSET_SLOPE = 0.25  # of a move's steepest
 
 
 class Kind(StrEnum):
     PEAK = "peak"
+    EXTREME = "extreme"  # the furthest that the curve gets from its start
     TURN = "turn"
     AGREEMENT = "agreement"
     DIFFERENCE = "difference"
 
 
-_MOST = {Kind.PEAK: 6, Kind.TURN: 6, Kind.AGREEMENT: 3, Kind.DIFFERENCE: 6}  # for each measure
+_MOST = dict.fromkeys(Kind, 6) | {Kind.AGREEMENT: 3}  # for each measure
 
 
 @dataclass(frozen=True)
 class Moment:
-    """`size` is signed: a peak's height over its flanks, a turn's change, or the share of people
+    """`size` is signed: a peak's height over its flanks, an extreme's over the mean, a turn's change, or the share of people
     above (or below) neutral. For a difference it is the gap between the two `groups`.
     """
 
@@ -79,8 +80,11 @@ def find_moments(
     found: list[Moment] = []
     for measure in rated:
         level = smoothed(measure.values, grid.steps(0.3))
-        points = [*_peaks(measure, level, grid, fewest), *_turns(measure, level, grid, fewest)]
-        points = [replace(one, p_value=min(one.p_value * len(rated), 1)) for one in _apart(points)]
+        points = _apart(
+            [*_peaks(measure, level, grid, fewest), *_turns(measure, level, grid, fewest)]
+        )
+        points += _extreme(measure, level, grid, fewest, points)
+        points = [replace(one, p_value=min(one.p_value * len(rated), 1)) for one in points]
         found += _largest([*points, *_agreements(measure, grid, fewest, len(rated))])
     for measure in compared if groups else ():
         found += _largest(list(_differences(measure, grid, groups or {}, len(compared))))
@@ -115,8 +119,8 @@ def _reaches(seconds: float, grid: Grid) -> list[int]:
 
 def _standing_out(
     measure: Measure,
-    contrasts: list[Floats],
-    heights: list[Floats],
+    contrasts: Sequence[Floats],
+    heights: Sequence[Floats],
     reaches: list[int],
     fewest: int,
 ) -> list[tuple[int, int, float, float]]:
@@ -152,6 +156,23 @@ def _peaks(measure: Measure, level: Floats, grid: Grid, fewest: int) -> Iterator
         if (flanks / size).min() > _LESSER_FLANK:
             time_s = float(grid.times_s[column])
             yield Moment(Kind.PEAK, measure.name, time_s, time_s, size, p_value)
+
+
+def _extreme(
+    measure: Measure, level: Floats, grid: Grid, fewest: int, known: list[Moment]
+) -> list[Moment]:
+    """For a climax that is a plateau or the very end, which has no flanks to make it a peak."""
+    contrast = level - mean(level, 1)[:, None]
+    height = np.where(np.isfinite(level).sum(axis=0) >= fewest, mean(level), np.nan)
+    found = _standing_out(measure, [contrast], [height], [grid.count], fewest)
+    start = height[np.isfinite(height).argmax()]
+    peaks_s = np.array([moment.start_s for moment in known if moment.kind is Kind.PEAK])
+    for column, _, size, p_value in found:
+        time_s = float(grid.times_s[column])
+        furthest = abs(height[column] - start) >= np.nanmax(np.abs(height - start)) - 1e-6
+        if furthest and (np.abs(peaks_s - time_s) > _PEAK_REACH_S).all():
+            return [Moment(Kind.EXTREME, measure.name, time_s, time_s, size, p_value)]
+    return []
 
 
 def _turns(measure: Measure, level: Floats, grid: Grid, fewest: int) -> Iterator[Moment]:

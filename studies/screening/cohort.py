@@ -49,7 +49,7 @@ class Cohort:
                 members[groups.get(person)].add(person)
             # Subtraction would show those in no group, and those by whom two groups differ.
             gaps = (len(own ^ other) for own in members.values() for other in shown)
-            safe = self.reader.individuals or not any(0 < gap < self.reader.fewest for gap in gaps)
+            safe = self.reader.fewest == 1 or not any(0 < gap < self.reader.fewest for gap in gaps)
             if safe and len(members.keys() - {None}) > 1:
                 offered[name] = groups
                 shown += members.values()
@@ -66,6 +66,8 @@ class Cohort:
     @cached_property
     def runs(self) -> list[Run]:
         finished = self.sources.stimulus.study.runs.exclude(result=None)
+        if self.reader.run_ids is not None:
+            finished = finished.filter(pk__in=self.reader.run_ids)
         return list(finished.exclude(kind=Run.Kind.SELECTION).defer("summary_data"))
 
     @cached_property
@@ -80,7 +82,7 @@ class Cohort:
         """All that the measures and groups depend on."""
         run = self.run and (self.run.pk, self.run.result_id)
         rest = replace(self.selection, split="", run="")
-        return self.sources.body_key, self.reader.fewest, rest, self.groups, run
+        return self.sources.body_key, self.reader.limits, rest, self.groups, run
 
     @cached_property
     def _as_given(self) -> list[Measure]:
@@ -152,7 +154,7 @@ class Cohort:
                 people = present[member_of == name].sum(axis=0)
                 shown &= (people == 0) | (people >= self.reader.fewest)
             measure = replace(measure, values=np.where(shown, measure.values, np.nan))
-            kept.append(measure.of((present & shown).any(axis=1)))
+            kept.append(measure.of(np.count_nonzero(present & shown, axis=1) > 0))
         return [measure for measure in kept if len(measure.people)]
 
 

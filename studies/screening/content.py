@@ -54,7 +54,7 @@ class Content:
 
     @property
     def moment_kinds(self) -> dict[str, str]:
-        found = {one.moment.kind for one in self.analysis.moments}
+        found = {one.family for one in self.analysis.moments}
         return {kind.value: label for kind, label in KINDS.items() if kind in found}
 
 

@@ -97,7 +97,7 @@ def gallery_content(
 
 
 def _remembered_glance(cohort: Cohort) -> Glance:
-    key = ("glance", cohort.sources.ratings_key, cohort.reader.fewest)
+    key = ("glance", cohort.sources.ratings_key, cohort.reader.limits)
     return cohort.sources.remembered(_GLANCE, key, lambda: _glance(cohort.ratings))
 
 
@@ -111,7 +111,7 @@ def _glance(ratings: list[Measure]) -> Glance:
 
 def _sketch(measure: Measure) -> Sketch:
     found = group_band(thinned(measure.values, _POINTS))
-    lowest, highest = np.nanmin(measure.values), np.nanmax(measure.values)
+    lowest, highest = float(np.nanmin(measure.values)), float(np.nanmax(measure.values))
     scale = measure.scale or Scale(lowest, highest if highest > lowest else lowest + 1)
     across = np.linspace(0, _POINTS, len(found.mean))
 

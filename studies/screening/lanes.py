@@ -11,6 +11,7 @@ from processing.signals import Floats, Span
 from studies.charts.lanes import Lane, curve, lanes_figure
 from studies.charts.parts import Figure, Trace, band, colour, numbers, plain
 from studies.review.player import plane_path
+from studies.review.timeline import class_axis
 from studies.screening.cohort import Cohort, on_the_plane, traced
 
 POINTS = 480
@@ -43,8 +44,8 @@ class _Drawing:
         for number, (group, part) in enumerate(self.cohort.parts(measure)):
             found, own = group_band(self.cut(part.values)), group_colour(number) if group else shade
             lines.append(self.line(f"{group or 'Mean'} ({len(part.people)})", found.mean, own))
-            edges = (numbers(edge, 4) for edge in (found.low, found.high))
-            bands.append(band(lines[-1]["x"], *edges, own, legendgroup=lines[-1]["legendgroup"]))
+            low, high = numbers(found.low, 4), numbers(found.high, 4)
+            bands.append(band(lines[-1]["x"], low, high, own, legendgroup=lines[-1]["legendgroup"]))
         return bands + lines
 
     def singles(self, measure: Measure, shade: str) -> list[Trace]:
@@ -93,20 +94,32 @@ class _Drawing:
         return Lane(named.label, traces, _RATING_HEIGHT, axis)
 
     def body_lane(self, measure: Measure) -> Lane:
-        traces = self.means(measure, "@series-4") + self.picked(measure)
+        traces = self.means(measure, "@series-6") + self.picked(measure)
         unnamed = [trace | {"showlegend": False} for trace in traces]
-        return Lane(f"{measure.label} ({measure.unit})", unnamed, _BODY_HEIGHT)
+        return Lane(f"{measure.label} ({measure.unit})", unnamed, _BODY_HEIGHT, {"nticks": 5})
+
+    def heat(self, rows: list[Floats], **look: Any) -> Trace:
+        return {
+            "type": "heatmap",
+            "x": numbers(self.times_s(_COARSE_POINTS), 8),
+            "z": [numbers(row, 3) for row in rows],
+            "showscale": False,
+            "showlegend": False,
+            "hoverongaps": False,
+            "hovertemplate": "%{y}: %{z}<extra></extra>",
+        } | look
 
     def class_lane(self, target: str, classes: list[Measure]) -> Lane:
-        traces = [
-            self.line(one.name, mean(self.cut(one.values)), colour(None, number), dash="dot")
-            for number, one in enumerate(classes)
-        ]
-        return Lane(f"Predicted {target.lower()} (% of people)", traces, 70, {"range": [-4, 104]})
+        rows = [mean(self.cut(one.values, _COARSE_POINTS)) for one in classes]
+        shades = [[0, "@sunken"], [1, "@accent/0.55"]]
+        trace = self.heat(rows, zmin=0, zmax=100, colorscale=shades, ygap=1)
+        axis = class_axis([one.name for one in classes]) | {"ticklabelposition": "inside"}
+        axis |= {"ticks": "", "showgrid": False, "tickfont": {"size": 10, "color": "@ink"}}
+        return Lane(f"Predicted {target.lower()} (% of people)", [trace], 18 * len(rows), axis)
 
     def heat_lane(self, measure: Measure) -> Lane:
         """Highest first within each group. In a large study, like neighbours share a row."""
-        names, rows, ticks = [], [], {}
+        names, rows, ticks = [], list[Floats](), {}
         for group, part in self.cohort.parts(measure):
             if not len(part.people):
                 continue
@@ -121,19 +134,9 @@ class _Drawing:
         middle, scale = measure.neutral or 0, measure.scale
         furthest = np.nanpercentile(np.abs(measure.values - middle), 98) or 1
         reach = scale.high - middle if scale else furthest
-        trace = {
-            "type": "heatmap",
-            "x": numbers(self.times_s(_COARSE_POINTS), 8),
-            "y": [plain(name) for name in names],
-            "z": [numbers(row, 3) for row in rows],
-            "zmin": middle - reach,
-            "zmax": middle + reach,
-            "colorscale": [[0, "@below"], [0.5, "@sunken"], [1, "@above"]],
-            "showscale": False,
-            "showlegend": False,
-            "hoverongaps": False,
-            "hovertemplate": "%{y}: %{z}<extra></extra>",
-        }
+        shades = [[0, "@below"], [0.5, "@sunken"], [1, "@above"]]
+        trace = self.heat(rows, zmin=middle - reach, zmax=middle + reach, colorscale=shades)
+        trace["y"] = [plain(name) for name in names]
         if len(rows) <= _MOST_NAMED_ROWS and not self.cohort.groups:
             ticks = dict(enumerate(names))
         axis = {"type": "category", "autorange": "reversed", "showgrid": False, "ticks": ""}

@@ -1,9 +1,11 @@
 """Adding and removing members' scenes and comments."""
 
+import re
 from typing import Any
 
 from django import forms
 from django.db import transaction
+from django.http import QueryDict
 
 from processing.errors import InputError
 from studies.access import audit
@@ -11,26 +13,24 @@ from studies.access.models import User
 from studies.screening.models import Comment, Note, Scene
 
 MOST_NOTES = 500  # of each kind, on one video
+_CLOCK = re.compile(r"(\d{1,6}:){0,2}\d{1,6}([.,]\d+)?")
 
 
-class ClockField(forms.FloatField):
+class ClockField(forms.Field):
     """Seconds, or a time as the player shows it: 1:05.2."""
-
-    widget = forms.TextInput
-    default_error_messages = {"invalid": "Write a time as 65.2 or 1:05.2."}
 
     def to_python(self, value: Any) -> float | None:
         if value in self.empty_values:
             return None
-        parts = [forms.FloatField.to_python(self, p) for p in value.replace(",", ".").split(":")]
-        if len(parts) > 3 or None in parts or "-" in value:
-            raise forms.ValidationError(self.error_messages["invalid"])
-        return float(sum((part or 0) * 60**place for place, part in enumerate(reversed(parts))))
+        if not _CLOCK.fullmatch(value.strip()):
+            raise forms.ValidationError("Write a time as 65.2 or 1:05.2.")
+        parts = reversed(value.replace(",", ".").split(":"))
+        return float(sum(float(part) * 60**place for place, part in enumerate(parts)))
 
 
-class NoteForm(forms.ModelForm):  # type: ignore[type-arg]
-    def __init__(self, *args: Any, duration_s: float = 0, **options: Any) -> None:
-        super().__init__(*args, prefix=self._meta.model.__name__.lower(), **options)
+class NoteForm(forms.ModelForm):
+    def __init__(self, data: QueryDict | None = None, duration_s: float = 0) -> None:
+        super().__init__(data)
         self.duration_s = duration_s
 
     def clean_start_s(self) -> float:
@@ -41,6 +41,7 @@ class NoteForm(forms.ModelForm):  # type: ignore[type-arg]
 
 
 class SceneForm(NoteForm):
+    prefix = "scene"
     start_s = ClockField(label="From")
     end_s = ClockField(label="To")
 
@@ -57,6 +58,7 @@ class SceneForm(NoteForm):
 
 
 class CommentForm(NoteForm):
+    prefix = "comment"
     start_s = ClockField(label="At")
 
     class Meta:

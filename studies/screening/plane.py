@@ -102,6 +102,7 @@ def _marker(point: Point, x: Floats, y: Floats, side: str) -> Trace:
         "marker": {"size": 12, "color": point.colour, "line": {"color": "@surface", "width": 1.5}},
         "text": [plain(point.stimulus.code)],
         "textposition": side or "top center",
+        "cliponaxis": False,
         "textfont": {"color": "@ink", "size": 11},
         "hovertemplate": "%{text}<br>Valence %{x:.2f}, arousal %{y:.2f}<extra></extra>",
     }

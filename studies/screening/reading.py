@@ -70,7 +70,9 @@ def _cached(
     def packed() -> Arrays:
         found = [measure for measure in read() if len(measure.people)]
         about = _ABOUT.dump_json([(m.name, m.source, m.scale, m.unit) for m in found])
-        arrays = {f"people{number}": m.people for number, m in enumerate(found)}
+        arrays: dict[str, np.ndarray] = {
+            f"people{number}": m.people for number, m in enumerate(found)
+        }
         arrays |= {f"values{number}": m.values for number, m in enumerate(found)}
         return arrays | {"about": np.array(about)}
 

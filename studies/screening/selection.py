@@ -1,6 +1,6 @@
 """What a reader asks to see of a video, and what they may."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -15,10 +15,17 @@ DELAYS_S = (0, 0.5, 1, 1.5, 2, 3, 4, 5)
 class Reader:
     individuals: bool = False  # codes, single traces, and results from very few people
     media: bool = False
+    small_groups: bool = False  # group results from very few people, still without codes
+    run_ids: Collection[int] | None = None  # the only runs that may be shown or named; None: all
 
     @property
     def fewest(self) -> int:
-        return 1 if self.individuals else SMALLEST_SHARED_GROUP
+        return 1 if self.individuals or self.small_groups else SMALLEST_SHARED_GROUP
+
+    @property
+    def limits(self) -> tuple[bool, int]:
+        """All of this that changes what is computed, for a cache's key."""
+        return self.individuals, self.fewest
 
 
 MEMBER = Reader(individuals=True, media=True)

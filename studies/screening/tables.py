@@ -1,6 +1,7 @@
 """A cohort's figures: agreement, each rater's quality, and means over a span."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from pydantic import TypeAdapter
@@ -15,7 +16,7 @@ _LEAST_RATED = 0.8
 _TEXT = Axis(label="Rating", format="text")
 
 
-def _cell(value: float | Floats) -> float | None:
+def _cell(value: Any) -> float | None:
     return float(value) if np.isfinite(value) else None
 
 

@@ -22,6 +22,11 @@ class Told:
     symbol: str
 
     @property
+    def family(self) -> Kind:
+        """Which of KINDS it is listed under."""
+        return Kind.PEAK if self.moment.kind is Kind.EXTREME else self.moment.kind
+
+    @property
     def is_span(self) -> bool:
         return self.moment.end_s > self.moment.start_s
 
@@ -42,6 +47,9 @@ def told(moment: Moment, measure: Measure) -> Told:
         case Kind.PEAK:
             detail = f"by {amount}"
             return Told(moment, f"{label} {'peaks' if up else 'dips'}", detail, "▲" if up else "▼")
+        case Kind.EXTREME:
+            title = f"{label} is {'highest' if up else 'lowest'}"
+            return Told(moment, title, f"{amount} from its mean", "▲" if up else "▼")
         case Kind.TURN:
             title = f"{label} turns {'up' if up else 'down'}"
             return Told(moment, title, f"by {amount}", "↗" if up else "↘")

@@ -171,6 +171,8 @@ def test_a_guest_gets_no_code_trace_media_or_small_group(cast):
 def test_four_people_show_a_guest_nothing(cast):
     for code in "ABCD":
         film = watch(cast.study, code, trace(np.sin), trace(np.cos, "arousal"))
+    assert len(content(film).analysis.figure["data"]) == 5
+    assert len(content(film, Reader(small_groups=True)).analysis.figure["data"]) == 4  # no heat map
     found = content(film, Reader()).analysis
     assert [found.figure["data"], found.paths, found.moments, found.tables] == [[]] * 4
 
@@ -232,8 +234,11 @@ def test_a_runs_mean_prediction_lies_over_the_ratings(cast):
     assert "Predicted" not in lanes(content(film, run="none"))["Valence"]
 
     classes = examples.finished_run(cast.study, "condition")
-    shares = levels(film, "Predicted condition (% of people)", run=str(classes.pk))
-    assert sum(shares.values()) == pytest.approx(100)
+    data = content(film, run=str(classes.pk)).analysis.figure["data"]
+    (shares,) = (trace["z"] for trace in data if trace.get("zmax") == 100)
+    assert sum(row[100] for row in shares) == pytest.approx(100, abs=1)
+    limited = content(film, Reader(small_groups=True, run_ids=[run.pk]), run=str(classes.pk))
+    assert (limited.cohort.runs, limited.cohort.run) == ([run], run)
 
 
 def test_empty_studies_and_odd_addresses_still_give_pages(cast):

@@ -89,6 +89,13 @@ def test_a_slow_swell_is_one_peak():
     assert [peak.start_s for peak in peaks] == pytest.approx([120], abs=3)
 
 
+def test_a_climax_at_the_very_end_is_the_extreme():
+    grid = Grid(60)
+    values = 5 - grid.times_s / 20 + 0.05 * drifting(np.random.default_rng(4), 20, grid.count)
+    (lowest,) = (m for m in find_moments([measure(values)], grid) if m.kind is Kind.EXTREME)
+    assert (lowest.start_s, lowest.size) == pytest.approx((60, -1.5), abs=0.3)
+
+
 @given(st.integers(0, 99), st.integers(1, 9), st.floats(0.05, 130), st.floats(0, 1), st.booleans())
 def test_any_traces_give_moments_inside_the_video(seed, people, duration_s, missing, flat):
     grid, random = Grid(duration_s), np.random.default_rng(seed)
