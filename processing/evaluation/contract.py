@@ -72,6 +72,10 @@ class Description(Generic[S]):
         by_trial = settings.window_s is None or getattr(settings, "normalise", None) == "trial"
         return Told.ONSET if by_trial else Told.NOTHING
 
+    def reads(self, settings: S, channels: Mapping[str, Kind]) -> Mapping[str, Kind]:
+        """Those of the chosen channels that it uses, and that a saved model will need."""
+        return channels
+
     def defaults(self, outline: Outline) -> Mapping[str, Any]:
         """Default settings that depend on the study, such as a window that fits its trials."""
         return {}
@@ -129,6 +133,7 @@ class Method(ABC, Generic[S, Data, Model]):
     earlier_classes: EarlierClasses | None = None
 
     stored_types: ClassVar[tuple[type, ...]] = ()
+    groups_in_turn: ClassVar[bool] = False  # `run_folds` spends all its threads on one group
 
     @abstractmethod
     def prepare(self, windows: Windows) -> Prepared[Data]:
@@ -154,6 +159,13 @@ class Method(ABC, Generic[S, Data, Model]):
                 return reason
 
         return self.in_parallel(run, folds, "Fitting fold")
+
+    def fold_groups(self, data: Data, folds: Sequence[Fold]) -> list[list[int]]:
+        """The places of folds that must stay together when a run spreads over workers.
+
+        `run_folds` on any of the groups gives the answers that it gives on all of them.
+        """
+        return [[place] for place in range(len(folds))]
 
     def report(self, data: Data, outcomes: Sequence[Outcome]) -> Report:
         """The method's own findings, from an outcome for each target. Sides are already shown."""

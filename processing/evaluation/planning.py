@@ -99,6 +99,7 @@ def make_plan(description: Description[Any], spec: RunSpec, outline: Outline) ->
             f"There is no protocol “{spec.protocol}”. Choose from: {', '.join(Protocol)}."
         )
     protocol = Protocol(asked)
+    narrowed = replace(narrowed, channels=description.reads(settings, narrowed.channels))
     plan = Plan(description, targets, protocol, settings, narrowed)
     for target in targets:
         _refuse(_protocol_obstacle(description, narrowed, protocol, target))

@@ -1,5 +1,6 @@
 """From an outcome to its scores, statistics and a verdict in plain words."""
 
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -19,6 +20,7 @@ from processing.evaluation.statistics import (
 )
 from processing.evaluation.summary import PREDICTORS, PersonSummary, Summary
 from processing.signals import Ints
+from processing.windows import Windows
 
 _RIVALS = {
     "constant": "always giving the same answer",
@@ -174,4 +176,17 @@ def _cautions(plan: Plan, outcome: Outcome) -> list[str]:
             "Training and test windows come from the same trials, so a slow drift in a signal "
             "can stand in for the label: the label and the time cannot be told apart."
         )
+    if plan.protocol is not Protocol.PERSONAL and _share_an_order(outcome.windows[outcome.rows]):
+        notes.append(
+            "Most participants met the stimuli in the same order, so a slow drift in a signal, "
+            "such as a sensor warming up, can stand in for the label."
+        )
     return notes
+
+
+def _share_an_order(windows: Windows) -> bool:
+    orders = defaultdict(list)
+    for visit, trial, _ in windows.by_trial():
+        orders[visit.participant].append(trial.stimulus)
+    ((order, people),) = Counter(map(tuple, orders.values())).most_common(1)
+    return len(set(order)) > 1 and people > max(len(orders) / 2, 1)

@@ -27,7 +27,8 @@ class CorrNet(Description[CorrNetSettings]):
     default_target = "valence-2"
 
     def told(self, settings: CorrNetSettings) -> Told:
-        return Told.CLIP if settings.correlation == "per-stimulus" else Told.NOTHING
+        # Scaled to its trial's range, a signal moves more slowly in a long clip than a short one.
+        return Told.CLIP if settings.correlation == "per-stimulus" else Told.ONSET
 
     def strict_twin(self, settings: CorrNetSettings) -> Protocol:
         dependent = settings.published_split == "subject-dependent"

@@ -43,7 +43,7 @@ def prepare_instances(
     if np.prod(shape) > MAX_SAMPLES:
         raise InputError(
             f"These instances would hold {np.prod(shape):,} samples; the limit is "
-            f"{MAX_SAMPLES:,}. Choose a lower rate_hz, a longer step_s or fewer channels."
+            f"{MAX_SAMPLES:,}. Choose a lower sampling rate, a longer step or fewer channels."
         )
     published = method.protocol is Protocol.AS_PUBLISHED
     drop = settings.downsample == "drop" or (settings.downsample == "auto" and published)

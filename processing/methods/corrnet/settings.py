@@ -76,7 +76,7 @@ class InstanceSettings(RunSettings):
             raise ValueError(
                 f"An instance must hold 2 to {MAX_INSTANCE_SAMPLES:,} samples, but "
                 f"{self.window_s:g} s at {self.rate_hz:g} Hz is {self.length:,}. "
-                "Change window_s or rate_hz"
+                "Change the window or the sampling rate"
             )
         return self
 

@@ -52,7 +52,7 @@ def too_few(fold: Fold) -> CannotFit | None:
         return None
     return CannotFit(
         f"Only {count} instances are left to train on, and {FEWEST_INSTANCES} are needed. "
-        "Choose a shorter window_s, or more stimuli or participants."
+        "Choose a shorter window, or more stimuli or participants."
     )
 
 

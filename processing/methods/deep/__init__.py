@@ -4,6 +4,7 @@ from pydantic import Field
 
 from processing.estimators.sequence_networks import Network
 from processing.evaluation.contract import Description, Workload
+from processing.evaluation.protocols import Told
 from processing.methods.corrnet import PAPER
 from processing.methods.corrnet.settings import (
     ADVANCED,
@@ -58,6 +59,9 @@ class Deep(Description[DeepSettings]):
         "shuffled windows of the training people."
     )
     default_target = "valence-2"
+
+    def told(self, settings: DeepSettings) -> Told:
+        return Told.ONSET  # its instances are scaled by the trial, as CorrNet's are
 
     def seconds(self, workload: Workload, settings: DeepSettings) -> float:
         windows = min(workload.training_windows, settings.max_training_windows)

@@ -1,5 +1,6 @@
 """Jenke and Peer's dynamic field: emotion intensity as a process in time."""
 
+from collections.abc import Mapping
 from typing import Literal
 
 from pydantic import Field
@@ -76,6 +77,10 @@ class DynamicField(Description[FieldSettings]):
         if settings.quality != "fixed":
             return Told.CLIP
         return Told.ONSET if settings.restart else super().told(settings)
+
+    def reads(self, settings: FieldSettings, channels: Mapping[str, Kind]) -> Mapping[str, Kind]:
+        added = HEART_KINDS * settings.heart_rate + (Kind.RESPIRATION,) * settings.respiration
+        return {key: kind for key, kind in channels.items() if kind in (Kind.EDA, *added)}
 
     def obstacle(self, outline: Outline) -> str | None:
         return None if Kind.EDA in outline.kinds else f"{self.title} needs skin conductance."

@@ -1,5 +1,7 @@
 """Dair et al.: the same heart measures from ECG and pulse, and what each tells of affect."""
 
+from collections.abc import Mapping
+
 from pydantic import Field, field_validator
 
 from processing.evaluation.contract import Description, Workload
@@ -79,6 +81,10 @@ class EcgVsPpg(Description[EcgVsPpgSettings]):
     default_target = "condition"
     targets = CLASS_TARGETS
     kinds = (Kind.ECG, Kind.PPG)
+
+    def reads(self, settings: EcgVsPpgSettings, channels: Mapping[str, Kind]) -> Mapping[str, Kind]:
+        first = {kind: key for key, kind in reversed(list(channels.items()))}
+        return {first[kind]: kind for kind in self.kinds if kind in first}
 
     def seconds(self, workload: Workload, settings: EcgVsPpgSettings) -> float:
         rows = min(workload.training_windows, settings.max_training_windows)

@@ -38,9 +38,8 @@ class Measures:
 def measure(
     windows: Windows, channels: Mapping[str, Kind], workspace: Workspace, normalise: Normalisation
 ) -> Measures:
-    """From the first channel of each kind."""
-    first = {kind: key for key, kind in reversed(list(channels.items()))}
-    keys = {kind.label: first[kind] for kind in (Kind.ECG, Kind.PPG) if kind in first}
+    """`channels` holds one of each kind at most, the ECG first."""
+    keys = {kind.label: key for key, kind in channels.items()}
     wanted = dict.fromkeys(keys.values(), _SET)
     raw = inputs = extract(windows, wanted, workspace.part(0, 0.6))
     if not raw.columns:

@@ -18,6 +18,11 @@ from processing.kinds import Kind
 from processing.settings import Names
 
 HEART_KINDS = (Kind.ECG, Kind.PPG, Kind.BEAT_INTERVAL)  # the first that a study has is used
+SIGNALS = {
+    "heartbeats (ECG or pulse)": HEART_KINDS,
+    "skin temperature": (Kind.TEMPERATURE,),
+    "skin conductance": (Kind.EDA,),
+}
 MOST_PUBLISHED_WINDOWS = 500  # of one person
 _WINDOWS_S = (300.0, 120.0, 60.0, 30.0, 20.0, 10.0)
 _STEPS_IN_A_WINDOW = 10
@@ -89,6 +94,16 @@ class PersonalKld(Description[PersonalKldSettings]):
     default_protocol = Protocol.PERSONAL
     targets = (TargetKind.CONDITION, TargetKind.EMOTION, TargetKind.LEVELS)
     kinds = (*HEART_KINDS, Kind.TEMPERATURE, Kind.EDA)
+
+    def reads(
+        self, settings: PersonalKldSettings, channels: Mapping[str, Kind]
+    ) -> Mapping[str, Kind]:
+        """One channel for each of the paper's signals."""
+        found = (
+            [(key, kind) for kind in kinds for key in channels if channels[key] is kind]
+            for kinds in SIGNALS.values()
+        )
+        return dict(candidates[0] for candidates in found if candidates)
 
     def conflict(self, settings: PersonalKldSettings, target: Target) -> str | None:
         if len(target.classes) > 2:

@@ -17,8 +17,7 @@ from processing.evaluation.sampling import capped
 from processing.evaluation.splits import Split
 from processing.features.extract import extract
 from processing.features.table import FeatureTable
-from processing.kinds import Kind
-from processing.methods.personal_kld import HEART_KINDS, MOST_PUBLISHED_WINDOWS, PersonalKldSettings
+from processing.methods.personal_kld import MOST_PUBLISHED_WINDOWS, SIGNALS, PersonalKldSettings
 from processing.methods.personal_kld.classes import sort_classes
 from processing.methods.personal_kld.cohort import Cohort, by_class
 from processing.methods.personal_kld.report import findings
@@ -30,11 +29,6 @@ from processing.windows import Windows
 LEARNING_RATE = 0.01
 PUBLISHED_WINDOWS = 100  # the last of each trial
 _FOLDS_IN_A_BATCH = 100
-_SIGNALS = {
-    "heartbeats (ECG or pulse)": HEART_KINDS,
-    "skin temperature": (Kind.TEMPERATURE,),
-    "skin conductance": (Kind.EDA,),
-}
 
 Data = tuple[Windows, FeatureTable]
 Answers = dict[int, Prediction | CannotFit]  # by the fold's place in the run
@@ -53,13 +47,11 @@ class PersonalKldMethod(Method[PersonalKldSettings, Data, Classifier]):
     stored_types = (Classifier, Scaling, Network)
 
     def prepare(self, windows: Windows) -> Prepared[Data]:
-        found = {
-            name: [key for kind in kinds for key in self.channels if self.channels[key] is kind]
-            for name, kinds in _SIGNALS.items()
-        }
-        wanted = {keys[0]: "personal-kld" for keys in found.values() if keys}
+        wanted, present = dict.fromkeys(self.channels, "personal-kld"), set(self.channels.values())
         table = extract(windows, wanted, self.workspace, self.settings.normalise)
-        notes = absence_notes([name for name, keys in found.items() if not keys], table)
+        notes = absence_notes(
+            [n for n, kinds in SIGNALS.items() if present.isdisjoint(kinds)], table
+        )
         if not table.columns:
             raise InputError(" ".join([*notes, "Choose a longer window."]))
         notes.append(f"It reads {len(table.columns)} features, from {', '.join(wanted)}.")
@@ -82,17 +74,22 @@ class PersonalKldMethod(Method[PersonalKldSettings, Data, Classifier]):
         found = by_class(model.network.probability(scaled[:, model.selected]), model.negative_class)
         return Prediction(found.argmax(axis=1), found)
 
-    def run_folds(self, data: Data, folds: Sequence[Fold]) -> list[Prediction | CannotFit]:
-        windows, table = data
-        batches = defaultdict[object, dict[int, Fold]](dict)
+    def fold_groups(self, data: Data, folds: Sequence[Fold]) -> list[list[int]]:
+        windows, _ = data
+        batches = defaultdict[object, list[int]](list)
         published = self.protocol is Protocol.AS_PUBLISHED
         for place, fold in enumerate(folds):
             person = fold.target.name, windows.participant[fold.test[0]]
-            batches[person if published else place // _FOLDS_IN_A_BATCH][place] = fold
-        run = self._run_published if published else self._run_strict
+            batches[person if published else place // _FOLDS_IN_A_BATCH].append(place)
+        return list(batches.values())
+
+    def run_folds(self, data: Data, folds: Sequence[Fold]) -> list[Prediction | CannotFit]:
+        _, table = data
+        batches = [{p: folds[p] for p in places} for places in self.fold_groups(data, folds)]
+        run = self._run_published if self.protocol is Protocol.AS_PUBLISHED else self._run_strict
         answers: Answers = {}
         for found in self.in_parallel(
-            lambda batch: run(table, batch), list(batches.values()), "Training networks, batch"
+            lambda batch: run(table, batch), batches, "Training networks, batch"
         ):
             answers |= found
         return [answers[place] for place in range(len(folds))]

@@ -203,3 +203,16 @@ def test_someone_for_whom_no_fold_can_be_fitted_is_skipped():
     summary = spy(study, "condition", "personal", window_s="trial")[0].summary
     assert summary.participants == 2
     assert "too few windows of each class" in summary.skipped["brief"]
+
+
+def test_a_fixed_order_of_stimuli_is_pointed_out():
+    def is_cautioned(study, protocol=""):
+        notes = features(study, "valence", protocol).summary.notes
+        return any("same order" in note for note in notes)
+
+    def rotated(visit, trial):
+        return replace(trial, onset_s=(trial.onset_s + 20 * int(visit.participant[1])) % 80)
+
+    assert is_cautioned(grid())
+    assert not is_cautioned(grid(), "personal")
+    assert not is_cautioned(with_trials(grid(), rotated))

@@ -1,4 +1,5 @@
 import re
+from dataclasses import replace
 
 import pytest
 
@@ -6,6 +7,7 @@ from processing.errors import InputError
 from processing.evaluation.outline import Outline
 from processing.evaluation.planning import protocol_offers, target_offers
 from processing.evaluation.settings import RunSpec
+from processing.kinds import Kind
 from processing.methods import describe, method_names
 from processing.methods.running import method_offers, plan_run
 from processing.study import Study
@@ -87,3 +89,18 @@ def test_the_svm_holds_out_five_groups_unless_told_otherwise():
         5,
         0,
     ]
+
+
+@pytest.mark.parametrize(
+    ("method", "settings", "read"),
+    [
+        ("dynamic-field", {}, ["eda"]),
+        ("dynamic-field", {"respiration": True}, ["eda", "respiration"]),
+        ("personal-kld", {}, ["ecg:i", "eda"]),
+        ("ecg-vs-ppg", {}, ["ecg:i", "ppg"]),
+    ],
+)
+def test_a_plan_holds_only_the_channels_that_the_method_reads(method, settings, read):
+    keys = ("ecg:i", "ecg:ii", "eda", "ppg", "respiration")
+    outline = replace(OUTLINE, channels={key: Kind(key.partition(":")[0]) for key in keys})
+    assert list(plan_run(RunSpec(method, settings=settings), outline).outline.channels) == read

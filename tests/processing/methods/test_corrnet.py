@@ -60,7 +60,7 @@ def test_planted_structure_is_recovered_in_unseen_people(autoencoder, correlatio
     result = corrnet_run(planted(), autoencoder=autoencoder, correlation=correlation)
 
     assert accuracy(result) > 0.8
-    assert result.summary.told == ("clip" if correlation == "per-stimulus" else "nothing")
+    assert result.summary.told == ("clip" if correlation == "per-stimulus" else "onset")
     assert result.summary.figures[INSTANCE_MS] > 0
     np.testing.assert_allclose(result.predictions.probabilities.sum(axis=1), 1)
 

@@ -91,3 +91,10 @@ def test_random_trial_labels_stay_at_chance_with_overlapping_windows(name, proto
         assert summary.scores["model"]["accuracy"] < 0.7
     else:
         assert summary.scores["model"]["rmse"] > 2.6
+
+
+@pytest.mark.parametrize("name", ["corrnet", "deep"])
+def test_instances_scaled_by_the_trial_count_as_being_told(name):
+    description = describe(name)
+    pooled = description.settings().model_copy(update={"correlation": "pooled"})
+    assert description.told(pooled) is Told.ONSET
