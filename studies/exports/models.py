@@ -9,7 +9,6 @@ class PreparedDownload(models.Model):
     """A file of the whole study that a job makes. A study keeps the latest of each kind."""
 
     STUDY_PATH = "study"
-    HOLDS_EVERYONE = True
     study = models.ForeignKey(Study, models.CASCADE, related_name="downloads")
     kind = models.CharField(max_length=20)
     job = models.OneToOneField(Job, models.CASCADE, related_name="download")

@@ -28,7 +28,7 @@ from tests import examples
 from tests.cast import work
 
 URL = "/s/films/export/bids/"
-SKIN = np.array([1.5, np.nan, 2.123456789, 1e-9, 3], np.float32)
+SKIN = np.array([1.5, np.nan, np.nan, np.nan, 2.123456789, 1e-9, 3], np.float32)
 
 
 def awkward_study(study):
@@ -40,7 +40,7 @@ def awkward_study(study):
     trials = (Trial("=clip\n1", 2, 10, "a\tb", ratings=ratings), Trial("rest", 20, 5))
     signals = (
         Signal("Skin µ", Kind.EDA, "µS", 4, SKIN, -1),
-        Signal("timestamp", Kind.OTHER, "", 4, np.arange(5.0), -1),
+        Signal("timestamp", Kind.OTHER, "", 4, np.arange(7.0), -1),
         Signal("zygo", Kind.EMG, "µV", 100, np.zeros(50)),
         Signal("TTL", Kind.TRIGGER, "", 100, np.zeros(50)),
     )
@@ -87,8 +87,9 @@ def test_the_official_validator_accepts_it(cast, tmp_path):
     examples.populate(cast.study, participants=1, clips=1, clip_s=5, channels=ALL_CHANNELS)
     awkward_study(cast.study)
     issues = validator_issues(exported(tmp_path), tmp_path)
-    print({(i["severity"], i["code"], i.get("subCode")) for i in issues})
-    assert [issue for issue in issues if issue["severity"] == "error"] == []
+    # What is left asks for facts that only the authors know, such as their names.
+    advice = {"JSON_KEY_RECOMMENDED", "SIDECAR_KEY_RECOMMENDED", "NO_AUTHORS", "TOO_FEW_AUTHORS"}
+    assert [i for i in issues if i["severity"] == "error" or i["code"] not in advice] == []
 
 
 def test_samples_times_and_ratings_come_back_as_they_were(cast, tmp_path):

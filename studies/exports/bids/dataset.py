@@ -47,6 +47,7 @@ def write_bids(study: Study, file: IO[bytes], progress: Progress) -> None:
     with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive:
         folder = Folder(archive, file_name(study, "bids"))
         _describe(folder, study)
+        _describe_task(folder, rows)
         _list_participants(folder, subjects, list(visits))
         writer = _SessionWriter(folder, rows, progress)
         for subject, own in zip(subjects, visits.values(), strict=True):
@@ -88,13 +89,19 @@ def _describe(folder: Folder, study: Study) -> None:
     )
     paragraphs = (name, _SIMULATED * study.simulated, study.description, _CONTENTS)
     folder.write_text("README", "\n\n".join(filter(None, paragraphs)))
-    for suffix, columns in {
-        "events": sessions.EVENT_COLUMNS,
-        "beh": sessions.RATING_COLUMNS,
-    }.items():
-        if suffix == "events" or included(study).annotations.exists():
-            described = {column: about for column, (_, about) in columns.items()}
-            folder.write_json(f"task-{_TASK}_{suffix}.json", {"TaskName": _TASK, **described})
+
+
+def _describe_task(folder: Folder, rows: Included) -> None:
+    """Sidecars that every session inherits. BIDS refuses one that describes no file."""
+    sidecars = {
+        "events": (sessions.EVENT_COLUMNS, rows.trials),
+        "beh": (sessions.RATING_COLUMNS, rows.annotations),
+        "physio": ({}, rows.channels),
+    }
+    for suffix, (columns, described) in sidecars.items():
+        if described.exists():
+            content = {column: about for column, (_, about) in columns.items()}
+            folder.write_json(f"task-{_TASK}_{suffix}.json", {"TaskName": _TASK, **content})
 
 
 def _list_participants(folder: Folder, subjects: list[str], people: list[Participant]) -> None:
