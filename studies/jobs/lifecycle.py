@@ -91,6 +91,7 @@ def requeue(job: Job, reason: str, **changes: Any) -> None:
 
 def cancel(job: Job) -> None:
     Job.objects.filter(pk=job.pk, state__in=ACTIVE).update(state=State.CANCELLED, **_ENDED)
+    job.assistants.filter(state__in=ACTIVE).update(state=State.CANCELLED, **_ENDED)
 
 
 def retry(job: Job) -> None:

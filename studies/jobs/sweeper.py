@@ -1,8 +1,12 @@
 """Finds what crashes left behind: lost jobs, lost messages and abandoned scratch space."""
 
+import os
 import shutil
 import time
+from collections.abc import Iterator
+from contextlib import suppress
 from datetime import timedelta
+from pathlib import Path
 
 from django.conf import settings
 from django.db import transaction
@@ -10,9 +14,10 @@ from django.db.models import Q
 from django.db.models.functions import Now
 
 from studies.files.folders import studies_folder
-from studies.jobs import lifecycle
+from studies.jobs import heartbeats, lifecycle
 from studies.jobs.attempt import attempt_folder
-from studies.jobs.models import Job, State
+from studies.jobs.models import ACTIVE, Job, State, Unit
+from studies.jobs.teams import disband
 
 _ABANDONED_AFTER_S = 3600
 
@@ -20,8 +25,9 @@ _ABANDONED_AFTER_S = 3600
 def sweep() -> None:
     _requeue_lost_jobs()
     _resend_waiting_jobs()
+    _disband_ended_teams()
     _clear_scratch()
-    _trim_caches()
+    heartbeats.forget_long_silent()
 
 
 @transaction.atomic
@@ -39,6 +45,13 @@ def _resend_waiting_jobs() -> None:
         lifecycle.send(job)
 
 
+def _disband_ended_teams() -> None:
+    assisted = Job.objects.exclude(assists=None).values("assists")
+    teams = Job.objects.filter(Q(pk__in=assisted) | Q(pk__in=Unit.objects.values("job")))
+    if (ended := teams.exclude(state__in=ACTIVE)).exists():
+        disband(ended)
+
+
 def _clear_scratch() -> None:
     folders = list(studies_folder().glob("*/scratch/*"))
     in_use = {attempt_folder(job) for job in Job.objects.filter(state=State.RUNNING)}
@@ -51,11 +64,16 @@ def _clear_scratch() -> None:
             shutil.rmtree(folder, ignore_errors=True)
 
 
-def _trim_caches() -> None:
-    """Drops the least recently used entries past the limit."""
-    entries = [(path.stat(), path) for path in studies_folder().glob("*/cache/*.npz")]
+def cache_entries() -> Iterator[tuple[Path, os.stat_result]]:
+    for path in studies_folder().glob("*/cache/*.npz"):
+        with suppress(FileNotFoundError):
+            yield path, path.stat()
+
+
+def trim_caches() -> None:
+    """Drops the least recently used entries past the limit. It looks at every one, so is slow."""
     room = settings.VALAB_CACHE_GB * 1e9
-    for status, path in sorted(entries, key=lambda entry: -entry[0].st_mtime):
+    for path, status in sorted(cache_entries(), key=lambda entry: -entry[1].st_mtime):
         room -= status.st_size
         if room < 0:
             path.unlink(missing_ok=True)

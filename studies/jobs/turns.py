@@ -8,7 +8,9 @@ from studies.jobs.models import Job, State
 
 def claim_in_turn(queue: str) -> Job | None:
     """A message is a ticket for its queue. Every job has one, so every job gets a worker."""
-    while (job_id := _next_in(Job.objects.filter(queue=queue))) is not None:
+    jobs = Job.objects.filter(queue=queue)
+    # An assistant gets only a worker that no other job wants.
+    while job_id := _next_in(jobs.filter(assists=None)) or _next_in(jobs.exclude(assists=None)):
         if job := lifecycle.claim(job_id):
             return job
     return None

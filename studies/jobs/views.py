@@ -13,7 +13,8 @@ from studies.pages.returning import go_back
 @require_safe
 def job_list(request: Request, slug: str) -> HttpResponse:
     study = authorise(request, slug)
-    jobs = study.jobs.select_related("created_by").defer("curves", "arguments").order_by("-pk")
+    jobs = study.jobs.filter(assists=None).select_related("created_by").order_by("-pk")
+    jobs = jobs.defer("curves", "arguments")
     return render(request, "jobs/list.html", {"page": page_of(request, jobs)})
 
 

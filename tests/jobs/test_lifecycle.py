@@ -9,7 +9,7 @@ from studies.jobs import lifecycle
 from studies.jobs.attempt import attempt_folder
 from studies.jobs.models import Job
 from studies.jobs.perform import perform
-from studies.jobs.sweeper import sweep
+from studies.jobs.sweeper import sweep, trim_caches
 from studies.jobs.turns import claim_in_turn
 from tests.cast import work
 from tests.jobs.example_tasks import add_participant, fail_while_publishing
@@ -97,7 +97,7 @@ def test_the_cache_keeps_the_most_recently_used_entries(cast, settings):
     for age, name in enumerate("abc"):
         (folder / f"{name}.npz").write_bytes(bytes(100))
         os.utime(folder / f"{name}.npz", (1000 - age,) * 2)
-    sweep()
+    trim_caches()
     assert sorted(path.stem for path in folder.iterdir()) == ["a", "b"]
 
 

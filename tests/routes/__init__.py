@@ -15,6 +15,7 @@ class Standing(IntEnum):
     VIEWER = 2
     EDITOR = 3
     OWNER = 4
+    ADMIN = 5  # of the lab
 
 
-ANYONE, SIGNED_IN, VIEWER, EDITOR, OWNER = Standing
+ANYONE, SIGNED_IN, VIEWER, EDITOR, OWNER, ADMIN = Standing

@@ -11,12 +11,12 @@ from django.test.utils import ContextList
 from django.urls import get_resolver, resolve, reverse
 
 import tests.routes
-from studies.access.models import Study
+from studies.access.models import Membership, Role, Study, User
 from studies.access.studies import create_study
 from studies.api.views import API_ROUTES, gateway
 from tests.api.clients import with_token
 from tests.cast import signed_in
-from tests.routes import ANYONE, SIGNED_IN, VIEWER, Standing
+from tests.routes import ANYONE, OWNER, SIGNED_IN, VIEWER, Standing
 
 METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
 ROUTES, EXAMPLES, PREPARATIONS = {}, {}, {}
@@ -75,12 +75,14 @@ def test_every_route_is_listed():
 def test_each_method_admits_only_those_listed(cast, route):
     url = address(route, examples_for(route, cast.study))
     people = [None, cast.outsider.user, cast.viewer.user, cast.editor.user, cast.owner.user]
+    admin = User.objects.create(name="Admin", email="admin@example.org", is_admin=True)
+    Membership.objects.create(study=cast.study, user=admin, role=Role.OWNER)
     for method in METHODS:
         needed = ROUTES[route].get(method)
         if needed is None:
             assert ask(cast.owner.user, method, url).status_code == 405, method
             continue
-        for standing, user in zip(Standing, people, strict=True):
+        for standing, user in zip(Standing, [*people, admin], strict=True):
             response, case = ask(user, method, url), f"{method} by {standing.name}"
             if standing >= needed:
                 # An empty body may be invalid, but must be neither forbidden nor a crash.
@@ -90,7 +92,7 @@ def test_each_method_admits_only_those_listed(cast, route):
             elif standing == ANYONE:
                 assert sent_to_sign_in(response) or response.status_code == 401, case
             else:
-                hidden = standing == SIGNED_IN and needed >= VIEWER
+                hidden = standing == SIGNED_IN and VIEWER <= needed <= OWNER
                 assert response.status_code == (404 if hidden else 403), case
 
 

@@ -6,6 +6,7 @@ from django.conf import settings
 from django.core.management.base import BaseCommand
 
 from labsite import broker
+from studies.jobs.heartbeats import worker_beating
 from studies.jobs.lifeline import exit_with_parent
 from studies.jobs.models import Queue
 
@@ -28,9 +29,10 @@ class Command(BaseCommand):
         exit_with_parent()
         if not settings.VALAB_BROKER_URL:
             broker.poll_often()
+        queues = queue or Queue.values
         # Threads are enough: each only watches the child process that does the work.
-        app.Worker(
-            queues=queue or Queue.values,
+        worker = app.Worker(
+            queues=queues,
             pool_cls="threads",
             concurrency=jobs,
             loglevel="WARNING",
@@ -38,4 +40,6 @@ class Command(BaseCommand):
             without_heartbeat=True,
             without_gossip=True,
             without_mingle=True,
-        ).start()
+        )
+        with worker_beating(queues, jobs):
+            worker.start()
