@@ -28,7 +28,7 @@ def test_a_folder_becomes_a_study_although_the_connection_drops(demo_lab, page, 
     page.get_by_role("button", name="Review files").click()
 
     ratings = page.get_by_role("region", name="Ratings")
-    assert ratings.get_by_label("High end of valence").input_value() == "9"
+    assert float(ratings.get_by_label("High end of valence").input_value()) == 9
     ratings.get_by_role("button", name="Apply to all 3").click()
     page.get_by_role("button", name="Add 7 to the study").click()
     page.get_by_role("link", name="Open", exact=True).click()
