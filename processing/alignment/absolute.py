@@ -1,6 +1,6 @@
 """Placing a recording by the date and time in its header."""
 
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime, timedelta, tzinfo
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from processing.errors import InputError
@@ -83,8 +83,11 @@ def _slips(zone: str | None, at: datetime | None) -> list[tuple[float, str]]:
     return slips + [(count * _HOUR_S, "one clock may be in another time zone") for count in hours]
 
 
-def _zone(name: str) -> ZoneInfo:
+def _zone(name: str) -> tzinfo:
+    """By its name, or by a fixed offset such as +01:00."""
     try:
+        if name.startswith(("+", "-")):
+            return datetime.strptime(name, "%z").tzinfo or UTC
         return ZoneInfo(name)
     except (ZoneInfoNotFoundError, ValueError, OSError):
         raise InputError(f"“{name}” is not a time zone. Use a name like Europe/Dublin.") from None

@@ -1,5 +1,6 @@
 """Whole studies, as a folder or a zip in one of several layouts."""
 
+import logging
 import tempfile
 from dataclasses import replace
 from importlib import import_module
@@ -15,6 +16,7 @@ from processing.study import Study, Visit
 
 # Modules with `read(upload: Upload) -> StudyPlan | None`; None means “not this layout”.
 LAYOUTS = ("case", "plain", "wesad", "mahnob")
+_log = logging.getLogger(__name__)
 
 
 def read_study(path: Path, scratch: Path, time_zone: str | None = None) -> StudyPlan:
@@ -33,14 +35,18 @@ def read_study(path: Path, scratch: Path, time_zone: str | None = None) -> Study
 
 
 def load_study(path: Path | str, time_zone: str | None = None) -> Study:
-    """A whole study in memory, for notebooks and benchmarks."""
+    """A whole study in memory, for notebooks and benchmarks. What was skipped is logged."""
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         plan = read_study(Path(path), Path(scratch), time_zone)
+        for note in plan.notes:
+            _log.warning(note)
         planned = (read_visit(Path(tempfile.mkdtemp(dir=scratch))) for read_visit in plan.visits)
         return Study(tuple(map(_in_memory, planned)))
 
 
 def _in_memory(visit: PlannedVisit) -> Visit:
+    for note in visit.notes:
+        _log.warning("Participant %s: %s", visit.participant, note)
     signals = []
     for placed in visit.recordings:
         for signal in map(regularise, placed.recording.channels):

@@ -66,7 +66,7 @@ def read(upload: Upload) -> StudyPlan | None:
             titles = dict(zip(labels, table.texts(table.find("source year")), strict=True))
     if path := metadata.get("participants.xlsx"):
         with noting_failure(path.name, notes):
-            people = {person.code: person for person in read_participants(path)}
+            people = {person.code: person for person in read_participants(path, notes)}
     media = media_by_name(upload.files)
     return StudyPlan(
         layout="case",

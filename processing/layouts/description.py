@@ -1,13 +1,16 @@
 """A plain study's optional study.json."""
 
 import json
-from collections.abc import Iterable
-from pathlib import Path
+from collections.abc import Iterable, Mapping
+from pathlib import Path, PurePosixPath
+from typing import Any
 from zoneinfo import available_timezones
 
 from pydantic import field_validator
 
 from processing.errors import InputError
+from processing.readers.ratings import RatingOptions
+from processing.readers.recording import ReadOptions
 from processing.readers.text import read_text
 from processing.settings import Settings
 from processing.study import Scale
@@ -20,6 +23,9 @@ class Description(Settings):
     time_zone: str | None = None
     simulated: bool = False
     scales: dict[str, tuple[float, float]] = {}
+    # Answers to what files do not say, by a pattern for their names.
+    recordings: dict[str, ReadOptions] = {}
+    annotations: dict[str, RatingOptions] = {}
 
     @field_validator("time_zone")
     @classmethod
@@ -38,6 +44,21 @@ class Description(Settings):
     @property
     def stated_scales(self) -> dict[str, Scale]:
         return {dimension: Scale(*ends) for dimension, ends in self.scales.items()}
+
+    def read_options(self, path: Path) -> ReadOptions:
+        return ReadOptions.parse(_answers(self.recordings, path))
+
+    def rating_options(self, path: Path) -> RatingOptions:
+        return RatingOptions.parse({"scales": self.scales} | _answers(self.annotations, path))
+
+
+def _answers(by_pattern: Mapping[str, Settings], path: Path) -> dict[str, Any]:
+    """Where several patterns match the end of the path, the later one's answer counts."""
+    place, answers = PurePosixPath(path.as_posix().casefold()), {}
+    for pattern, options in by_pattern.items():
+        if PurePosixPath(pattern).parts and place.match(pattern.casefold()):
+            answers |= options.model_dump(exclude_unset=True)
+    return answers
 
 
 def read_description(files: Iterable[Path]) -> Description:

@@ -1,6 +1,6 @@
 """One visit of a plain study: its recordings, trials and ratings put on one clock."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -9,6 +9,7 @@ from typing import TypeVar
 from processing.alignment.absolute import explain_overlap, localise, offset_by_clock
 from processing.alignment.ratings import attach_ratings
 from processing.errors import InputError
+from processing.layouts.description import Description
 from processing.layouts.plan import PlacedRecording, PlannedVisit
 from processing.layouts.trial_sheet import VisitTrials
 from processing.layouts.upload import noting_failure, with_usable_channels
@@ -20,21 +21,31 @@ from processing.signals import Span
 from processing.study import Rating, Scale
 
 _Rated = TypeVar("_Rated", Rating, Trace)
+_ZONE_SETTING = 'a study.json that names your zone, like {"time_zone": "Europe/Dublin"}'
+_RATE_SETTING = 'A study.json can give a rate: {"recordings": {"*ecg.csv": {"rate_hz": 250}}}.'
 
 
 @dataclass(frozen=True, eq=False)
 class VisitFiles:
     trials: VisitTrials
+    time_zone: str | None
+    all_visits: Sequence["VisitFiles"] = field(repr=False)  # this participant's
     recordings: list[Path] = field(default_factory=list)
+    unsorted: list[Path] = field(default_factory=list)  # only their dates tell whose they are
     # Each with its original, unless that holds other people's ratings too.
     ratings: list[tuple[RatingFile, Path | None]] = field(default_factory=list)
 
 
 def read_visit(
-    files: VisitFiles, time_zone: str | None, scales: Mapping[str, Scale], scratch: Path
+    files: VisitFiles, description: Description, scales: Mapping[str, Scale], scratch: Path
 ) -> PlannedVisit:
-    sheet, notes = files.trials, list[str]()
-    recordings = _read_recordings(files.recordings, scratch, notes)
+    sheet, time_zone, notes = files.trials, files.time_zone, list[str]()
+    recordings = list(_read_recordings(files.recordings, description, scratch, notes))
+    for found in _read_recordings(files.unsorted, description, scratch, notes):
+        start = found.recording.started_at
+        with noting_failure(found.name, notes):
+            if not start or files in visits_met(files.all_visits, start, _span(found.recording)):
+                recordings.append(found)
     starts = [start for placed in recordings if (start := placed.recording.started_at)]
     zone = time_zone or _zone_without_a_setting(sheet, starts)
     origin = sheet.started_at
@@ -53,6 +64,12 @@ def read_visit(
             attached.append((replace(file, traces=_scaled(file.traces, scales)), original))
     if not placed:
         notes.append("The visit has no recording.")
+    walls = {start.tzinfo is None for start in starts} | {sheet.by_wall_clock}
+    if zone == "UTC" and not description.time_zone and {True, False} <= walls:
+        notes.append(
+            "Some times state their zone and others do not. Those that do not were read in UTC. "
+            f"If they are local times, import again with {_ZONE_SETTING}."
+        )
     dated = origin is not None and (origin.tzinfo is not None or time_zone is not None)
     return PlannedVisit(
         sheet.participant,
@@ -66,17 +83,27 @@ def read_visit(
     )
 
 
+def visits_met(visits: Sequence[VisitFiles], start: datetime, span: Span) -> list[VisitFiles]:
+    """Of visits that all have a date, those that a file overlaps, or else the nearest."""
+
+    def gap_s(visit: VisitFiles) -> float:
+        origin = visit.trials.started_at or start
+        offset_s = offset_by_clock(start, origin, visit.time_zone or "UTC")
+        return max(span[0] + offset_s - visit.trials.trials[-1].end_s, -span[1] - offset_s)
+
+    return [visit for visit in visits if gap_s(visit) < 0] or [min(visits, key=gap_s)]
+
+
 def _read_recordings(
-    paths: Sequence[Path], scratch: Path, notes: list[str]
-) -> list[PlacedRecording]:
+    paths: Sequence[Path], description: Description, scratch: Path, notes: list[str]
+) -> Iterator[PlacedRecording]:
     grouping = group_files(paths)
     notes += [f"{why} It was skipped." for path, why in grouping.others if not refusal(path)]
-    recordings = []
     for group in grouping.recordings:
         with noting_failure(group.name, notes):
-            recording = with_usable_channels(read_group(group, scratch=scratch))
-            recordings.append(PlacedRecording(group.name, recording, group.files))
-    return recordings
+            options = description.read_options(group.entry)
+            recording = with_usable_channels(read_group(group, options, scratch), _RATE_SETTING)
+            yield PlacedRecording(group.name, recording, group.files)
 
 
 def _zone_without_a_setting(sheet: VisitTrials, starts: Sequence[datetime]) -> str | None:
@@ -87,8 +114,7 @@ def _zone_without_a_setting(sheet: VisitTrials, starts: Sequence[datetime]) -> s
     if sheet.started_at and sheet.started_at.tzinfo is None:
         raise InputError(
             f"The trials of {sheet.participant} have times with no zone, but a recording's clock "
-            'is in UTC. Add a study.json with {"time_zone": "Europe/Dublin"}, naming your own '
-            "zone, or write the times with their offset."
+            f"is in UTC. Add {_ZONE_SETTING}, or write the times with their offset."
         )
     return None
 

@@ -20,10 +20,10 @@ _MEDIA_SUFFIXES = {
     *(".jpg", ".jpeg", ".png", ".gif", ".bmp", ".webp", ".tif", ".tiff"),
 }
 _CODE = ("code", "id")
-_PERSONAL = {
-    *("name", "fullname", "firstname", "lastname", "surname", "participantname"),
-    *("email", "emailaddress", "phone", "phonenumber", "telephone", "address"),
-}
+_PERSONAL = re.compile(
+    r"(participant|subject|contact|home)?((full|first|last|sur|given|family)?name|(email)?address"
+    r"|email|((tele|cell|mobile)?phone|mobile|tel)(number|no)?)|dob|dateofbirth|birth(date|day)"
+)
 _INTENDED_SCALE = Scale(1, 9)
 
 
@@ -53,15 +53,17 @@ def _distinct_codes(table: Table, column: str) -> list[str]:
     return found
 
 
-def read_participants(path: Path) -> tuple[PlannedParticipant, ...]:
-    """Every other column is an attribute, except names and contact details, which are dropped."""
+def read_participants(path: Path, notes: list[str] | None = None) -> tuple[PlannedParticipant, ...]:
+    """Every other column is an attribute. Those that identify people are dropped, with a note."""
     table = load_sheet(path, (*PARTICIPANT, *_CODE))
     column = table.require(*PARTICIPANT, *_CODE)
-    attributes = {
-        name: _attribute(table, name)
-        for name in table.names
-        if name != column and column_key(name) not in _PERSONAL
-    }
+    personal = [name for name in table.names if _PERSONAL.fullmatch(column_key(name))]
+    if personal and notes is not None:
+        notes.append(
+            f"{path.name}: columns that identify people were left out: {', '.join(personal)}."
+        )
+    kept = (name for name in table.names if name not in (column, *personal))
+    attributes = {name: _attribute(table, name) for name in kept}
     return tuple(
         PlannedParticipant(
             code, {name: cells[row] for name, cells in attributes.items() if cells[row]}

@@ -1,5 +1,6 @@
 """The spreadsheet of trials: who saw what and when, and how they rated it."""
 
+import re
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -25,6 +26,7 @@ from processing.study import Rating, Role, Scale, Trial
 _START = ("start", "start time", "onset", "onset time", "begin", "from")
 _END = ("end", "end time", "offset", "stop", "stop time", "finish", "to")
 _DURATION = ("duration", "length")
+_OFFSET = re.compile(r":[\d.,]+ ?(?:UTC|GMT)?([-+]\d\d):?(\d\d)?$")
 _LONGEST_TRIAL_H = 24
 _LONGEST_WITHOUT_UNIT_H = 2  # longer ones are more likely short trials in milliseconds
 # A log kept to the second can make neighbouring trials overlap by that much.
@@ -38,6 +40,8 @@ class VisitTrials:
     trials: tuple[Trial, ...]
     # When the trials' clock reads zero. None: at the recording's start. Naive: zone unknown.
     started_at: datetime | None
+    by_wall_clock: bool | None = None  # its dates state no zone; None if it has no dates
+    utc_offset: str = ""  # as its dates state it, like +01:00
 
 
 def read_trials(
@@ -52,7 +56,7 @@ def read_trials(
     visit, condition, role, emotion = (
         table.find(*spellings) for spellings in (VISIT, ["condition"], ["role"], EMOTION)
     )
-    starts, durations_s = _spans(table, start, end, time_zone)
+    starts, durations_s, by_wall_clock = _spans(table, start, end, time_zone)
     ratings = _ratings(
         table, {who, what, start, end, visit, condition, role, emotion}, scales or {}
     )
@@ -71,14 +75,17 @@ def read_trials(
     rows_of = defaultdict(list)
     for row, key in enumerate(zip(required_codes(table, who), codes(table, visit), strict=True)):
         rows_of[key[0], key[1] or ONLY_VISIT].append(row)
-    visits = []
+    visits, written = [], table.texts(start)
     for (participant, name), rows in rows_of.items():
         rows.sort(key=lambda row: trials[row].onset_s)
         _refuse_overlap(table, trials, rows)
         started_at = starts.moment(trials[rows[0]].onset_s)
         zero_s = trials[rows[0]].onset_s if started_at else 0.0
         own = (replace(trials[row], onset_s=round(trials[row].onset_s - zero_s, 6)) for row in rows)
-        visits.append(VisitTrials(participant, name, tuple(own), started_at))
+        stated = _OFFSET.search(written[rows[0]]) if started_at else None
+        offset = f"{stated[1]}:{stated[2] or '00'}" if stated else ""
+        wall = by_wall_clock if started_at else None
+        visits.append(VisitTrials(participant, name, tuple(own), started_at, wall, offset))
     return tuple(visits)
 
 
@@ -93,7 +100,8 @@ def _refuse_wide(table: Table) -> None:
         )
 
 
-def _spans(table: Table, start: str, end: str, time_zone: str | None) -> tuple[Times, Floats]:
+def _spans(table: Table, start: str, end: str, time_zone: str | None) -> tuple[Times, Floats, bool]:
+    """The starts, the durations, and whether they are by a wall clock."""
     by_duration = end == table.find(*_DURATION)
     # A unit stated for only one of start and end holds for both.
     units = [times.stated_unit(table, column) for column in (start, end)]
@@ -108,6 +116,7 @@ def _spans(table: Table, start: str, end: str, time_zone: str | None) -> tuple[T
         raise InputError(starts.doubt)
     if starts.clock is Clock.TIME_OF_DAY:
         _refuse_undated(table, start, starts)
+    by_wall_clock = starts.clock is Clock.WALL
     starts, ends = _in_zone(table, start, starts, time_zone), _in_zone(table, end, ends, time_zone)
     dated = (Clock.WALL, Clock.UTC)
     if not by_duration and starts.clock != ends.clock and {starts.clock, ends.clock} & set(dated):
@@ -125,7 +134,7 @@ def _spans(table: Table, start: str, end: str, time_zone: str | None) -> tuple[T
             f"the trial {problem} ({table.texts(start)[row]}, {table.texts(end)[row]}). Correct "
             f"the times, or state their unit in the header: “{end} (ms)” or “{end} (s)”.",
         )
-    return starts, durations_s
+    return starts, durations_s, by_wall_clock
 
 
 def _times(table: Table, column: str, unit: str | None) -> Times:

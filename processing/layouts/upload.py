@@ -52,7 +52,7 @@ def noting_failure(name: str, notes: list[str]) -> Iterator[None]:
         notes.append(f"{name} was skipped. {error}")
 
 
-def with_usable_channels(recording: Recording) -> Recording:
+def with_usable_channels(recording: Recording, about_rates: str = "") -> Recording:
     """Leaves out channels whose timing cannot be followed, and refuses if that is all of them."""
     usable, problems = [], []
     for channel in recording.channels:
@@ -62,5 +62,6 @@ def with_usable_channels(recording: Recording) -> Recording:
         except InputError as error:
             problems.append(str(error))
     if problems and not usable:
-        raise InputError(" ".join([problems[0], *recording.notes]))
+        untimed = about_rates and recording.channels[0].rate_hz is None
+        raise InputError(" ".join([problems[0], *recording.notes, *[about_rates] * bool(untimed)]))
     return replace(recording, channels=tuple(usable), notes=(*recording.notes, *problems))

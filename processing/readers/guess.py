@@ -8,18 +8,18 @@ import numpy as np
 from processing.kinds import Kind
 from processing.readers.recording import Channel
 from processing.readers.text import words
-from processing.readers.units import can_convert, known_unit
+from processing.readers.units import can_convert, convert, known_unit
 
 # In order: a rate or an interval derived from a waveform must not be taken for the waveform.
 _NAMES = {
     Kind.OTHER: "quality|confidence|valid|validity|battery|range|error|contact|ambient|room|hrv"
     "|differentiated|derivative|derived|phasic|tonic|scr|peaks?"
-    "|(resp|respiration|respiratory|breathing|sampl(e|ing)) rate|spo 2",
+    "|(resp|rsp|respiration|respiratory|breathing|sampl(e|ing)) rate|spo 2",
     Kind.HEART_RATE: "hr|bpm|heart ?rate|(pulse|ecg|ppg) ?rate",
     Kind.BEAT_INTERVAL: "ibi|rri?|r r|ppi|(pp|nn|beat|interbeat) intervals?",
     Kind.ECG: "ecg|ekg|electrocardiogram|mlii|av[rlf]|lead i{1,3}|^i{1,3}$|^(v|mcl)( [1-6])?$",
     Kind.PPG: "ppg|bvp|pleth|cardiac|pulse|photoplethysmogra(m|phy)",
-    Kind.EDA: "eda|gsr|scl?|electrodermal|galvanic|(skin ?)?conductance|skin ?resistance",
+    Kind.EDA: "eda|gs[rc]|scl?|electrodermal|galvanic|(skin ?)?conductance|skin ?resistance",
     Kind.TEMPERATURE: "temp|temperature|skt|tmp|skintemp",
     Kind.RESPIRATION: "resp|rsp|respiration|respiratory|breath|breathing|pzt|airflow",
     Kind.EMG: "[fs]?emg|zygomaticus|corrugator|trapezius",
@@ -39,6 +39,11 @@ _LIKELY = {
     Kind.TEMPERATURE: (-np.inf, 60),
     Kind.BEAT_INTERVAL: (200, 2500),
     Kind.PUPIL: (-np.inf, 12),
+}
+_LETTER_UNITS = {
+    (Kind.TEMPERATURE, "f"): ("°F", 60, 120),
+    (Kind.TEMPERATURE, "k"): ("K", 280, 325),
+    **{(kind, "v"): ("V", 0, 0.02) for kind in (Kind.ECG, Kind.EMG, Kind.EEG)},
 }
 
 
@@ -72,6 +77,12 @@ def reconsider(channel: Channel) -> tuple[Channel, str]:
         return replace(
             channel, values=channel.values * 1000
         ), f"{found}, so it was read as seconds."
+    # One letter after a name may be a lead or a site, so it is a unit only if the values agree.
+    letter = "".join(words(channel.name)[-1:])
+    unit, least, most = _LETTER_UNITS.get((channel.kind, letter), ("", 0, 0))
+    if unit and least < np.nanmax(np.abs(some), initial=0) < most:
+        values = convert(channel.values, unit, channel.kind)[0]
+        return replace(channel, values=values), f"“{channel.name}” was read as being in {unit}."
     low, high = _LIKELY.get(channel.kind, (-np.inf, np.inf))
     if usual < low or usual > high:
         return replace(channel, kind=Kind.OTHER, unit=""), (

@@ -26,7 +26,7 @@ from processing.readers.table_names import EMOTION, PARTICIPANT, RATER, STIMULUS
 from processing.readers.table_timing import find_time_column, plausible_unit, stated_rate
 from processing.readers.text import fold, words
 from processing.settings import Settings
-from processing.signals import Floats, Ints
+from processing.signals import Ints
 from processing.study import Scale
 
 CASE_SCALE = Scale(0.5, 9.5)
@@ -34,6 +34,9 @@ _CASE_JOYSTICK_END = 26_225
 _HELD_HZ = 10
 _LONGEST_HELD_S = 24 * 3600
 _RATES_HZ = (0.15, 500.0)
+# Times that would span only a moment as milliseconds may be sparse ratings in seconds.
+_BRIEF_TRACE_MS = 3_000
+_RATES_IF_BRIEF_HZ = (0.03, 150.0)
 _UNNAMED = ("rating", "value")
 _POLES = {"valence": ("negative", "unpleasant"), "arousal": ("calm", "sleepy")}
 
@@ -65,7 +68,10 @@ class _Layout:
     notes: list[str] = field(default_factory=list)
 
 
-def read_ratings(path: Path, options: RatingOptions = _AS_WRITTEN) -> RatingFile:
+def read_ratings(
+    path: Path, options: RatingOptions = _AS_WRITTEN, as_logged: bool = False
+) -> RatingFile:
+    """PAGAN logs only changes. Each is held until the next, unless they are wanted `as_logged`."""
     table = TableFile(
         path, expect=("time", "second", "videotime", "stimulus", "rating", *DIMENSIONS)
     ).load()
@@ -79,6 +85,8 @@ def read_ratings(path: Path, options: RatingOptions = _AS_WRITTEN) -> RatingFile
     if options.rater:
         layout.labels["rater"] = [options.rater] * len(table)
     traces = tuple(_traces(table, layout, stamps, options))
+    if layout.format == "pagan" and not as_logged:
+        traces = tuple(_held(trace, path.name) for trace in traces)
     emotions = () if stamps else tuple(_emotions(table, layout))
     if not traces and not emotions:
         raise InputError(
@@ -150,7 +158,13 @@ def _headerless(table: Table) -> _Layout:
 
 def _plain(table: Table, options: RatingOptions) -> _Layout:
     time = table.require(options.time_column) if options.time_column else find_time_column(table)
-    named = {"participant": PARTICIPANT, "stimulus": STIMULUS, "rater": RATER}
+    named: dict[str, tuple[str, ...]] = {
+        "participant": PARTICIPANT,
+        "stimulus": STIMULUS,
+        "rater": RATER,
+    }
+    if table.find(*_UNNAMED):  # one row for each dimension
+        named["dimension"] = ("dimension", "scale", "measure", "variable", "question")
     found = {label: table.find(*spellings) for label, spellings in named.items()}
     labels = {label: codes(table, column) for label, column in found.items() if column}
     columns = rating_columns(table, {time, table.find(*EMOTION), *found.values()})
@@ -178,7 +192,9 @@ def _times(table: Table, layout: _Layout, options: RatingOptions) -> Times | Non
     known = stamps.seconds[~np.isnan(stamps.seconds)]
     if unit or stamps.clock is not Clock.ELAPSED or not len(known):
         return stamps
-    unit = plausible_unit(np.unique(known[in_time_order(known)]), *_RATES_HZ)
+    distinct = np.unique(known[in_time_order(known)])
+    brief = distinct[-1] - distinct[0] < _BRIEF_TRACE_MS
+    unit = plausible_unit(distinct, *(_RATES_IF_BRIEF_HZ if brief else _RATES_HZ))
     if unit is None:
         raise InputError(
             f"{table.file_name}: “{layout.time}” could be in seconds or milliseconds. Give the "
@@ -205,18 +221,19 @@ def _traces(
 ) -> Iterator[Trace]:
     groups = list(_groups(table, layout))
     for column, found in layout.columns.items():
-        dimension = _dimension(found, table.file_name, options)
         values = table.numbers(column)
         if layout.format == "case-joystick":
             values = 5 + 4.5 * values / _CASE_JOYSTICK_END
-        ends = options.scales.get(dimension)
-        scale = layout.scale or scale_in_header(column) or (Scale(*ends) if ends else None)
-        check_within(table, column, values, scale)
         known = ~np.isnan(values if stamps is None else values + stamps.seconds)
         for labels, group in groups:
             rows = group[known[group]]
             if not len(rows):
                 continue
+            in_rows = labels.get("dimension", "").casefold() if found in _UNNAMED else ""
+            dimension = _dimension(in_rows or found, table.file_name, options)
+            ends = options.scales.get(dimension)
+            scale = layout.scale or scale_in_header(column) or (Scale(*ends) if ends else None)
+            check_within(table[rows], column, values[rows], scale)
             trace = Trace(dimension, values[rows], None, scale)
             if stamps:
                 trace = _timed(trace, stamps, rows, table, layout)
@@ -255,18 +272,16 @@ def _timed(trace: Trace, stamps: Times, rows: Ints, table: Table, layout: _Layou
                 "participant or rater column, or save each in its own file.",
             )
         layout.notes.append("Times run backwards in places. Where they repeat, the later counts.")
-    times_s, values = seconds[order], trace.values[order]
-    if layout.format == "pagan":
-        times_s, values = _held(times_s, values, table.file_name)
-    return replace(trace, values=values, times_s=times_s, clock=stamps.clock)
+    return replace(trace, values=trace.values[order], times_s=seconds[order], clock=stamps.clock)
 
 
-def _held(times_s: Floats, values: Floats, file_name: str) -> tuple[Floats, Floats]:
-    """PAGAN logs only changes, so each value stands until the next."""
+def _held(trace: Trace, file_name: str) -> Trace:
+    times_s = np.asarray(trace.times_s)
     if times_s[-1] - times_s[0] > _LONGEST_HELD_S:
         raise InputError(f"{file_name}: one video's times span more than a day. Correct them.")
     grid = np.append(np.arange(times_s[0], times_s[-1] - 1e-6, 1 / _HELD_HZ), times_s[-1])
-    return grid, values[np.searchsorted(times_s, grid + 1e-6) - 1]
+    values = trace.values[np.searchsorted(times_s, grid + 1e-6) - 1]
+    return replace(trace, values=values, times_s=grid)
 
 
 def _emotions(table: Table, layout: _Layout) -> Iterator[EmotionLabel]:

@@ -11,10 +11,11 @@ from processing.signals import Floats
 from processing.study import Scale
 
 DIMENSIONS = ("valence", "arousal", "dominance", "intensity", "liking", "familiarity")
+_SHORT_NAMES = {"val": "valence", "aro": "arousal", "arous": "arousal", "dom": "dominance"}
 _NOT_RATINGS = re.compile(
     r"column\d+|unnamed\d+|.*(index|number|timestamp)|(session|trial|row|record)?(id|no|nr)"
     r"|trial|order|block|run|row|n|sample|frame|age|day|date|year|group|duration|button|b|rt"
-    r"|.*time|onset|offset|notes?|comments?"
+    r"|visit|session|sitting|condition|sex|gender|.*time|onset|offset|notes?|comments?"
 )
 _RANGE = re.compile(r"\s*[(\[]\s*([-−+]?[\d.]*\d)\s*(?:-|–|to|\.\.+|,)\s*([-−+]?[\d.]*\d)\s*[)\]]")
 _CONVENTIONAL = [
@@ -31,6 +32,7 @@ def rating_columns(table: Table, taken: set[str | None]) -> dict[str, str]:
     found = {}
     for column in table.names:
         name = " ".join(re.sub(r"[(\[].*[)\]]", "", column).casefold().split()) or column
+        name = _SHORT_NAMES.get(name, name)
         familiar = [dimension for dimension in DIMENSIONS if dimension in words(name)]
         unknown = column not in table.shape.numeric or _NOT_RATINGS.fullmatch(column_key(column))
         if column not in taken and (name in DIMENSIONS or not unknown):

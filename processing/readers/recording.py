@@ -2,11 +2,14 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from difflib import get_close_matches
 from typing import Literal
 
 from pydantic import Field
 
+from processing.errors import InputError
 from processing.kinds import Kind
+from processing.readers.units import split_unit
 from processing.settings import Settings
 from processing.signals import Event, Floats
 
@@ -33,6 +36,19 @@ class Recording:
     notes: tuple[str, ...] = ()  # what was skipped, converted or measured
     time_column: str | None = None  # for tables, the column that gave the times
     first_time_s: float = 0.0  # and what it reads on the first row, if it counts elapsed time
+    start_s: float = 0.0  # the file's start on its channels' clock, if that is not its own (BIDS)
+
+    def channel(self, name: str, file_name: str) -> Channel:
+        """By its name in any letter case, with or without the unit in the file's header."""
+        by_name = {channel.name: channel for channel in self.channels}
+        folded = {known.casefold(): channel for known, channel in reversed(by_name.items())}
+        typed = name.strip().casefold()
+        if found := by_name.get(name) or folded.get(typed) or folded.get(split_unit(typed)[0]):
+            return found
+        near = get_close_matches(typed, folded, 1)
+        hint = f" Did you mean “{folded[near[0]].name}”?" if near else ""
+        names = ", ".join(f"“{known}”" for known in list(by_name)[:100]) or "none"
+        raise InputError(f"{file_name} has no channel “{name}”.{hint} Its channels: {names}.")
 
 
 class ReadOptions(Settings):

@@ -21,7 +21,11 @@ class Format:
 
 _E4_START = r"(\d{10}([.,]\d+)?|\d{4}-\d\d-\d\d \d\d:\d\d:\d\d(\.\d+)?)"
 _E4_HEAD = rf"^({_E4_START}[,;\t \xa0]*){{1,3}}(IBI|\n\s*((1|4|32|64)([.,]0+)?\b[,;\t ]*){{1,3}}$)"
-_E4_RESAVED = r"\A(1[.,]\d+E\+?0?9|1([,.\s]\d{3}){3})"  # claimed, so as to say what is wrong
+# In a file with an E4's name, a start row or a rate row is enough, so as to say what is wrong.
+_E4_PARTLY = (
+    r"\A(1[.,]\d+E\+?0?9|1([,.\s]\d{3}){3}|(\d{10}\.0{6}[, ]*){1,3}$|.*\d, IBI$"
+    r"|(.*\d.*\n)?((1|4|32|64)\.0{6}[, ]*){1,3}$)"
+)
 
 FORMATS = (
     Format("devices.edf", name=r"\.(edf|bdf|rec)"),
@@ -35,7 +39,8 @@ FORMATS = (
     Format("devices.empatica_e4", name=r"\.zip"),
     Format("devices.empatica_e4", head=_E4_HEAD),
     Format("devices.empatica_e4", r"tags.*\.csv", rf"\A({_E4_START}\s*)*+\Z"),
-    Format("devices.empatica_e4", r"(acc|bvp|eda|temp|hr|ibi)\.csv", _E4_RESAVED),
+    Format("devices.empatica_e4", r"(acc|bvp|eda|temp|hr|ibi)\.csv", _E4_PARTLY),
+    Format("devices.biopac_text", head=r"^[\d.,]+ msec/sample.*\n\d+ channels?"),
     Format("devices.opensignals", head=r"^# ?OpenSignals Text File"),
     Format("devices.openbci", head=r"^%OpenBCI Raw"),
     Format("devices.shimmer", head=r"_Timestamp\w*_CAL\b"),

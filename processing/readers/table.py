@@ -121,9 +121,13 @@ class TableFile:
         if max(line.count(mark) for line in lines for mark in ",;\t") > 2 * limits.MAX_COLUMNS:
             raise self._too_wide()
         self.shape = find_shape(lines, self._expect)
-        self._separator = self.shape.separator.replace(SPACES, "\t")
         if len(self.shape.names) > limits.MAX_COLUMNS:
             raise self._too_wide()
+
+    @property
+    def _separator(self) -> str:
+        """Follows `shape`, which a device's reader may replace."""
+        return self.shape.separator.replace(SPACES, "\t")
 
     def batches(
         self, numeric: Collection[str] = (), single: Collection[str] = ()
@@ -164,6 +168,8 @@ class TableFile:
         """The fast way. There is no frame if the block has anything that it would misread."""
         if self.shape.separator == SPACES:
             block = _tabs_for_spaces(block)
+        if len(self.shape.names) == 1 and b'""' in block:  # a lone missing value, from pandas
+            block = re.sub(rb'(?m)^""(?=\r?$)', b"NaN", block)
         quoted, mark = b'"' in block, self.shape.decimal_mark
         if quoted and (b' "' in block or block.count(b'"') % 2):
             return block, None
@@ -180,6 +186,8 @@ class TableFile:
                     null_values=gaps,
                     decimal_comma=mark == "," and self._separator != ",",
                 )
+                if gaps and frame.select(pl.all_horizontal(pl.all().is_null()).any()).item():
+                    continue  # only as text does a row of NA differ from an empty one
                 if not quoted or frame.height == block.count(b"\n") + (block[-1:] != b"\n"):
                     return block, frame
         return block, None

@@ -39,7 +39,7 @@ def _tidy(cell: str) -> str:
 
 def rating_tool(table: Table) -> str | None:
     """The rating tool that wrote a table, if its layout gives that away."""
-    facts = {fold(row[0]) for row in table.shape.preamble}
+    facts = {fold(cell) for row in table.shape.preamble for cell in row}
     if table.find("second") and ({"multimediafile", "timeofrating"} & facts):
         return "DARMA" if "magnitude" in facts else "CARMA"
     if all(map(table.find, ("second", "lower label", "number of steps"))):

@@ -1,7 +1,9 @@
 """The reader for any table with one row a sample and one column a channel."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from itertools import combinations
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +21,7 @@ from processing.readers.table_columns import ColumnStore
 from processing.readers.table_names import rating_tool
 from processing.readers.table_shape import column_key
 from processing.readers.table_timing import (
+    UNNAMED_FIRST,
     Timing,
     find_time_column,
     row_stamps,
@@ -92,6 +95,8 @@ def read(path: Path, options: ReadOptions, scratch: Path | None = None) -> Recor
     if head is None:
         raise InputError(f"{path.name} has a header but no rows. Export it again.")
     _refuse_other_tables(head)
+    if not options.time_column:
+        _refuse_several_clocks(head)
     time_column = head.require(options.time_column) if options.time_column else None
     time_column = time_column or find_time_column(head)
     columns = _choose_columns(head, time_column, options)
@@ -103,6 +108,7 @@ def read(path: Path, options: ReadOptions, scratch: Path | None = None) -> Recor
 
     store, labels, rows, untimed = ColumnStore(scratch), _Labels(), 0, 0
     stamps: Times | None = None
+    last_line = 0
     for batch in filter(len, file.batches(file.shape.numeric, single)):
         _check_one_person(batch, head)
         if time_column:
@@ -117,6 +123,7 @@ def read(path: Path, options: ReadOptions, scratch: Path | None = None) -> Recor
         for name in text_names:
             labels.add(batch.frame[name], rows)
         rows += len(batch)
+        last_line = int(batch.lines[-1]) if len(batch) else last_line
 
     notes = [f"{untimed:,} rows with no time were left out."] if untimed else []
     markers = [c for c in columns if c.header in text_names and c.faults > c.known]
@@ -127,6 +134,11 @@ def read(path: Path, options: ReadOptions, scratch: Path | None = None) -> Recor
         timing = timing_of(head, time_column, stamps, options, [c.kind for c in usable])
     else:
         timing = Timing(options.rate_hz or stated_rate(head))
+        if passed_over := last_line - int(head.lines[0]) + 1 - rows:
+            notes.append(
+                f"{passed_over:,} empty rows or remarks among the samples were left out. If they "
+                "stand for missing samples, write NaN in them, or later samples come too early."
+            )
     channels = tuple(_channel(c, store.take(c.header), timing, notes) for c in usable)
     return Recording(
         format="table",
@@ -142,11 +154,24 @@ def read(path: Path, options: ReadOptions, scratch: Path | None = None) -> Recor
 def _refuse_other_tables(head: Table) -> None:
     if tool := rating_tool(head):
         raise InputError(f"{head.file_name} is a {tool} rating log. Add it as ratings.")
-    if sum(words(name)[:1] in (["start"], ["end"]) for name in head.names) > 1:
+    spans = {name for name in head.names if words(name)[:1] in (["start"], ["end"])}
+    if len(spans) > 1 and find_time_column(head) in (None, *spans):
         raise InputError(
             f"{head.file_name} lists start and end times, so it is a log of trials and not a "
             "recording. Add it as trials."
         )
+
+
+def _refuse_several_clocks(head: Table) -> None:
+    """Sensors pasted side by side each bring a time column, and one must not time the others."""
+    clocks = [name for name in head.shape.numeric if is_time_name(split_unit(name)[0])]
+    for first, second in combinations(clocks, 2):
+        repeats_its_name = re.fullmatch(rf"{re.escape(first)}[ ._]\d+", second)
+        if repeats_its_name and not head.frame[first].equals(head.frame[second]):
+            raise InputError(
+                f"{head.file_name} has two time columns that differ, “{first}” and “{second}”. "
+                "Save each with its channels in a file of its own, or say which to follow."
+            )
 
 
 def _choose_columns(head: Table, time_column: str | None, options: ReadOptions) -> list[_Column]:
@@ -173,7 +198,7 @@ def _choose_columns(head: Table, time_column: str | None, options: ReadOptions) 
 
 def _is_index(head: Table, header: str) -> bool:
     """The unnamed row numbers that pandas and R write first."""
-    if not head.shape.has_header or header not in ("column 1", "Unnamed: 0"):
+    if not head.shape.has_header or header not in UNNAMED_FIRST:
         return False
     return bool((np.diff(head.numbers_and_faults(header)[0]) == 1).all())
 

@@ -20,6 +20,7 @@ from processing.readers.text import decode, recognise
 HEAD_BYTES = 1 << 17
 BLOCK_BYTES = 1 << 22
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_SINGLY_QUOTED = re.compile(rb"'[^'\n]*'(,'[^'\n]*')+\r?\n")  # as PhysioNet's tools write headers
 _FILLED_CELL = re.compile(rb' r="([A-Z]{1,3})(\d{1,9})"[^/<>]{0,200}>')
 
 
@@ -27,8 +28,11 @@ def read_blocks(path: Path, expect: Collection[str] = ()) -> Iterator[bytes]:
     """A small block first, so that a look at the header costs little."""
     try:
         with _open(path, expect) as file:
-            size, total = HEAD_BYTES, 0
+            size, total, quote = HEAD_BYTES, 0, None
             while block := _read_whole_lines(file, size, path.name):
+                if not total:
+                    quote = b"'" if _SINGLY_QUOTED.match(block) else None
+                block = block.replace(quote, b'"') if quote else block
                 total += len(block)
                 limits.check_unpacked_size(path.name, path.stat().st_size, total)
                 yield block

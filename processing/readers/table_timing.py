@@ -19,10 +19,13 @@ from processing.readers.table import Table
 from processing.readers.units import SECONDS_PER, split_unit
 from processing.signals import Floats
 
+UNNAMED_FIRST = ("column 1", "Unnamed: 0")  # where pandas and R write their index
 _WAVEFORMS = {Kind.ECG, Kind.PPG, Kind.EMG, Kind.EEG, Kind.EOG}
 _SLOW = {Kind.HEART_RATE, Kind.BEAT_INTERVAL, Kind.TEMPERATURE}
 _STATED_RATE = re.compile(
-    r"(?:sampl\w*[ _]?(?:rate|freq\w*)|\bfs|\bsrate)\W*(?:(k?)hz\W*)?(\d+(?:[.,]\d+)?) ?(k?)", re.I
+    r"(?:sampl\w*[ _]?(?:rate|freq\w*)|\bfs|\bsrate)[\W_]*(?:(?:in )?(k?)hz\W*|samples/s\w*\W*)?"
+    r"(\d+(?:[.,]\d+)?(?:e\+?\d+)?) ?(k?)",
+    re.I,
 )
 
 
@@ -41,13 +44,13 @@ def find_time_column(head: Table) -> str | None:
     moments = [
         name
         for name in head.shape.textual
-        if head.frame[name].drop_nulls().head(1).str.contains(r"\d:\d\d:\d\d").any()
+        if head.frame[name].drop_nulls().head(1).str.contains(r"\d:\d\d[:.,]\d").any()
     ]
     usable = [n for n in named if n in moments or n in head.shape.numeric] or moments
-    if not usable and not head.shape.has_header and len(head.names) > 1:
+    if not usable and head.names[0] in UNNAMED_FIRST and len(head.names) > 1:
         first = head.numbers_and_faults(head.names[0])[0]
         steps = np.diff(first)
-        rising = len(first) >= 10 and (steps >= 0).all() and (steps > 0).mean() > 0.9
+        rising = len(first) >= 10 and (steps >= 0).all() and (steps > 0).mean() > 0.6
         if rising and (times.unix_unit(first[0]) or (first[0] < 1 and (first % 1).any())):
             return head.names[0]
     # Of several, the one that changes most often is the finest.
@@ -56,7 +59,9 @@ def find_time_column(head: Table) -> str | None:
 
 def stated_rate(head: Table) -> float | None:
     for row in head.shape.preamble:
-        if found := _STATED_RATE.search(" ".join(row)):
+        # In “1,000 Hz” the comma sets off thousands, and may have been taken for the separator.
+        line = re.sub(r"(?<=\d)[, ](?=\d{3}\b)", "", " ".join(row))
+        if found := _STATED_RATE.search(line):
             return float(found[2].replace(",", ".")) * (1000 if found[1] or found[3] else 1) or None
     return None
 

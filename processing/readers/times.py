@@ -80,8 +80,8 @@ def parse_times(table: Table, column: str, unit: str | None = None) -> Times:
     ):
         return from_numbers(table.numbers(column), unit or stated_unit(table, column))
     cells = cells.set(is_missing(cells), None)
-    # Workbooks give a time of day as a moment on their day zero.
-    cells = cells.str.normalize("NFKC").str.replace(r"^(1899-12-3[01]|190[04]-01-01) ", "")
+    # Workbooks and pandas give a time with no date as one on their day zero.
+    cells = cells.str.normalize("NFKC").str.replace(r"^(1899-12-3[01]|190[04]-01-01|0 days) ", "")
     if cells.drop_nulls().head(1).str.contains(r"^\d+:\d").all():
         times = Times(_times_of_day(cells), Clock.TIME_OF_DAY)
     else:

@@ -74,4 +74,4 @@ def read(source: Source) -> Recording:
             kind = Kind.OTHER
             notes.append(f"“{name}” is not in millimetres, so it is not taken as pupil size.")
         channels.append(Channel(name, kind, unit, table.numbers(name), rate_hz, start_s))
-    return Recording("BIDS physio", tuple(channels), notes=tuple(notes))
+    return Recording("BIDS physio", tuple(channels), notes=tuple(notes), start_s=start_s)

@@ -14,8 +14,8 @@ from processing.readers.table_timing import rate_and_times
 from processing.signals import Floats
 
 
-def first_lines(path: Path) -> list[str]:
-    return next(read_blocks(path), b"").decode().split("\n", 50)[:50]
+def first_lines(path: Path, count: int = 50) -> list[str]:
+    return next(read_blocks(path), b"").decode().split("\n", count)[:count]
 
 
 def load_headerless(

@@ -30,7 +30,9 @@ _SENSORS = {
 _PARTS = [*_SENSORS, "tags"]
 _SENSOR_AT_HZ = {64.0: "bvp", 32.0: "acc", 1.0: "hr"}  # for renamed files; two sensors have 4 Hz
 _STEPS_PER_G = 64
-_MOMENT = re.compile(r"\W*(?:(\d{10}(?:\.\d+|,\d{1,6}\b)?)|(\d{4}-\d\d-\d\d [\d:.]+))")
+_MOMENT = re.compile(
+    r"\W*(?:(\d{10}(?!\w)(?:\.\d+|,\d{1,6}\b)?)|(\d{4}-\d\d-\d\d [\d:.]+))", re.ASCII
+)
 
 
 def is_e4_zip(path: Path) -> bool:

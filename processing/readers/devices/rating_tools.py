@@ -10,16 +10,16 @@ _TOOLS = {"carma": "CARMA", "darma": "DARMA", "pagan": "PAGAN", "case-joystick":
 
 
 def read(source: Source) -> Recording:
-    file = read_ratings(source.path)
+    file = read_ratings(source.path, as_logged=True)
     several = len({trace.dimension for trace in file.traces}) < len(file.traces)
     channels = []
     for trace in file.traces:
         whose = [trace.participant, trace.rater, trace.stimulus] if several else []
         name = ", ".join(filter(None, [trace.dimension, *whose]))
         times = (None, 0.0, None) if trace.times_s is None else timing(trace.times_s)
+        if file.format == "pagan":  # logs only changes, so it has no rate
+            times = None, 0.0, trace.times_s
         channels.append(Channel(name, Kind.OTHER, "", trace.values, *times))
     notes = ["These are ratings, not signals from the body. Add the file to a study as ratings."]
-    if file.format == "pagan":
-        notes.append("PAGAN logs only changes. The samples are its values, held on an even grid.")
     title = f"{_TOOLS.get(file.format, file.format)} ratings"
     return Recording(title, tuple(channels), notes=(*notes, *file.notes))

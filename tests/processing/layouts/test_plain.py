@@ -52,7 +52,8 @@ def test_a_whole_study_comes_in_from_a_zip(study):
     archive = shutil.make_archive(folder, "zip", folder.parent, "study")
     plan, (visit,) = planned(folder.with_name(archive.rpartition("/")[2]))
 
-    assert (plan.name, plan.simulated, plan.notes, visit.notes) == ("Pilot", True, (), ())
+    assert (plan.name, plan.simulated, visit.notes) == ("Pilot", True, ())
+    assert plan.notes == ("participants.csv: columns that identify people were left out: Name.",)
     assert [(p.code, p.attributes) for p in plan.participants] == [("P01", {"age": "23"})]
     assert [(s.code, s.media.name) for s in plan.stimuli] == [
         ("sea", "waves.mp4"),
@@ -179,3 +180,79 @@ def test_a_real_wide_log_is_refused_with_the_way_to_mend_it(real_data):
 def test_a_first_row_is_not_mistaken_for_units(study, first):
     folder = study({"participants.csv": f"participant,sex,age\n{first}\nP02,f,30\n"})
     assert [p.code for p in read_participants(folder / "participants.csv")] == ["P01", "P02"]
+
+
+def trace(value, step=0.5, first_s=0, header="time,valence"):
+    return f"{header}\n" + "".join(f"{first_s + n * step},{value}\n" for n in range(8))
+
+
+def held(visit):
+    values = [rating.values[0] for trial in visit.trials for rating in trial.ratings]
+    return [placed.name for placed in visit.recordings], values
+
+
+def test_files_find_their_visit_by_name_or_by_stimulus(study):
+    files = {
+        "trials.csv": "participant,visit,stimulus,start,end\nP02,1,2,2,6\nP02,2,1,2,6\n",
+        "recordings/P02/visit1.csv": recording(),
+        "recordings/P02/P02_v2_skin.csv": recording(),
+        "annotations/P02/1.csv": trace(7),
+        "annotations/P02/2.csv": trace(3),
+    }
+    _, (_, first, second) = planned(study(files))
+    assert (held(first), held(second)) == ((["visit1.csv"], [3]), (["P02_v2_skin.csv"], [7]))
+
+
+def test_files_find_their_visit_by_date(study):
+    monday_s, tuesday_s = TEN_O_CLOCK.timestamp(), TEN_O_CLOCK.timestamp() + 86_400
+    files = {
+        "trials.csv": "participant,visit,stimulus,start,end\n"
+        "P01,pre,sea,2024-07-01T10:00:02Z,2024-07-01T10:00:06Z\n"
+        "P01,post,sea,2024-07-02T10:00:02Z,2024-07-02T10:00:06Z\n",
+        "recordings/P01/skin.csv": recording(monday_s),
+        "recordings/P01/again.csv": recording(tuesday_s),
+        "annotations/P01/a.csv": trace(7, first_s=tuesday_s + 2),
+        "annotations/P01/b.csv": trace(3, first_s=monday_s + 2),
+    }
+    _, (pre, post) = planned(study(files))
+    assert (held(pre), held(post)) == ((["skin.csv"], [3]), (["again.csv"], [7]))
+    assert pre.notes == post.notes == ()
+
+
+@pytest.mark.parametrize("name", ["4/5/valence.csv", "4/4_5.csv", "4/session 4/5.csv"])
+def test_a_stimulus_is_named_by_a_folder_or_after_the_participant(study, name):
+    trials = "participant,stimulus,start,end\n4,4,2,6\n4,5,10,14\n"
+    _, (visit, _) = planned(study({"trials.csv": trials, f"annotations/{name}": trace(7)}))
+    assert [len(trial.ratings) for trial in visit.trials] == [0, 1]
+
+
+def test_a_wall_clock_is_read_at_the_offset_that_the_trials_state(study):
+    files = {
+        "trials.csv": "participant,stimulus,start,end\n"
+        "P01,sea,2024-07-01T11:00:05+05:30,2024-07-01T11:00:09+05:30\n",
+        "recordings/P01/skin.csv": "time,eda\n"
+        + "".join(f"2024-07-01 11:00:{n:02},{n}\n" for n in range(20)),
+    }
+    (visit,) = load_study(study(files), "UTC").visits
+    assert visit.signals[0].start_s == -5
+
+
+def test_an_assumed_zone_and_a_skipped_file_are_reported(study, caplog):
+    load_study(study(dated(None) | {"recordings/P01/empty.csv": ""}), "UTC")
+    assert "were read in UTC" in caplog.text
+    assert "empty.csv was skipped" in caplog.text
+
+
+def test_study_json_answers_what_the_files_leave_open(study):
+    files = {"recordings/P01/Heart.csv": "lead\n1\n2\n", "annotations/P01/sea.csv": "x\n3\n4\n"}
+    _, (visit, _) = planned(study(files))
+    assert "A study.json can give a rate" in visit.notes[0]
+
+    answers = {
+        "recordings": {"heart*": {"rate_hz": 250, "kinds": {"lead": "ecg"}}},
+        "annotations": {"*": {"rate_hz": 2, "dimensions": {"x": "valence"}}},
+    }
+    (visit, _) = load_study(study(files | {"study.json": json.dumps(answers)})).visits
+    assert [(s.kind, s.rate_hz) for s in visit.signals] == [("ecg", 250), ("eda", 4)]
+    (rating,) = visit.trials[0].ratings
+    assert (rating.dimension, rating.times_s.tolist()) == ("valence", [0, 0.5])

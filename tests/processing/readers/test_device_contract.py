@@ -36,7 +36,10 @@ EXAMPLES = {
 }
 
 
-@pytest.fixture(params=sorted({entry.module for entry in FORMATS}))
+SIMULATED_ONLY = {"devices.biopac_text"}
+
+
+@pytest.fixture(params=sorted({entry.module for entry in FORMATS} - SIMULATED_ONLY))
 def example(request, real_data):
     path = next(real_data("formats").rglob(EXAMPLES[request.param.removeprefix("devices.")]))
     assert identify(path).module == request.param

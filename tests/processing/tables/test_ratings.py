@@ -73,7 +73,7 @@ def test_after_a_rewind_the_later_pass_counts(saved):
         ("time (s),valence\n" + "".join(f"{n % 10},5\n" for n in range(30)), "times start again"),
         ("time (s),valence (1-9)\n0,5\n1,99\n", "line 3.*99 is outside the scale"),
         ("valence,arousal\n1,2\n3,4\n", "neither a time column nor a stimulus"),
-        ("time,valence\n0,1\n5,1\n10,1\n", "seconds or milliseconds"),
+        ("time,valence\n0,1\n5,1\n10,1\n15,1\n4000,1\n", "seconds or milliseconds"),
         ("stimulus,valence\nsea,1\nsea,2\n", "a second rating"),
     ],
 )
@@ -150,3 +150,26 @@ def test_codes_match_whole_words_only(name, code):
 )
 def test_a_scale_is_assumed_only_if_no_other_fits(low, high, scale):
     assert conventional_scale(np.linspace(low, high, 30)) == (scale and Scale(*scale))
+
+
+def test_sparse_ratings_are_not_taken_for_milliseconds(saved):
+    def every(step_s):
+        return saved("time,valence\n" + "".join(f"{n * step_s},5\n" for n in range(12)))
+
+    assert read_ratings(every(5)).traces[0].times_s[-1] == 55
+    with pytest.raises(InputError, match="seconds or milliseconds"):
+        read_ratings(every(10))
+
+
+def test_dimensions_may_be_named_in_rows_or_in_short(saved):
+    rows = "time,dimension,value\n0,Valence,2\n0,arousal,8\n1,Valence,3\n1,arousal,7\n"
+    columns = "time,visit,Val,Aro\n0,1,2,8\n1,1,3,7\n"
+    for text in (rows, columns):
+        found = {t.dimension: t.values.tolist() for t in read_ratings(saved(text)).traces}
+        assert found == {"valence": [2, 3], "arousal": [8, 7]}
+
+
+def test_a_carma_file_never_loses_its_scale_silently(saved):
+    text = "sea.mp4,Multimedia File\n-100,Minimum Value\nRating,Second\n5,1\n6,2\n7,3\n"
+    with pytest.raises(InputError, match="Minimum Value"):
+        read_ratings(saved(text))

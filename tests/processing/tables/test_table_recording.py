@@ -247,3 +247,55 @@ def test_a_real_bedside_monitor_export(real_data):
     assert [c.kind for c in recording.channels] == ["respiration", "ppg", "ecg", "ecg", "ecg"]
     assert {(c.rate_hz, len(c.values)) for c in recording.channels} == {(125, 60_001)}
     assert recording.channels[1].values[:2].tolist() == [0.43597, 0.43206]
+
+
+@pytest.mark.parametrize("gap", ["NA", "NaN", '""'])
+def test_a_row_of_missing_values_keeps_its_place(saved, gap):
+    (channel,) = read(saved(rows("ecg", lambda n: gap if n == 5 else f"{n}.5"))).channels
+    assert (len(channel.values), np.isnan(channel.values[5]), channel.values[6]) == (20, True, 6.5)
+
+
+def test_empty_rows_among_untimed_samples_are_reported(saved):
+    recording = read(saved(rows("ecg,eda", lambda n: "," if n in (5, 6) else f"{n}.5,1")))
+    assert recording.notes[0].startswith("2 empty rows")
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["Sampling rate: 1,000 Hz", "Sample rate,1e3", "Sampling rate (samples/s): 1000", "fs=1 kHz"],
+)
+def test_a_stated_rate_in_any_spelling(saved, line):
+    assert read(saved(rows(f"{line}\necg,eda", lambda n: f"{n}.5,1"))).channels[0].rate_hz == 1000
+
+
+@pytest.mark.parametrize(
+    ("header", "time"),
+    [
+        (",ECG", "{:.2f}"),
+        (",ECG", "0 days 00:00:{:09.6f}"),
+        ("time,ECG", "00:{:05.2f}"),
+        ("'Elapsed time','ECG'\n'hh:mm:ss.mmm','mV'", "'0:{:06.3f}'"),
+    ],
+)
+def test_times_as_pandas_and_physionet_write_them(saved, header, time):
+    (channel,) = read(saved(rows(header, lambda n: f"{time.format(n / 100)},{n % 3}"))).channels
+    assert (channel.name, channel.kind, channel.rate_hz) == ("ECG", Kind.ECG, 100)
+
+
+def test_one_sensors_time_column_never_times_another(saved):
+    path = saved(rows("time,eda,time,ecg", lambda n: f"{n / 4},1,{n / 100},2"))
+    with pytest.raises(InputError, match="two time columns that differ"):
+        read(path)
+    assert (
+        len(read(saved(rows("time,eda,time,ecg", lambda n: f"{n / 4},1,{n / 4},2"))).channels) == 2
+    )
+
+
+def test_a_letter_is_a_unit_only_if_the_values_agree(saved):
+    text = rows("time_s,ecg_V,ECG V,temp_F,skt_F", lambda n: f"{n / 100},0.001,0.5,91.4,33")
+    assert [c.values[0] for c in read(saved(text)).channels] == pytest.approx([1, 0.5, 33, 33])
+
+
+def test_flags_for_start_and_end_do_not_make_a_log_of_trials(saved):
+    text = rows("time,eda,start_flag,end_flag", lambda n: f"{n / 4},1,0,0")
+    assert read(saved(text)).channels[0].rate_hz == 4

@@ -1,12 +1,15 @@
 from argparse import ArgumentParser
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 from django.core.management.base import BaseCommand
 
-from processing.errors import InputError
 from processing.kinds import Kind
+from processing.readers import read_recording
+from processing.readers.recording import ReadOptions
+from processing.readers.regularise import regularise
 
 
 class Command(BaseCommand):
@@ -14,30 +17,22 @@ class Command(BaseCommand):
     requires_system_checks = ()
 
     def add_arguments(self, parser: ArgumentParser) -> None:
+        kinds = [Kind.ECG.value, Kind.PPG.value]
         parser.add_argument("file", type=Path)
-        parser.add_argument("--channel", required=True)
-        parser.add_argument("--kind", required=True, choices=[Kind.ECG.value, Kind.PPG.value])
+        parser.add_argument("--channel", required=True, help="as `valab inspect` names it")
+        parser.add_argument("--kind", required=True, type=str.lower, choices=kinds)
         parser.add_argument("--rate-hz", help="for a file that does not state its sampling rate")
 
     def handle(self, *args: Any, file: Path, channel: str, kind: str, **options: Any) -> str:
-        from dataclasses import replace
+        # The kind helps to read a time column with no unit. Beats do not depend on the amplitude's.
+        answers = {"rate_hz": options["rate_hz"], "kinds": {channel: kind}, "units": {channel: ""}}
+        with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+            recording = read_recording(file, ReadOptions.parse(answers), Path(scratch))
+            signal = regularise(replace(recording.channel(channel, file.name), kind=Kind(kind)))
 
-        from processing.readers.regularise import regularise
+            from processing.cleaning.beats import detect_beats  # slow, so only for a good file
 
-        from processing.cleaning.beats import detect_beats
-        from processing.readers import read_recording
-        from processing.readers.recording import ReadOptions
-
-        with TemporaryDirectory() as scratch:
-            corrections = ReadOptions.parse({"rate_hz": options["rate_hz"]})
-            channels = read_recording(file, corrections, Path(scratch)).channels
-            matches = [found for found in channels if found.name == channel] or [
-                found for found in channels if found.name.casefold() == channel.strip().casefold()
-            ]
-            if len(matches) != 1:
-                names = ", ".join(found.name for found in channels) or "none"
-                raise InputError(f"{file.name} has no channel “{channel}”. Its channels: {names}.")
-            beats_s = detect_beats(replace(regularise(matches[0]), kind=Kind(kind)))
+            beats_s = detect_beats(signal) - recording.start_s
         if not len(beats_s):
-            self.stderr.write(f"No beats were found in “{channel}”.")
+            self.stderr.write(f"No beats were found in “{signal.name}”.")
         return "\n".join(f"{time_s:.4f}" for time_s in beats_s)

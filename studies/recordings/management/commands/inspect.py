@@ -19,14 +19,14 @@ class Command(BaseCommand):
         parser.add_argument("--json", action="store_true")
 
     def handle(self, *args: Any, file: Path, **options: Any) -> str:
-        with TemporaryDirectory() as scratch:
+        with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
             recording = read_recording(file, scratch=Path(scratch))
             summary = summarise(recording)
         if options["json"]:
             return json.dumps(summary, allow_nan=False)
         lines = [f"{recording.format}, {len(recording.events):,} events"]
         for channel in summary["channels"]:
-            rate = f"{channel['rate_hz']:.6g} Hz" if channel["rate_hz"] else "no fixed rate"
+            rate = f"{channel['rate_hz']:.6g} Hz" if channel["rate_hz"] else "no known rate"
             mean = "none" if channel["mean"] is None else f"{channel['mean']:.5g} {channel['unit']}"
             lines.append(
                 f"  {channel['name']:<24} {channel['kind']:<14} {rate:>13} "
