@@ -67,17 +67,13 @@ def report(home: Path, stimuli: dict[int, Any]) -> None:
     ) -> None:
         for query, name in QUERIES.items():
             costs: dict[int, list[float]] = {size: [] for size in SIZES}
-            for size in SIZES * repeats:  # in turn, so that both meet the same load
-                path = f"/s/n{size}/screening/{stimuli[size].pk}/{query}"
-                if cached:
-                    served(path)
-                else:
+            for size in SIZES * (repeats + cached):  # in turn, so that both meet the same load
+                if not cached:
                     shutil.rmtree(cache_folder(stimuli[size].study_id))
-                costs[size].append(cost(path))
-            small, large = map(statistics.median, costs.values())
-            print(
-                f"| {what} | {name} | {small:.0f} {unit} | {large:.0f} {unit} | {large / small:.2f} |"
-            )
+                costs[size].append(cost(f"/s/n{size}/screening/{stimuli[size].pk}/{query}"))
+            small, large = (statistics.median(found[-repeats:]) for found in costs.values())
+            figures = f"{small:.0f} {unit} | {large:.0f} {unit} | {large / small:.2f}"
+            print(f"| {what} | {name} | {figures} |")
 
     def served(path: str) -> float:
         began = time.process_time()
@@ -100,7 +96,7 @@ def report(home: Path, stimuli: dict[int, Any]) -> None:
             page.locator(".note-form").first.wait_for()
             return float(ready_ms)
 
-        rows("In a browser", loaded, 5)
+        rows("In a browser", loaded, 3)
         rows("In a browser, uncached", loaded, 3, cached=False)
     print("\nMedians. Uncached is the first load after the data changes.")
 

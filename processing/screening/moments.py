@@ -46,8 +46,9 @@ _MOST = dict.fromkeys(Kind, 6) | {Kind.AGREEMENT: 3}  # for each measure
 
 @dataclass(frozen=True)
 class Moment:
-    """`size` is signed: a peak's height over its flanks, an extreme's over the mean, a turn's change, or the share of people
-    above (or below) neutral. For a difference it is the gap between the two `groups`.
+    """`size` is signed: a peak's height over its flanks, an extreme's over the mean, a turn's
+    change, or the share of people above (or below) neutral. For a difference it is the gap
+    between the two `groups`.
     """
 
     kind: Kind
