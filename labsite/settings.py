@@ -8,6 +8,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 import dj_database_url
+import dj_email_url
 
 from labsite.home import generated_secret, home_folder
 
@@ -21,6 +22,7 @@ VALAB_URL = os.environ.get("VALAB_URL", "").rstrip("/")
 VALAB_LEASE_S = float(os.environ.get("VALAB_LEASE_S", 20))
 VALAB_JOB_THREADS = int(os.environ.get("VALAB_JOB_THREADS", 0))
 VALAB_CACHE_GB = float(os.environ.get("VALAB_CACHE_GB", 20))
+VALAB_SPREAD_S = float(os.environ.get("VALAB_SPREAD_S", 20))
 VALAB_BROKER_URL = os.environ.get("VALAB_BROKER_URL", "")
 VALAB_CELERY_APP = "labsite.celery.app"  # by name, so that only senders pay for importing Celery
 
@@ -32,6 +34,7 @@ if VALAB_URL:
     CSRF_TRUSTED_ORIGINS = [VALAB_URL]
 if VALAB_URL.startswith("https://"):
     SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = True
+    SECURE_REDIRECT_EXEMPT = [r"^healthz$"]  # a health check comes from behind the proxy
     SECURE_HSTS_SECONDS = 365 * 24 * 3600
 
 INSTALLED_APPS = [
@@ -124,6 +127,7 @@ AUTH_PASSWORD_VALIDATORS = [
     },
     {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
 ]
+PASSWORD_RESET_TIMEOUT = 24 * 3600
 LOGIN_URL = LOGOUT_REDIRECT_URL = "access:sign_in"
 LOGIN_REDIRECT_URL = "access:studies"
 AXES_FAILURE_LIMIT = 5
@@ -134,6 +138,14 @@ AXES_USERNAME_CALLABLE = "studies.access.accounts.attempted_email"
 AXES_LOCKOUT_TEMPLATE = "access/locked_out.html"
 AXES_RESET_ON_SUCCESS = AXES_DISABLE_ACCESS_LOG = True
 AXES_VERBOSE = False
+
+VALAB_EMAIL_URL = os.environ.get("VALAB_EMAIL_URL", "")
+if VALAB_EMAIL_URL:
+    globals().update(dj_email_url.parse(VALAB_EMAIL_URL))
+EMAIL_TIMEOUT = 10
+DEFAULT_FROM_EMAIL = os.environ.get("VALAB_EMAIL_FROM") or (
+    f"valab@{urlsplit(VALAB_URL).hostname or 'localhost'}"
+)
 
 CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {

@@ -1,10 +1,13 @@
+from typing import Any
 from zoneinfo import available_timezones
 
 from django import forms
 from django.contrib.auth import password_validation
-from django.contrib.auth.forms import AuthenticationForm
+from django.contrib.auth.forms import AuthenticationForm, PasswordChangeForm, SetPasswordForm
 
 from studies.access.models import Role, Study, User
+
+_PASSWORD_HELP = "At least 10 characters."
 
 
 class SignInForm(AuthenticationForm):
@@ -20,7 +23,7 @@ class AccountForm(forms.ModelForm):
     password = forms.CharField(
         strip=False,
         widget=forms.PasswordInput({"autocomplete": "new-password"}),
-        help_text="At least 10 characters.",
+        help_text=_PASSWORD_HELP,
         validators=[password_validation.validate_password],
     )
 
@@ -67,3 +70,19 @@ class InvitationForm(RoleForm):
     label = forms.CharField(
         label="Who is it for?", max_length=100, required=False, help_text="A reminder for you."
     )
+
+
+class ForgotForm(forms.Form):
+    email = forms.EmailField(widget=forms.EmailInput({"autofocus": True, "autocomplete": "email"}))
+
+
+class NewPasswordForm(SetPasswordForm):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields["new_password1"].help_text = _PASSWORD_HELP
+        self.fields["new_password2"].label = "New password again"
+        self.fields["new_password2"].help_text = ""
+
+
+class ChangePasswordForm(NewPasswordForm, PasswordChangeForm):
+    pass

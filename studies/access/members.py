@@ -24,3 +24,13 @@ def set_role(membership: Membership, role: Role | None, actor: User) -> None:
         membership.role = role
         membership.save()
         audit.record(study, actor, "Changed a role", str(membership))
+
+
+@transaction.atomic
+def hand_over(owner: Membership, heir: User, actor: User) -> None:
+    """The former owner stays on as an editor."""
+    if heir == owner.user or not heir.is_active:
+        raise InputError("Hand the study to someone else, whose account is active.")
+    owner.study.memberships.update_or_create(user=heir, defaults={"role": Role.OWNER})
+    audit.record(owner.study, actor, "Handed over the study", f"From {owner.user} to {heir}")
+    set_role(owner, Role.EDITOR, actor)

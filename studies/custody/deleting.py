@@ -1,16 +1,13 @@
 """Deleting a whole study."""
 
-import shutil
-
 from django.db import transaction
 
 from studies.access.models import Study
-from studies.files.folders import study_folder
+from studies.custody.erasing import erase_leftovers_on_commit
 
 
 @transaction.atomic
 def delete_study(study: Study) -> None:
     """A running job stops by itself once its row is gone."""
-    folder = study_folder(study.pk)
+    erase_leftovers_on_commit(study)
     study.delete()
-    transaction.on_commit(lambda: shutil.rmtree(folder, ignore_errors=True))

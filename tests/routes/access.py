@@ -1,5 +1,6 @@
 from studies.access import invitations
-from studies.access.models import Membership, Role
+from studies.access.models import Membership, Role, User
+from studies.access.passwords import reset_path
 from tests.cast import make_user
 from tests.routes import ANYONE, OWNER, SIGNED_IN, VIEWER
 
@@ -8,11 +9,17 @@ ROUTES = {
     "access:sign_in": {"GET": ANYONE, "POST": ANYONE},
     "access:sign_out": {"POST": SIGNED_IN},
     "access:join": {"GET": ANYONE, "POST": ANYONE},
+    "access:password": {"GET": SIGNED_IN, "POST": SIGNED_IN},
+    "access:forgot": {"GET": ANYONE, "POST": ANYONE},
+    "access:reset": {"GET": ANYONE, "POST": ANYONE},
+    "access:people": {"GET": SIGNED_IN},
+    "access:account": {"GET": OWNER, "POST": OWNER},  # whom the example makes an administrator
     "access:new_study": {"GET": SIGNED_IN, "POST": SIGNED_IN},
     "access:settings": {"GET": OWNER, "POST": OWNER},
     "access:members": {"GET": VIEWER, "POST": OWNER},
     "access:role": {"POST": OWNER},
     "access:remove": {"POST": OWNER},
+    "access:hand_over": {"POST": OWNER},
     "access:revoke": {"POST": OWNER},
 }
 
@@ -31,7 +38,16 @@ def membership_id(study):
     return Membership.objects.create(study=study, user=user, role=Role.VIEWER).pk
 
 
+def account_id(study):
+    User.objects.filter(memberships__study=study, memberships__role=Role.OWNER).update(
+        is_admin=True
+    )
+    return Membership.objects.get(pk=membership_id(study)).user_id
+
+
 EXAMPLES = {
+    "account_id": account_id,
+    "reset_token": lambda study: reset_path(make_user("forgetful")).split("/")[2],
     "slug": lambda study: study.slug,
     "token": token,
     "invitation_id": invitation_id,

@@ -8,11 +8,11 @@ from django.views.decorators.http import require_POST
 
 from studies.access import audit, invitations
 from studies.access.forms import AccountForm, InvitationForm, RoleForm
-from studies.access.members import set_role
+from studies.access.members import hand_over, set_role
 from studies.access.models import Role, User
-from studies.pages.conventions import form_page, posted, public_url, refusals_shown
 from studies.access.permissions import Request, authorise
 from studies.access.tokens import digest
+from studies.pages.conventions import form_page, posted, public_url, refusals_shown
 
 
 @form_page
@@ -53,6 +53,16 @@ def remove_member(request: Request, slug: str, membership_id: int) -> HttpRespon
         set_role(membership, None, request.user)
         if membership.user == request.user:
             return redirect("access:studies")
+    return redirect("access:members", slug)
+
+
+@require_POST
+def give(request: Request, slug: str, membership_id: int) -> HttpResponse:
+    study = authorise(request, slug, Role.OWNER)
+    heir = get_object_or_404(study.memberships, pk=membership_id).user
+    with refusals_shown(request):
+        hand_over(request.membership, heir, request.user)
+        messages.success(request, f"{heir} now owns the study, and you are an editor.")
     return redirect("access:members", slug)
 
 

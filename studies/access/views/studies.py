@@ -7,9 +7,9 @@ from django.views.decorators.http import require_safe
 from studies.access import audit
 from studies.access.forms import StudyForm
 from studies.access.models import Role
-from studies.pages.conventions import form_page, posted
 from studies.access.permissions import Request, authorise
 from studies.access.studies import create_study
+from studies.pages.conventions import form_page, posted
 
 
 @require_safe

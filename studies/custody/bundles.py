@@ -1,0 +1,169 @@
+"""The zip that archives and backups share: tables of rows, stored files, and their checksums.
+
+valab.json                what it is, its format version, and each other member's SHA-256
+tables/<app.model>.jsonl  a row a line
+files/<id>                a stored file
+"""
+
+import hashlib
+import zipfile
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from datetime import datetime
+from importlib.metadata import version
+from pathlib import Path, PurePosixPath
+from typing import IO, Any
+
+from django.conf import settings
+from django.utils import timezone
+from pydantic import BaseModel, ValidationError
+
+from processing.errors import InputError
+
+FORMAT_VERSION = 1
+MANIFEST = "valab.json"
+_MAX_MANIFEST_BYTES = 2**29
+_BLOCK_BYTES = 2**20
+# Deflating arrays and video would take most of the time and save little.
+_TEXT = {".csv", ".tsv", ".txt", ".json", ".jsonl", ".xml"}
+_ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, UnicodeError)
+
+
+class _Versioned(BaseModel):
+    format_version: int
+
+
+class Manifest(_Versioned):
+    kind: str  # "archive" or "backup"
+    written_by: str
+    written_at: datetime
+    about: dict[str, Any]
+    checksums: dict[str, str]
+
+
+class Writer:
+    def __init__(self, file: zipfile.ZipFile) -> None:
+        self._zip = file
+        self._checksums: dict[str, str] = {}
+
+    def add(self, member: str, source: Path, known_as: str) -> str:
+        """Returns the checksum of what was written."""
+        is_text = PurePosixPath(known_as).suffix.lower() in _TEXT
+        self._zip.compression = zipfile.ZIP_DEFLATED if is_text else zipfile.ZIP_STORED
+        with source.open("rb") as file, self._zip.open(member, "w", force_zip64=True) as copy:
+            self._checksums[member] = _copied(file, copy)
+        return self._checksums[member]
+
+    def finish(self, kind: str, about: Mapping[str, Any]) -> None:
+        manifest = Manifest(
+            format_version=FORMAT_VERSION,
+            kind=kind,
+            written_by=f"VA Lab {version('valab')}",
+            written_at=timezone.now(),
+            about=dict(about),
+            checksums=self._checksums,
+        )
+        self._zip.writestr(MANIFEST, manifest.model_dump_json(indent=1), zipfile.ZIP_DEFLATED)
+
+
+def check_destination(path: Path) -> None:
+    if path.is_dir() or not path.parent.is_dir():
+        raise InputError(f"{path} cannot be written. Name a file in a folder that exists.")
+    if path.resolve().is_relative_to(settings.VALAB_HOME):
+        raise InputError(f"{path} is inside the lab's own folder. Keep copies outside it.")
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[Writer]:
+    """`path` appears, readable by its owner alone, only once it is whole."""
+    partial = path.with_name(f"{path.name}.partial")
+    try:
+        partial.touch(mode=0o600)
+        with zipfile.ZipFile(partial, "w", compresslevel=1) as file:
+            yield Writer(file)
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def is_manifest(name: str) -> bool:
+    """It may lie in one folder, as when an archive was unpacked and zipped again."""
+    *folders, last = name.split("/")
+    return last == MANIFEST and len(folders) <= 1
+
+
+class Bundle:
+    """A zip or an unpacked folder. Its members' names are looked up, and never written to."""
+
+    def __init__(self, name: str, members: Mapping[str, Any], file: zipfile.ZipFile | None) -> None:
+        self.name, self._members, self._zip = name, members, file
+        found = sorted(filter(is_manifest, members))
+        if len(found) != 1:
+            raise InputError(f"{name} is not one VA Lab archive or backup: {MANIFEST} says which.")
+        self._top = found[0].removesuffix(MANIFEST)
+        if self.size(MANIFEST) > _MAX_MANIFEST_BYTES:
+            raise self.damaged(f"{MANIFEST} is too large")
+        with self._open(MANIFEST) as source:
+            text = source.read()
+        try:
+            if _Versioned.model_validate_json(text).format_version > FORMAT_VERSION:
+                raise InputError(f"{name} was written by a newer VA Lab. Upgrade to restore it.")
+            self.manifest = Manifest.model_validate_json(text)
+        except ValidationError:
+            raise self.damaged(f"{MANIFEST} cannot be read") from None
+
+    def damaged(self, cause: str) -> InputError:
+        return InputError(
+            f"{self.name} is damaged or was altered: {cause}. "
+            "Nothing was restored. Use another copy, or make it again."
+        )
+
+    def size(self, member: str) -> int:
+        if (entry := self._members.get(self._top + member)) is None:
+            raise self.damaged(f"{member[:200]} is missing")
+        return entry.file_size if self._zip else entry.stat().st_size
+
+    def check(self, member: str, copy: IO[bytes] | None = None) -> None:
+        """Reads a member through, into `copy` if there is one."""
+        self.size(member)
+        with self._open(member) as source:
+            if _copied(source, copy) != self.manifest.checksums[member]:
+                raise self.damaged(f"{member[:200]} does not match its checksum")
+
+    @contextmanager
+    def _open(self, member: str) -> Iterator[IO[bytes]]:
+        entry = self._members[self._top + member]
+        # Other methods are inflated with no bound on memory.
+        ordinary = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
+        if self._zip and (entry.compress_type not in ordinary or entry.flag_bits & 1):
+            raise self.damaged(f"{member[:200]} has a password or an unusual compression")
+        try:
+            with self._zip.open(entry) if self._zip else entry.open("rb") as source:
+                yield source
+        except _ZIP_FAULTS as error:
+            raise self.damaged(f"{member[:200]} cannot be read ({error})") from None
+
+
+@contextmanager
+def reading(source: Path) -> Iterator[Bundle]:
+    if source.is_dir():
+        paths = (path for path in source.rglob("*") if path.is_file())
+        yield Bundle(source.name, {p.relative_to(source).as_posix(): p for p in paths}, None)
+        return
+    with ExitStack() as stack:
+        try:
+            file = stack.enter_context(zipfile.ZipFile(source))
+        except _ZIP_FAULTS as error:
+            raise InputError(f"{source.name} is not a zip, or is cut short ({error}).") from None
+        entries = {entry.filename.replace("\\", "/"): entry for entry in file.infolist()}
+        yield Bundle(source.name, entries, file)
+
+
+def _copied(source: IO[bytes], copy: IO[bytes] | None) -> str:
+    digest = hashlib.sha256()
+    while block := source.read(_BLOCK_BYTES):
+        digest.update(block)
+        if copy:
+            copy.write(block)
+    return digest.hexdigest()

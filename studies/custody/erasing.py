@@ -1,0 +1,114 @@
+"""Clearing what deleted rows leave behind on the disk and inside the database's own files."""
+
+import logging
+import shutil
+import time
+from contextlib import suppress
+from datetime import timedelta
+from pathlib import Path
+
+from django.apps import apps
+from django.db import DatabaseError, connection, transaction
+from django.utils import timezone
+
+from studies.access.models import Study
+from studies.custody.models import Erasure
+from studies.files.folders import cache_folder, files_folder, scratch_folder, study_folder
+from studies.files.models import StoredFile
+from studies.intake.models import Batch
+from studies.jobs.attempt import attempt_folder
+from studies.jobs.models import Job, State
+
+logger = logging.getLogger(__name__)
+
+SETTLES_IN = timedelta(seconds=90)
+_SAVED_WITHIN_S = 60  # from a file's arrival in the store to the commit of its row
+_WRITTEN_WITHIN_S = 10  # between two writes to a cache entry
+
+
+def erase_leftovers_on_commit(study: Study) -> None:
+    """Now, and again from the sweeper in case this process dies or a stopped job lingers."""
+    study_id = study.pk
+    Erasure.objects.create(study_key=study_id)
+
+    def erase() -> None:
+        _clear_scratch(study_id)
+        _erase_leftovers(study_id)
+
+    transaction.on_commit(erase)
+
+
+def finish_erasures() -> None:
+    for erasure in Erasure.objects.filter(created_at__lt=timezone.now() - SETTLES_IN):
+        if _erase_leftovers(erasure.study_key):
+            erasure.delete()
+        else:
+            Erasure.objects.filter(pk=erasure.pk).update(created_at=timezone.now())
+
+
+def orphans(study_id: int) -> list[Path]:
+    """Stored files without a row, such as a crash leaves."""
+    paths = sorted(files_folder(study_id).glob("*"))
+    keys = StoredFile.objects.filter(study=study_id).values_list("key", flat=True)
+    known = {key.hex for key in keys}
+    return [path for path in paths if path.name not in known]
+
+
+def _erase_leftovers(study_id: int) -> bool:
+    if Study.objects.filter(pk=study_id).exists():
+        _clear_cache(study_id)
+        _clear_strays(study_id)
+    else:
+        shutil.rmtree(study_folder(study_id), ignore_errors=True)
+    try:
+        return _rewrite_database()
+    except DatabaseError as error:
+        logger.warning("Erased rows are still in the database's files, for now: %s", error)
+        return False
+
+
+def _clear_scratch(study_id: int) -> None:
+    folders = set(scratch_folder(study_id).glob("*"))
+    running = Job.objects.filter(study=study_id, state=State.RUNNING)
+    for folder in folders - {attempt_folder(job) for job in running}:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def _clear_cache(study_id: int) -> None:
+    """Entries are named by digest, so nobody's can be told from the rest."""
+    for path in cache_folder(study_id).glob("*"):
+        with suppress(FileNotFoundError):
+            if path.suffix == ".npz" or time.time() - path.stat().st_mtime > _WRITTEN_WITHIN_S:
+                path.unlink()
+
+
+@transaction.atomic
+def _clear_strays(study_id: int) -> None:
+    # SQLite has one writer at a time, so here no other row can be on its way.
+    margin_s = 0 if connection.vendor == "sqlite" else _SAVED_WITHIN_S
+    batches = {batch.folder.parent for batch in Batch.objects.filter(study=study_id)}
+    uploads = set((study_folder(study_id) / "uploads").glob("*")) - batches
+    for path in (*orphans(study_id), *uploads):
+        with suppress(FileNotFoundError):
+            if time.time() - path.stat().st_ctime >= margin_s:
+                shutil.rmtree(path) if path.is_dir() else path.unlink()
+
+
+def _rewrite_database() -> bool:
+    """Deleted rows stay in free space and in the log. False if a reader held on to the log."""
+    with connection.cursor() as cursor:
+        if connection.vendor == "sqlite":
+            cursor.execute("VACUUM")
+            cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+            return not cursor.fetchone()[0]
+        tables = (model._meta.db_table for model in apps.get_models(include_auto_created=True))
+        # Others queue behind a waiting lock, so it must not wait for long.
+        cursor.execute("SET lock_timeout = '5s'")
+        try:
+            cursor.execute(
+                f"VACUUM (FULL, ANALYZE) {', '.join(map(connection.ops.quote_name, tables))}"
+            )
+            cursor.execute("VACUUM FULL pg_statistic")  # the planner's earlier samples of rows
+        finally:
+            cursor.execute("RESET lock_timeout")
+        return True

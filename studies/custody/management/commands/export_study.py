@@ -1,0 +1,29 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import BaseCommand
+
+from processing.workspace import Progress
+from studies.access import audit
+from studies.access.studies import study_named
+from studies.custody.archiving import write_archive
+from studies.custody.bundles import check_destination
+from studies.files.store import temporary_folder
+
+
+class Command(BaseCommand):
+    help = "Write a study to an archive that `valab import_study` restores."
+    requires_system_checks = ()
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("slug")
+        parser.add_argument("file", type=Path, metavar="FILE.zip")
+
+    def handle(self, *args: Any, slug: str, file: Path, **options: Any) -> str:
+        study = study_named(slug)
+        check_destination(file)
+        with temporary_folder(study) as scratch:
+            write_archive(study, file, scratch, Progress())
+        audit.record(study, None, "Exported the study")
+        return f"Wrote {file} ({file.stat().st_size / 1e6:,.1f} MB)."

@@ -1,0 +1,53 @@
+"""What a restored study must satisfy beyond its columns' types. A checksum is no signature."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.core.exceptions import ValidationError
+from django.db.models import Model
+
+from processing.arrays import open_array
+from processing.errors import InputError
+from studies.access.models import Study
+from studies.jobs.models import State
+from studies.recordings.models import Annotation, Channel
+from studies.runs.models import Run
+
+# Media is served under its stored type, which must never be one that a browser would run.
+_MEDIA_TYPE = re.compile(r"|video/(mp4|webm)|image/(jpeg|png|gif|webp)")
+_FAULTS = (InputError, ValidationError, ValueError, TypeError, LookupError, EOFError, OverflowError)
+
+
+def check_contents(study: Study) -> None:
+    for stimulus in study.stimuli.all():
+        with _checking(stimulus):
+            _require(_MEDIA_TYPE.fullmatch(stimulus.media_type))
+    for channel in Channel.objects.of(study).select_related("array", "recording").iterator():
+        with _checking(channel):
+            _require(channel.rate_hz > 0 and channel.recording.stretch > 0)
+            _require(len(open_array(channel.array.path)) == channel.samples)
+    for annotation in Annotation.objects.of(study).iterator(200):
+        with _checking(annotation):
+            _require(annotation.trace or annotation.value is not None)
+            annotation.rating()
+    for run in study.runs.select_related("job").iterator(20):
+        with _checking(run):
+            _require(all(isinstance(code, str) for code in run.settings["participants"]))
+            _require((run.job.state == State.DONE) == (run.result_id is not None))
+            _require([run.title, run.protocol_label, run.headline])
+            if run.result_id and run.kind == Run.Kind.EVALUATION:
+                _require(run.summary)
+
+
+def _require(holds: object) -> None:
+    if not holds:
+        raise ValueError
+
+
+@contextmanager
+def _checking(row: Model) -> Iterator[None]:
+    try:
+        yield
+    except _FAULTS:
+        raise InputError(f"one {row._meta.verbose_name} is not as VA Lab writes it") from None

@@ -1,0 +1,116 @@
+"""Whole labs, driven by their commands."""
+
+import io
+import json
+import threading
+from pathlib import Path
+
+import pytest
+from django.core.management import CommandError, call_command
+from django.db import connection
+
+from processing.errors import InputError
+from studies.custody import backups, bundles, dumping
+from studies.files.folders import files_folder
+from studies.files.store import release_unused
+from tests import examples
+from tests.custody.contents import CODE
+from tests.live import Lab
+from tests.services import Postgres
+
+RUN = ("--method", "features", "--target", "valence", "--set", "features=statistics", "--json")
+FILL = """
+from studies.access.studies import create_study
+from tests.cast import make_user
+from tests.custody.contents import fill
+user = make_user('owner')
+study = create_study(user, 'Films')
+fill(study, user)
+print(study.runs.get().summary.headline_score)
+"""
+DESCRIBE = """
+from studies.access.models import Study
+from studies.runs.inputs import stale_reasons
+from tests.cast import PASSWORD
+study = Study.objects.get()
+user = study.memberships.get().user
+print(user.check_password(PASSWORD), stale_reasons(study, study.runs.all()))
+"""
+WITHDRAW = f"""
+from django.db import connection
+from studies.catalog.models import Participant
+from studies.custody.withdrawing import withdraw
+connection.cursor().execute('ANALYZE')
+withdraw(Participant.objects.get(code='{CODE}'), None)
+connection.cursor().execute('CHECKPOINT')
+"""
+
+
+def rerun(lab):
+    return json.loads(lab.valab("run", "films", *RUN))["scores"]["model"]["rmse"]
+
+
+def test_scores_survive_a_backup_into_postgresql_and_an_archive_out_of_it(lab, tmp_path):
+    score = float(lab.python(FILL))
+    lab.valab("backup", backup := tmp_path / "backup.zip")
+    assert "is whole" in lab.valab("verify", backup)
+    assert "not empty" in lab.attempt("restore", backup).stderr
+
+    with Postgres() as postgres:
+        server = Lab(tmp_path / "server", VALAB_DATABASE_URL=postgres.url)
+        server.valab("restore", backup)
+        assert rerun(server) == score
+        server.valab("export_study", "films", archive := tmp_path / "films.zip")
+        server.valab("backup", backup)
+        server.python(WITHDRAW)
+        tables = [path for path in Path(postgres.folder, "base").rglob("*") if path.is_file()]
+        # The audit entry, and its sample among the planner's statistics.
+        assert 1 <= sum(path.read_bytes().count(CODE.encode()) for path in tables) <= 2
+
+    (back := Lab(tmp_path / "back")).valab("restore", backup)
+    assert back.python(DESCRIBE) == "True {}"
+    assert "all whole. Orphans: 0" in back.valab("verify")
+    (empty := Lab(tmp_path / "empty")).valab("import_study", archive, "--study", "films")
+    assert rerun(empty) == score
+
+
+def test_a_backup_holds_one_moment_and_holds_up_no_writer(committed, tmp_path, monkeypatch):
+    study = examples.populate(committed.study)
+    write_tables = dumping._write_tables
+
+    def remove_someone():
+        study.participants.first().delete()
+        release_unused(study)
+        connection.close()
+
+    def disturbed(tables, folder, adjust):
+        def meanwhile(model, row):
+            if not writer.ident:
+                writer.start()
+                writer.join()
+            return adjust(model, row)
+
+        files = write_tables(tables, folder, meanwhile)
+        seen.append(len(files))
+        return files
+
+    writer, seen = threading.Thread(target=remove_someone), []
+    monkeypatch.setattr(dumping, "_write_tables", disturbed)
+    backups.back_up(path := tmp_path / "backup.zip")
+    assert seen == [8, 6]  # the first moment's files were gone, so it took another
+    with bundles.reading(path) as bundle:
+        assert sum(name.startswith("files/") for name in bundle.manifest.checksums) == 6
+
+
+def test_verify_names_changed_missing_and_orphaned_files(cast, tmp_path):
+    changed, missing, *_ = examples.populate(cast.study).files.all()
+    changed.path.write_bytes(b"rot")
+    with pytest.raises(InputError, match="no longer matches its checksum"):
+        backups.back_up(tmp_path / "backup.zip")
+    assert [path.name for path in tmp_path.iterdir()] == ["home"]
+    missing.path.unlink()
+    (orphan := files_folder(cast.study.pk) / "stray").touch()
+    with pytest.raises(CommandError, match="not whole: 2"):
+        call_command("verify", stdout=(out := io.StringIO()))
+    for line in (f"changed: {changed.path}", f"missing: {missing.path}", f"orphan: {orphan}"):
+        assert line in out.getvalue()
