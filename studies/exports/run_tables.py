@@ -103,7 +103,7 @@ def _scores(output: Output) -> "pl.DataFrame":
     for predictor, estimates in summary.intervals.items():
         for metric, estimate in estimates.items():
             test = summary.tests.get(predictor, {}).get(metric)
-            comparison = (*_ends(test and test.gain), test and test.p_value)
+            comparison = (*_ends(test.gain), test.p_value) if test else (None,) * 4
             rows.append((predictor, metric, *_ends(estimate), *comparison))
     numbers = ("mean", "low", "high", "model_gain", "model_gain_low", "model_gain_high", "p_value")
     return _frame(rows, {"predictor": str, "metric": str} | dict.fromkeys(numbers, float))

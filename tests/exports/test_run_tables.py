@@ -7,9 +7,9 @@ import pytest
 from django.urls import reverse
 
 from studies.catalog.models import Trial
-from studies.jobs.perform import jobs_run_here
 from studies.runs.starting import start_application
 from tests import examples
+from tests.cast import work
 
 
 def address(run, table, form="csv"):
@@ -59,8 +59,8 @@ def test_a_published_protocol_comes_with_its_strict_twin(cast):
 
 def test_an_applied_model_has_predictions_only(cast):
     source = examples.finished_run(cast.study, "arousal-2")
-    with jobs_run_here():
-        run = start_application(source, cast.study, None, ["P02"])
+    run = start_application(source, cast.study, None, ["P02"])
+    work()
     table = csv_table(cast.viewer, run, "predictions")
     assert (set(table.participant), set(table.protocol)) == ({"P02"}, {"applied"})
     assert set(table.model_class) <= set(source.summary.classes)

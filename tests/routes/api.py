@@ -1,7 +1,7 @@
 from studies.exports.bids.job import prepare_bids
-from studies.jobs.perform import jobs_run_here
 from studies.quality.preprocessing import start_preprocessing
 from tests import examples
+from tests.cast import work
 from tests.routes import ANYONE, EDITOR, SIGNED_IN, VIEWER
 
 _READ = ("study", "jobs", "job", "run", "result", "run_table", "features")
@@ -29,8 +29,8 @@ ROUTES = {
 def done(start):
     def prepare(study):
         examples.trial(study)
-        with jobs_run_here():
-            start(study, None)
+        start(study, None)
+        work()
 
     return prepare
 

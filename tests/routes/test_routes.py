@@ -19,6 +19,7 @@ from tests.cast import signed_in
 from tests.routes import ANYONE, OWNER, SIGNED_IN, VIEWER, Standing
 
 METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
+ANSWERS_TO_AN_EMPTY_BODY = (200, 201, 202, 204, 302, 400, 409, 422)
 ROUTES, EXAMPLES, PREPARATIONS = {}, {}, {}
 for found in pkgutil.iter_modules(tests.routes.__path__):
     if not found.name.startswith("test_"):
@@ -86,7 +87,7 @@ def test_each_method_admits_only_those_listed(cast, route):
             response, case = ask(user, method, url), f"{method} by {standing.name}"
             if standing >= needed:
                 # An empty body may be invalid, but must be neither forbidden nor a crash.
-                allowed = (200, 302) if method == "GET" else (200, 201, 204, 302, 400, 409, 422)
+                allowed = (200, 302) if method == "GET" else ANSWERS_TO_AN_EMPTY_BODY
                 assert response.status_code in allowed, case
                 assert not sent_to_sign_in(response), case
             elif standing == ANYONE:

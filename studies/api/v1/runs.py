@@ -122,7 +122,7 @@ def list_runs(request: StudyRequest, slug: str) -> Any:
 @router.post(_RUNS, response={202: RunOut}, auth=EDITOR, url_name="runs")
 def queue_run(request: StudyRequest, slug: str, body: NewRun) -> Any:
     """While an identical run is queued or running, that one is returned."""
-    source = request.study.runs.filter(pk=body.classes_from).first()
+    source = request.study.runs.filter(pk=body.classes_from or 0).first()
     if body.classes_from is not None and source is None:
         raise InputError(f"classes_from: The study has no run with the id {body.classes_from}.")
     spec = RunSpec(body.method, body.target, body.protocol, body.settings)
