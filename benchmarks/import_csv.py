@@ -1,27 +1,29 @@
 """Importing a CASE-sized table, and one ten times as long, against a bare `polars.read_csv`.
 
-An import reads the table, evens out and stores every channel, and takes the file's SHA-256.
-Each measurement has its own process. The tables are simulated, with CASE's columns and precision.
+The import is `valab import_study`'s whole job: it reads the table, stores every channel, keeps a
+copy of the original, takes every file's SHA-256 and saves the rows. Each measurement has its own
+process, and starts once its libraries are loaded.
+The tables are simulated, with CASE's columns and precision.
 """
 
 import argparse
-import hashlib
+import io
 import multiprocessing
 import resource
 import sys
 import tempfile
 import time
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import redirect_stderr
 from importlib import import_module
 from pathlib import Path
 
 import numpy as np
 import polars as pl
+from django.core.management import call_command
 
-from processing.arrays import write_array
-from processing.readers import read_recording
-from processing.readers.regularise import regularise
+from benchmarks.harness import empty_lab
 
 CASE_ROWS = 2_451_650
 LEVELS = {"ecg": 0.8, "bvp": 37, "gsr": 12, "rsp": 28, "skt": 29}
@@ -43,27 +45,20 @@ def bare_read(path: Path) -> None:
     pl.read_csv(path)
 
 
-def checksum(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
 def full_import(path: Path) -> None:
-    with tempfile.TemporaryDirectory(dir=path.parent) as scratch, ThreadPoolExecutor(1) as pool:
-        hashing = pool.submit(checksum, path)
-        recording = read_recording(path, scratch=Path(scratch))
-        for channel in recording.channels:
-            write_array(regularise(channel).values, Path(scratch, channel.name))
-        hashing.result()
+    call_command("import_study", path.parents[2], "--study=large", stdout=io.StringIO())
 
 
 def _timed(work: Callable[[Path], None], path: Path) -> tuple[float, float, float]:
-    import_module("processing.readers.table_recording")  # before the clock starts, as polars is
-    wall_s, cpu_s = time.perf_counter(), time.process_time()
-    work(path)
+    with empty_lab() as client, redirect_stderr(io.StringIO()):
+        client.get("/")  # loads the apps
+        for module in ("layouts.plain", "readers.table_recording"):
+            import_module(f"processing.{module}")
+        wall_s, cpu_s = time.perf_counter(), time.process_time()
+        work(path)
+        wall_s, cpu_s = time.perf_counter() - wall_s, time.process_time() - cpu_s
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    peak_mb = peak / 1e6 if sys.platform == "darwin" else peak * 1024 / 1e6
-    return time.perf_counter() - wall_s, time.process_time() - cpu_s, peak_mb
+    return wall_s, cpu_s, peak / 1e6 if sys.platform == "darwin" else peak * 1024 / 1e6
 
 
 def in_own_process(work: Callable[..., object], *arguments: object) -> object:
@@ -78,7 +73,9 @@ def main() -> None:
     print("|---|---|---|---|---|---|---|")
     for size in parser.parse_args().sizes:
         with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder, "table.csv")
+            path = Path(folder, "recordings", "P1", "table.csv")
+            path.parent.mkdir(parents=True)
+            Path(folder, "trials.csv").write_text("participant,stimulus,start,end\nP1,film,0,60\n")
             in_own_process(write_table, path, size)
             rounds = [
                 [in_own_process(_timed, work, path) for work in (bare_read, full_import)]

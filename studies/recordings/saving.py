@@ -2,6 +2,7 @@
 
 import uuid
 from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from processing import study as plain
 from processing.arrays import write_array
 from processing.errors import InputError
 from processing.layouts.plan import PlacedRecording
+from processing.readers.recording import Channel as ReadChannel
 from processing.readers.regularise import regularise
 from studies.catalog.models import Trial, Visit
 from studies.files.store import StagedFile, keep, stage, stage_copy
@@ -28,23 +30,12 @@ class StagedRecording:
 
 def stage_recording(placed: PlacedRecording, scratch: Path) -> StagedRecording:
     source = placed.recording
-    channels, refusals = [], []
-    for channel in source.channels:
-        try:
-            signal = regularise(channel)
-        except InputError as error:
-            refusals.append(str(error))
-            continue
-        write_array(signal.values, path := scratch / uuid.uuid4().hex)
-        row = Channel(
-            name=signal.name,
-            kind=signal.kind,
-            unit=signal.unit,
-            rate_hz=signal.rate_hz,
-            start_s=signal.start_s,
-            samples=len(signal.values),
-        )
-        channels.append((row, stage(path, f"{signal.name}.array")))
+    # Copying, writing and hashing all release the interpreter's lock.
+    with ThreadPoolExecutor(2) as pool:
+        originals = pool.map(lambda path: stage_copy(path, scratch), placed.originals)
+        outcomes = list(pool.map(lambda channel: _stage_channel(channel, scratch), source.channels))
+    channels = [outcome for outcome in outcomes if not isinstance(outcome, InputError)]
+    refusals = [outcome for outcome in outcomes if isinstance(outcome, InputError)]
     if refusals and not channels:
         raise InputError(f"{placed.name}: {refusals[0]}")
     recording = Recording(
@@ -55,8 +46,24 @@ def stage_recording(placed: PlacedRecording, scratch: Path) -> StagedRecording:
         notes=[*source.notes, *(f"Left out: {refusal}" for refusal in refusals)],
         offset_s=placed.offset_s,
     )
-    originals = [stage_copy(path, scratch) for path in placed.originals]
-    return StagedRecording(recording, channels, originals)
+    return StagedRecording(recording, channels, list(originals))
+
+
+def _stage_channel(channel: ReadChannel, scratch: Path) -> tuple[Channel, StagedFile] | InputError:
+    try:
+        signal = regularise(channel)
+    except InputError as refusal:
+        return refusal
+    write_array(signal.values, path := scratch / uuid.uuid4().hex)
+    row = Channel(
+        name=signal.name,
+        kind=signal.kind,
+        unit=signal.unit,
+        rate_hz=signal.rate_hz,
+        start_s=signal.start_s,
+        samples=len(signal.values),
+    )
+    return row, stage(path, f"{signal.name}.array")
 
 
 def save_recording(visit: Visit, staged: StagedRecording) -> Recording:
