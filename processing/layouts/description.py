@@ -54,7 +54,7 @@ class Description(Settings):
 
 def _answers(by_pattern: Mapping[str, Settings], path: Path) -> dict[str, Any]:
     """Where several patterns match the end of the path, the later one's answer counts."""
-    place, answers = PurePosixPath(path.as_posix().casefold()), {}
+    place, answers = PurePosixPath(path.as_posix().casefold()), dict[str, Any]()
     for pattern, options in by_pattern.items():
         if PurePosixPath(pattern).parts and place.match(pattern.casefold()):
             answers |= options.model_dump(exclude_unset=True)

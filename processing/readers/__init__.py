@@ -12,7 +12,7 @@ from processing.readers.source import FileGroup, Source, blaming, files_in
 
 __all__ = ["FileGroup", "group_files", "read_group", "read_recording"]
 
-_AS_WRITTEN = ReadOptions()
+_AS_WRITTEN = ReadOptions.parse({})
 
 
 def read_recording(

@@ -7,6 +7,7 @@ import numpy as np
 
 from processing.errors import InputError
 from processing.kinds import Kind
+from processing.readers.guess import reconsider
 from processing.readers.recording import Channel, ReadOptions, Recording
 from processing.readers.units import can_convert, convert
 
@@ -22,7 +23,7 @@ def correct(recording: Recording, options: ReadOptions, file_name: str) -> Recor
             notes.append(f"“{channel.name}” was left out: {fault}.")
             continue
         try:
-            channels.append(_converted(channel, options))
+            channels.append(_converted(channel, options, notes))
         except InputError as error:
             raise InputError(f"{file_name}, channel “{channel.name}”: {error}") from None
     if not channels and not recording.events:
@@ -54,10 +55,11 @@ def _fault(channel: Channel) -> str | None:
     return None
 
 
-def _converted(channel: Channel, options: ReadOptions) -> Channel:
+def _converted(channel: Channel, options: ReadOptions, notes: list[str]) -> Channel:
     unit = options.units.get(channel.name, channel.unit)
     kind = channel.kind if can_convert(unit, channel.kind) else Kind.OTHER
     kind = options.kinds.get(channel.name, kind)
+    by_name_alone = not unit and channel.name not in options.kinds
     values = channel.values
     if values.dtype.kind != "f" or not values.dtype.isnative:
         values = values.astype(float)
@@ -65,4 +67,8 @@ def _converted(channel: Channel, options: ReadOptions) -> Channel:
     # A rate that a device states is kept: the option answers only what the file leaves open.
     untimed = channel.rate_hz is None and channel.times_s is None
     rate_hz = options.rate_hz if untimed else channel.rate_hz
-    return replace(channel, kind=kind, unit=unit, values=values, rate_hz=rate_hz)
+    channel = replace(channel, kind=kind, unit=unit, values=values, rate_hz=rate_hz)
+    if by_name_alone:
+        channel, note = reconsider(channel)
+        notes += filter(None, [note])
+    return channel

@@ -10,6 +10,7 @@ from processing.readers.recording import Channel
 from processing.readers.text import words
 from processing.readers.units import can_convert, convert, known_unit
 
+_ELECTRODE = "((fp|af|f|ft|fc|t|c|tp|cp|p|po|o)(z| ([1-9]|10))|iz)"
 # In order: a rate or an interval derived from a waveform must not be taken for the waveform.
 _NAMES = {
     Kind.OTHER: "quality|confidence|valid|validity|battery|range|error|contact|ambient|room|hrv"
@@ -24,7 +25,7 @@ _NAMES = {
     Kind.RESPIRATION: "resp|rsp|respiration|respiratory|breath|breathing|pzt|airflow",
     Kind.EMG: "[fs]?emg|zygomaticus|corrugator|trapezius",
     Kind.EOG: r"[hvlri]?eog\w*",
-    Kind.EEG: "eeg|^(fp|af|f|ft|fc|t|c|tp|cp|p|po|o)(z| ([1-9]|10))$|^iz$",
+    Kind.EEG: f"eeg|^{_ELECTRODE}( ({_ELECTRODE}|[am] [12]|ref))?$",
     Kind.GAZE: "gaze",
     Kind.PUPIL: "pupil",
     Kind.ACCELERATION: "acc[xyz]?|accel|acceleration|accelerometer",

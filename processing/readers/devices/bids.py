@@ -15,6 +15,7 @@ from processing.readers.text import read_text
 
 # The standard's own column names. It defines `cardiac` as a continuous pulse measurement.
 _KINDS = {"cardiac": Kind.PPG, "x_coordinate": Kind.GAZE, "y_coordinate": Kind.GAZE}
+_DATA_TYPES = ("beh", "eeg", "func", "ieeg", "meg", "nirs", "physio")
 
 
 def companions(path: Path, listing: Listing) -> tuple[Path, ...]:
@@ -23,7 +24,8 @@ def companions(path: Path, listing: Listing) -> tuple[Path, ...]:
     folders = [path.parent]
     chain = path.absolute().parents
     # The top is the folder above `sub-…/[ses-…/]<type>/`. Nothing outside that tree is looked at.
-    depth = next((n + 1 for n, at in enumerate(list(chain)[:3]) if at.name.startswith("sub-")), 0)
+    tops = (n + 1 for n, at in enumerate(list(chain)[:3]) if at.name.startswith("sub-"))
+    depth = next(tops, int(chain[0].name in _DATA_TYPES))
     for level in range(1, depth + 1):
         folders.append(path.parents[level] if level < len(path.parents) else chain[level])
     sidecars = []

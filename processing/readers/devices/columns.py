@@ -31,9 +31,18 @@ def load_headerless(
     return file.load(names, numeric=[name for name in cells if name not in texts])
 
 
-def load_export(path: Path, expect: Sequence[str], wanted: Callable[[str], object] = bool) -> Table:
-    """The wanted columns of a device's table. Those that hold numbers come as numbers."""
+def load_export(
+    path: Path,
+    expect: Sequence[str],
+    wanted: Callable[[str], object] = bool,
+    mark: str | None = None,
+) -> Table:
+    """The wanted columns of a device's table. Those that hold numbers come as numbers.
+
+    `mark` is the decimal mark, for a table whose own cells do not settle it.
+    """
     file = TableFile(path, expect)
+    file.shape = replace(file.shape, decimal_mark=file.shape.decimal_mark or mark)
     names = list(filter(wanted, file.shape.names)) or None
     table = file.load(names, [name for name in file.shape.numeric if wanted(name)])
     if not len(table):

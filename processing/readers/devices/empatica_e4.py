@@ -14,6 +14,7 @@ from processing.errors import InputError
 from processing.kinds import Kind
 from processing.readers import limits
 from processing.readers.devices.columns import first_lines, load_headerless
+from processing.readers.grouping import refusal
 from processing.readers.recording import Channel, Recording
 from processing.readers.source import FileGroup, Source
 from processing.readers.text import read_text, words
@@ -42,8 +43,9 @@ def is_e4_zip(path: Path) -> bool:
             names = [name for name in map(_member_name, archive.infolist()) if name]
     except (zipfile.BadZipFile, OSError):
         return False
-    parts = [_part(name) for name in names if name.casefold() != "info.txt"]
-    return None not in parts and len(set(parts)) == len(parts) > 1
+    parts = [_part(name) for name in names if not refusal(Path(name))]
+    described = "info.txt" in map(str.casefold, names)
+    return None not in parts and len(set(parts)) == len(parts) > (0 if described else 1)
 
 
 def gather(paths: Sequence[Path], strays: Sequence[Path]) -> list[FileGroup]:

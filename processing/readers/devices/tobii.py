@@ -10,7 +10,7 @@ import polars as pl
 
 from processing.errors import InputError
 from processing.kinds import Kind
-from processing.readers.devices.columns import load_export, timing
+from processing.readers.devices.columns import first_lines, load_export, timing
 from processing.readers.recording import Channel, Recording
 from processing.readers.source import Source
 from processing.readers.table import Table
@@ -32,7 +32,10 @@ _CONTEXT = re.compile(
 
 
 def read(source: Source) -> Recording:
-    table = load_export(source.path, ["Recording timestamp"], _is_wanted)
+    # Pupil sizes are written to three decimals, which alone would look like thousands.
+    marks = set(re.findall(r"\t\d([.,])\d{3}\b", "\n".join(first_lines(source.path, 400))))
+    mark = "," if marks == {","} else None
+    table = load_export(source.path, ["Recording timestamp"], _is_wanted, mark)
     signals = {n: s for n in table.names for p, s in _SIGNALS.items() if p.fullmatch(fold(n))}
     for column in filter(None, map(table.find, ("Participant name", "Recording name"))):
         if table.frame[column].drop_nulls().n_unique() > 1:

@@ -6,7 +6,9 @@ import io
 import json
 import subprocess
 import sys
+import zipfile
 
+import edfio
 import numpy as np
 import pytest
 
@@ -115,3 +117,34 @@ def test_rating_logs_show_their_own_rows(real_data):
     pagan = inspected(real("Raw_Audio_Logs*"))["channels"][0]
     assert (pagan["rate_hz"], pagan["samples"]) == (None, len(first))
     assert pagan["mean"] == pytest.approx(np.mean(list(first.values())))
+
+
+def test_a_devices_channel_with_no_unit_is_checked_against_its_values(tmp_path):
+    signals = [
+        edfio.EdfSignal(np.array([0.9, 1.1]) * level, 1, label=label)
+        for label, level in {"GSR": 200_000, "EDA": 5, "Pulse": 70, "C3-M2": 20}.items()
+    ]
+    edfio.Edf(signals).write(tmp_path / "night.edf")
+    kinds = [channel["kind"] for channel in inspected(tmp_path / "night.edf")["channels"]]
+    assert kinds == ["other", "eda", "heart_rate", "eeg"]
+
+
+def test_tobii_pupil_sizes_with_three_decimals_after_a_comma(tmp_path):
+    rows = "".join(f"{10 * n}\t3,125\n" for n in range(30))
+    (path := tmp_path / "eyes.tsv").write_text(f"Recording timestamp\tPupil diameter left\n{rows}")
+    assert inspected(path)["channels"][0]["mean"] == 3.125
+
+
+@pytest.mark.parametrize("others", [["info.txt"], ["TEMP.csv", "notes.docx"]])
+def test_an_e4_zip_with_fewer_or_other_files(tmp_path, others):
+    with zipfile.ZipFile(tmp_path / "P01.zip", "w") as archive:
+        for name in ["EDA.csv", *others]:
+            archive.writestr(f"session/{name}", "1600000000.00\n4.00\n1\n3\n")
+    assert inspected(tmp_path / "P01.zip")["channels"][0]["mean"] == 2
+
+
+def test_a_sidecar_above_a_lone_data_folder(tmp_path):
+    (path := tmp_path / "beh" / "sub-1_task-x_physio.tsv.gz").parent.mkdir()
+    path.write_bytes(gzip.compress(b"1.5\n2.5\n"))
+    (tmp_path / "task-x_physio.json").write_text('{"SamplingFrequency": 50, "Columns": ["eda"]}')
+    assert inspected(path)["channels"][0]["rate_hz"] == 50
