@@ -67,7 +67,7 @@ def _import_layout(attempt: Attempt, source: Path) -> None:
         attempt.log(note)
 
     visits = []
-    with ThreadPoolExecutor(min(attempt.workspace.threads, 4)) as pool:
+    with ThreadPoolExecutor(2) as pool:  # one visit is stored while polars parses the next
         numbers = range(len(plan.visits))
         for visit in pool.map(lambda number: _stage_visit(plan, number, attempt.scratch), numbers):
             visits.append(visit)
