@@ -38,9 +38,10 @@ def timed_run(study: Any, cores: list[int]) -> tuple[float, Any]:
         while run.job.is_active:
             time.sleep(0.5)
             run.refresh_from_db()
-    if run.job.state != "done":
-        raise SystemExit(run.job.message)
-    return (run.job.ended_at - run.job.created_at).total_seconds(), run.summary
+    job = run.job
+    if job.state != "done" or job.ended_at is None:
+        raise SystemExit(job.message)
+    return (job.ended_at - job.created_at).total_seconds(), run.summary
 
 
 def measure(people: int) -> None:
@@ -49,7 +50,7 @@ def measure(people: int) -> None:
     from tests.examples import populate
 
     broker.create_tables()
-    size = {"participants": people, "clips": 8, "clip_s": 60, "channels": ("ecg", "eda")}
+    size = {"participants": people, "clips": 8, "clip_s": 120, "channels": ("ecg", "eda")}
     study = populate(create_study(None, "Simulated"), **size)
     cores = sorted(os.sched_getaffinity(0))
     one_s, alone = timed_run(study, cores[:1])

@@ -11,7 +11,7 @@ from django.utils import timezone
 from studies.access.models import Study
 from studies.jobs import heartbeats
 from studies.jobs.models import ACTIVE, Heartbeat, Job, Queue, State
-from studies.jobs.sweeper import cache_entries
+from studies.jobs.sweeper import cache_entries, cache_limit
 
 PURPOSES = {Queue.PREPARE: "Imports, cleaning and exports", Queue.TRAIN: "Runs"}
 
@@ -84,6 +84,6 @@ def disk() -> Disk:
         sorted(studies, key=lambda study: (-study.files - study.cache, study.name)),
         files=sum(study.files for study in studies),
         cache=cached.total(),
-        cache_limit=round(settings.VALAB_CACHE_GB * 1e9),
+        cache_limit=cache_limit(),
         free=shutil.disk_usage(settings.VALAB_HOME).free,
     )

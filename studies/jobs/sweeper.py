@@ -64,6 +64,11 @@ def _clear_scratch() -> None:
             shutil.rmtree(folder, ignore_errors=True)
 
 
+def cache_limit() -> int:
+    """In bytes, with a gigabyte as pages show it."""
+    return round(settings.VALAB_CACHE_GB * 2**30)
+
+
 def cache_entries() -> Iterator[tuple[Path, os.stat_result]]:
     for path in studies_folder().glob("*/cache/*.npz"):
         with suppress(FileNotFoundError):
@@ -72,7 +77,7 @@ def cache_entries() -> Iterator[tuple[Path, os.stat_result]]:
 
 def trim_caches() -> None:
     """Drops the least recently used entries past the limit. It looks at every one, so is slow."""
-    room = settings.VALAB_CACHE_GB * 1e9
+    room = cache_limit()
     for path, status in sorted(cache_entries(), key=lambda entry: -entry[1].st_mtime):
         room -= status.st_size
         if room < 0:

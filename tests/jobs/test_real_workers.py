@@ -112,7 +112,7 @@ def test_a_spread_run_survives_the_loss_of_either_worker_with_the_same_numbers(s
     lab.python(
         "from studies.access.studies import create_study\n"
         "from tests.examples import populate\n"
-        "populate(create_study(None, 'S', 's'), participants=16, clip_s=60)"
+        "populate(create_study(None, 'S', 's'), participants=24, clip_s=60)"
     )
     with ExitStack() as running, psycopg.connect(lab.postgres.url, autocommit=True) as database:
 
