@@ -6,18 +6,13 @@ through Django's whole stack; "in a browser" is from navigation until the player
 """
 
 import io
-import os
 import shutil
 import statistics
-import tempfile
-import time
 from collections.abc import Callable
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
-import django
-
+from benchmarks.harness import empty_lab, timed
 from processing.simulation import simulate_study
 from processing.study import Study
 
@@ -31,12 +26,11 @@ def prepare() -> dict[int, Any]:
     """The stimulus of each study."""
     from django.core.management import call_command
 
+    from studies.access.models import User
     from studies.access.studies import create_study
-    from tests.cast import make_user
     from tests.examples import populate
 
-    call_command("migrate", verbosity=0)
-    user, stimuli = make_user("owner"), {}
+    user, stimuli = User.objects.get(), {}
     channels = ("heart_rate", "eda")
     visits = simulate_study(SIZES[0], 1, VIDEO_S, channels, baseline_s=10, filler_s=0).visits
     for size in SIZES:
@@ -51,16 +45,12 @@ def prepare() -> dict[int, Any]:
     return stimuli
 
 
-def report(home: Path, stimuli: dict[int, Any]) -> None:
-    from django.test import Client
+def report(client: Any, stimuli: dict[int, Any]) -> None:
+    from django.conf import settings
     from playwright.sync_api import sync_playwright
 
-    from studies.access.models import User
     from studies.files.folders import cache_folder
     from tests.live import Lab
-
-    client = Client(headers={"Host": "localhost"})
-    client.force_login(User.objects.get(), "django.contrib.auth.backends.ModelBackend")
 
     def rows(
         what: str, cost: Callable[[str], float], repeats: int, unit: str = "ms", cached: bool = True
@@ -76,19 +66,20 @@ def report(home: Path, stimuli: dict[int, Any]) -> None:
             print(f"| {what} | {name} | {figures} |")
 
     def served(path: str) -> float:
-        began = time.process_time()
-        assert b"Skin conductance responses" in client.get(path).content
-        return 1000 * (time.process_time() - began)
+        seconds, response = timed(lambda: client.get(path))
+        assert b"Skin conductance responses" in response.content
+        return 1000 * seconds
 
     print("| Cost | View | 30 people | 300 people | Ratio |\n|---|---|---|---|---|")
     rows("Size", lambda path: len(client.get(path).content) / 1000, 1, "kB")
     rows("Server CPU", served, 15)
     rows("Server CPU, uncached", served, 3, cached=False)
 
-    with (lab := Lab(home)).up(), sync_playwright() as playwright:
+    with (lab := Lab(settings.VALAB_HOME)).up(), sync_playwright() as playwright:
         executable = shutil.which("chromium") or shutil.which("google-chrome")
         page = playwright.chromium.launch(executable_path=executable).new_page()
-        lab.sign_in(page)
+        session = client.cookies[settings.SESSION_COOKIE_NAME]
+        page.context.add_cookies([{"name": session.key, "value": session.value, "url": lab.url}])
 
         def loaded(path: str) -> float:
             page.goto(lab.url + path)
@@ -102,11 +93,8 @@ def report(home: Path, stimuli: dict[int, Any]) -> None:
 
 
 def main() -> None:
-    with tempfile.TemporaryDirectory() as home:
-        os.environ.pop("VALAB_DATABASE_URL", None)  # never a real lab's
-        os.environ |= {"VALAB_HOME": home, "DJANGO_SETTINGS_MODULE": "labsite.settings"}
-        django.setup()
-        report(Path(home), prepare())
+    with empty_lab() as client:
+        report(client, prepare())
 
 
 if __name__ == "__main__":

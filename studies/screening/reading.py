@@ -106,7 +106,7 @@ def _ratings(showings: list[Showing], grid: Grid, raters: str, apart: bool) -> I
         rows = rows.filter(rater="" if raters == OWN else raters.removeprefix(ONE_RATER))
     by_rater = apart and raters == OTHERS and len(set(people.values())) == 1
     found: dict[tuple[str, bool], list[tuple[str, Rating]]] = defaultdict(list)
-    for row in rows.order_by("trial__visit__participant__sort_key", "rater").iterator(100):
+    for row in rows.order_by("trial__visit__participant__sort_key", "rater").iterator(20):
         rating = row.rating()
         on_grid = replace(rating, values=sampled(rating, grid.times_s), times_s=None)
         person = row.rater if by_rater else people[row.trial_id]
