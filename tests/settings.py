@@ -21,3 +21,4 @@ DATABASES["default"]["TEST"] = {"NAME": str(VALAB_HOME / "test.sqlite3")}
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 VALAB_JOB_THREADS = 1
 WHITENOISE_AUTOREFRESH = True  # spares each test client a scan of the static files
+VALAB_LEASE_S = 3600  # a heartbeat would wait for ever on a test's open transaction

@@ -1,55 +1,22 @@
 """Every route, by every method, as every kind of person."""
 
-import importlib
-import pkgutil
-
 import pytest
 from django.db import transaction
 from django.forms import BaseForm, ModelChoiceField
 from django.test import Client
 from django.test.utils import ContextList
-from django.urls import get_resolver, resolve, reverse
+from django.urls import resolve
 
-import tests.routes
 from studies.access.models import Membership, Role, Study, User
 from studies.access.studies import create_study
-from studies.api.views import API_ROUTES, gateway
+from studies.api.views import gateway
 from tests.api.clients import with_token
 from tests.cast import signed_in
 from tests.routes import ANYONE, OWNER, SIGNED_IN, VIEWER, Standing
+from tests.routes.addresses import EXAMPLES, ROUTES, address, examples_for, served_routes
 
 METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
 ANSWERS_TO_AN_EMPTY_BODY = (200, 201, 202, 204, 302, 400, 409, 422)
-ROUTES, EXAMPLES, PREPARATIONS = {}, {}, {}
-for found in pkgutil.iter_modules(tests.routes.__path__):
-    if not found.name.startswith("test_"):
-        listing = importlib.import_module(f"tests.routes.{found.name}")
-        ROUTES |= listing.ROUTES
-        EXAMPLES |= getattr(listing, "EXAMPLES", {})
-        PREPARATIONS |= getattr(listing, "PREPARATIONS", {})
-
-
-def served_routes(patterns=None, namespace="", parameters=()):
-    """Each route's name, with the names of its URL parameters."""
-    for entry in get_resolver().url_patterns if patterns is None else patterns:
-        names = (*parameters, *entry.pattern.regex.groupindex)
-        if hasattr(entry, "url_patterns"):
-            prefix = f"{namespace}{entry.namespace}:" if entry.namespace else namespace
-            yield from served_routes(entry.url_patterns, prefix, names)
-        elif entry.callback is gateway:
-            yield from served_routes(get_resolver(API_ROUTES).url_patterns)
-        else:
-            yield f"{namespace}{entry.name}", names
-
-
-def address(route, examples):
-    return reverse(route, API_ROUTES if route.startswith("v1:") else None, kwargs=examples)
-
-
-def examples_for(route, study):
-    if route in PREPARATIONS:
-        PREPARATIONS[route](study)
-    return {name: EXAMPLES[name](study) for name in dict(served_routes())[route]}
 
 
 def ask(user, method, url):
