@@ -52,6 +52,7 @@ class Cache:
     """Label-free work, keyed by content and settings. Without a folder it keeps nothing."""
 
     folder: Path | None = None
+    staging: Path | None = None  # where entries are written first; once it is gone, none is added
 
     def arrays(self, key: tuple[object, ...], compute: Callable[[], Arrays]) -> Arrays:
         """`key` starts with a name and a version, and its repr holds all that the result needs."""
@@ -65,7 +66,7 @@ class Cache:
         except FileNotFoundError:
             result = compute()
         self.folder.mkdir(parents=True, exist_ok=True)
-        with tempfile.NamedTemporaryFile(dir=self.folder, delete=False) as partial:
+        with tempfile.NamedTemporaryFile(dir=self.staging or self.folder, delete=False) as partial:
             np.savez(partial, allow_pickle=False, **result)
         Path(partial.name).replace(path)
         return result

@@ -46,7 +46,7 @@ def restore_backup(path: Path) -> None:
     with bundles.reading(path) as bundle, TemporaryDirectory(dir=settings.VALAB_HOME) as scratch:
         if bundle.manifest.kind != KIND:
             raise InputError(f"{path.name} is one study's archive. Use `valab import_study`.")
-        loader = Loader(bundle, Path(scratch), keep_ids=True)
+        loader = Loader(bundle, Path(scratch), as_it_was=True)
         loader.unpack(tables, Progress())
         with loader.undone_on_failure(), transaction.atomic(), connection.cursor() as cursor:
             Invitation.objects.all().delete()  # a link to make the empty lab's first account

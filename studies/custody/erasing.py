@@ -3,15 +3,18 @@
 import logging
 import shutil
 import time
+import uuid
 from contextlib import suppress
 from datetime import timedelta
 from pathlib import Path
 
 from django.apps import apps
 from django.db import DatabaseError, connection, transaction
+from django.db.backends.utils import CursorWrapper
 from django.utils import timezone
 
 from studies.access.models import Study
+from studies.custody.inventory import columns, own_models
 from studies.custody.models import Erasure
 from studies.files.folders import cache_folder, files_folder, scratch_folder, study_folder
 from studies.files.models import StoredFile
@@ -24,6 +27,7 @@ logger = logging.getLogger(__name__)
 SETTLES_IN = timedelta(seconds=90)
 _SAVED_WITHIN_S = 60  # from a file's arrival in the store to the commit of its row
 _WRITTEN_WITHIN_S = 10  # between two writes to a cache entry
+_LOCK_WAIT_MS = 5000  # everyone else queues behind a waiting lock
 
 
 def erase_leftovers_on_commit(study: Study) -> None:
@@ -60,17 +64,23 @@ def _erase_leftovers(study_id: int) -> bool:
         _clear_strays(study_id)
     else:
         shutil.rmtree(study_folder(study_id), ignore_errors=True)
+    # Deleted rows stay in the database's free space and in its log.
+    rewrite = _rewrite_sqlite if connection.vendor == "sqlite" else _rewrite_postgresql
     try:
-        return _rewrite_database()
+        with connection.cursor() as cursor:
+            return rewrite(cursor)
     except DatabaseError as error:
         logger.warning("Erased rows are still in the database's files, for now: %s", error)
         return False
 
 
 def _clear_scratch(study_id: int) -> None:
+    """Jobs write cache entries here first, so a stopped one can add no more."""
     folders = set(scratch_folder(study_id).glob("*"))
     running = Job.objects.filter(study=study_id, state=State.RUNNING)
     for folder in folders - {attempt_folder(job) for job in running}:
+        with suppress(OSError):  # renamed first, or a late write could keep it from going
+            folder = folder.rename(folder.with_name(uuid.uuid4().hex))
         shutil.rmtree(folder, ignore_errors=True)
 
 
@@ -94,21 +104,40 @@ def _clear_strays(study_id: int) -> None:
                 shutil.rmtree(path) if path.is_dir() else path.unlink()
 
 
-def _rewrite_database() -> bool:
-    """Deleted rows stay in free space and in the log. False if a reader held on to the log."""
-    with connection.cursor() as cursor:
-        if connection.vendor == "sqlite":
-            cursor.execute("VACUUM")
-            cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-            return not cursor.fetchone()[0]
-        tables = (model._meta.db_table for model in apps.get_models(include_auto_created=True))
-        # Others queue behind a waiting lock, so it must not wait for long.
-        cursor.execute("SET lock_timeout = '5s'")
-        try:
-            cursor.execute(
-                f"VACUUM (FULL, ANALYZE) {', '.join(map(connection.ops.quote_name, tables))}"
-            )
-            cursor.execute("VACUUM FULL pg_statistic")  # the planner's earlier samples of rows
-        finally:
-            cursor.execute("RESET lock_timeout")
-        return True
+def _rewrite_sqlite(cursor: CursorWrapper) -> bool:
+    """False if a reader, such as a backup, held on to the log."""
+    cursor.execute("VACUUM")
+    (patience_ms,) = cursor.execute("PRAGMA busy_timeout").fetchone()
+    cursor.execute(f"PRAGMA busy_timeout = {_LOCK_WAIT_MS}")
+    try:
+        busy, _, _ = cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+    finally:
+        cursor.execute(f"PRAGMA busy_timeout = {patience_ms}")
+    return not busy
+
+
+def _rewrite_postgresql(cursor: CursorWrapper) -> bool:
+    tables = (model._meta.db_table for model in apps.get_models(include_auto_created=True))
+    cursor.execute(f"SET lock_timeout = {_LOCK_WAIT_MS}")
+    try:
+        cursor.execute(
+            f"VACUUM (FULL, ANALYZE) {', '.join(map(connection.ops.quote_name, tables))}"
+        )
+        _forget_statistics_of_empty_tables(cursor)
+        cursor.execute("VACUUM FULL pg_statistic")  # the planner's earlier samples of rows
+    finally:
+        cursor.execute("RESET lock_timeout")
+    return True
+
+
+def _forget_statistics_of_empty_tables(cursor: CursorWrapper) -> None:
+    """ANALYZE keeps an empty table's old samples. Restating a column's type drops them."""
+    quoted = connection.ops.quote_name
+    for model in own_models():
+        restated = [
+            f"ALTER COLUMN {quoted(field.column)} TYPE {field.db_type(connection)}"
+            for field in columns(model)
+            if not (field.primary_key or field.is_relation)
+        ]
+        if restated and not model._base_manager.exists():
+            cursor.execute(f"ALTER TABLE {quoted(model._meta.db_table)} {', '.join(restated)}")

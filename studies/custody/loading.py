@@ -37,10 +37,11 @@ _ROW_FAULTS = (
 class Loader:
     """`unpack` first, which is slow. Then `load` each table, in one transaction."""
 
-    def __init__(self, bundle: Bundle, scratch: Path, keep_ids: bool) -> None:
+    def __init__(self, bundle: Bundle, scratch: Path, as_it_was: bool) -> None:
+        """`as_it_was` is for a backup, whose rows keep their ids."""
         self.bundle = bundle
         self.ids: dict[Table, dict[int, int]] = defaultdict(dict)  # the bundle's, to the lab's
-        self._scratch, self._keep_ids = scratch, keep_ids
+        self._scratch, self._as_it_was = scratch, as_it_was
         self._unpacked: dict[str, Path] = {}
         self._placed: list[Path] = []
 
@@ -106,19 +107,12 @@ class Loader:
         if isinstance(field, models.BinaryField) and not isinstance(value, str):
             raise ValueError(f"{field.name} is not in Base64")
         value = field.to_python(value)
-        if isinstance(field, models.JSONField):
-            if field.has_default() and type(value) is not type(field.get_default()):
-                raise ValueError(f"{field.name} has the wrong shape")
-        elif isinstance(value, float) and not math.isfinite(value):
-            raise ValueError(f"{field.name} is not a number")
-        elif field.choices and value not in (choice for choice, _ in field.flatchoices):
-            raise ValueError(f"{field.name} has an unknown value")
-        elif not self._keep_ids:  # a backup must restore whatever its lab had accepted
-            field.run_validators(value)
+        if not self._as_it_was:  # a backup must restore whatever its lab had accepted
+            _check(field, value)
         return value
 
     def _insert(self, model: Table, rows: list[Row]) -> None:
-        made: list[Any] = [model(**row if self._keep_ids else row | {"id": None}) for row in rows]
+        made: list[Any] = [model(**row if self._as_it_was else row | {"id": None}) for row in rows]
         model._base_manager.bulk_create(made)
         # Saving stamps these with the present.
         stamped = [f.name for f in columns(model) if getattr(f, "auto_now_add", False)]
@@ -140,3 +134,13 @@ class Loader:
         stored.path.parent.mkdir(parents=True, exist_ok=True)
         self._placed.append(stored.path)
         source.replace(stored.path)
+
+
+def _check(field: Any, value: Any) -> None:
+    if isinstance(field, models.JSONField):
+        if field.has_default() and type(value) is not type(field.get_default()):
+            raise ValueError(f"{field.name} has the wrong shape")
+    elif isinstance(value, float) and not math.isfinite(value):
+        raise ValueError(f"{field.name} is not a number")
+    elif field.choices and value not in (choice for choice, _ in field.flatchoices):
+        raise ValueError(f"{field.name} has an unknown value")

@@ -1,7 +1,7 @@
 """Taking one person's codes and file names out of the text that others' rows hold."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 from django.apps import apps
@@ -55,6 +55,14 @@ def file_names(study: Study) -> set[str]:
         for model in (StoredFile, Recording, KeptRatings)
         for name in rows_of(model, study).values_list("name", flat=True)
     }
+
+
+def naming(study: Study, codes: Collection[str], texts: Mapping[int, str]) -> set[int]:
+    """The keys of the texts in which one of the codes stands."""
+    clear = unmistakable(study, codes)
+    others = study.participants.exclude(code__in=codes).values_list("code", flat=True)
+    words = _Words(list(clear), set(codes) - clear, list(others))
+    return {key for key, text in texts.items() if words.blanked(text) != text}
 
 
 def scrub(study: Study, codes: Collection[str], names: Collection[str] = ()) -> None:

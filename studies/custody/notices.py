@@ -3,7 +3,7 @@
 from collections import defaultdict
 from datetime import timedelta
 
-from django.db.models import F, QuerySet
+from django.db.models import F, Q, QuerySet
 from django.db.models.functions import Now
 
 from studies.access import mail
@@ -11,17 +11,18 @@ from studies.access.models import User
 from studies.custody.models import Notice
 from studies.jobs.models import Job, State
 
-LONG = timedelta(minutes=1)  # from being queued: whoever waited that long has looked away
+LONG = timedelta(minutes=1)  # whoever waited that long has looked away
 _NEWS_FOR = timedelta(days=2)
 _ENDINGS = (State.DONE, State.FAILED, State.ERRORED)
 
 
 def tell_of_ended_jobs() -> None:
     """A step of the sweeper. The notice is saved first, so no mail goes out twice."""
+    waited = Q(attempt=1, ended_at__gte=F("created_at") + LONG)
     ended = Job.objects.filter(
+        waited | Q(ended_at__gte=F("started_at") + LONG),
         state__in=_ENDINGS,
         ended_at__gt=Now() - _NEWS_FOR,
-        ended_at__gte=F("created_at") + LONG,
         created_by__is_active=True,
         study__memberships__user=F("created_by"),
     ).exclude(notice__attempt=F("attempt"))

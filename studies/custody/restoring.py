@@ -41,7 +41,7 @@ def restore(attempt: Attempt, source: Path) -> None:
         if source.is_file():
             unpacked = sum(map(bundle.size, bundle.manifest.checksums))
             limits.check_unpacked_size(source.name, source.stat().st_size, unpacked)
-        loader = Loader(bundle, attempt.scratch, keep_ids=False)
+        loader = Loader(bundle, attempt.scratch, as_it_was=False)
         loader.unpack(tables, attempt.part(0, 0.9))
     attempt.advance(0.9, "Restoring the study")
     summary = f"Restored the archive of {bundle.manifest.written_at:%d %B %Y}."

@@ -29,7 +29,6 @@ def check_contents(study: Study) -> None:
             _require(len(open_array(channel.array.path)) == channel.samples)
     for annotation in Annotation.objects.of(study).iterator(200):
         with _checking(annotation):
-            _require(annotation.trace or annotation.value is not None)
             annotation.rating()
     for run in study.runs.select_related("job").iterator(20):
         with _checking(run):

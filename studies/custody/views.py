@@ -44,7 +44,7 @@ def withdraw(request: Request, slug: str, participant_id: int) -> HttpResponse:
         with refusals_shown(request, form):
             withdrawing.withdraw(participant, request.user, as_editor)
             # Without the code, since a message can be kept in the session.
-            messages.success(request, "The participant has been erased from this lab.")
+            messages.success(request, "The participant has been erased from this study.")
             return redirect("catalog:participants" if as_editor else "custody:overview", slug)
     context = {
         "participant": participant,

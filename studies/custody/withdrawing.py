@@ -1,5 +1,6 @@
 """Erasing one person from a study, with everything that was made from their data."""
 
+import json
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -85,6 +86,10 @@ class Reach:
                 found.add(pk)
             if state in (State.RUNNING, State.DONE) and self.codes.intersection(chosen):
                 found.add(pk)
+        if self.counts:  # with an empty visit they were not read, but may be named as skipped
+            rest = self.study.runs.exclude(pk__in=found).values_list("pk", "brief", "summary_data")
+            texts = {pk: json.dumps(said, ensure_ascii=False) for pk, *said in rest}
+            found |= mentions.naming(self.study, self.codes, texts)
         newest = found
         while newest:
             derived = Run.objects.filter(source__in=newest).values_list("pk", flat=True)

@@ -77,6 +77,8 @@ def _form_team(run: Run, data: Study, attempt: Attempt) -> JobTeam | None:
 
 
 def _evaluate(run: Run, data: Study, attempt: Attempt, result: Path, model: Path) -> None:
+    if run.source and run.source.result is None:
+        raise InputError(f"Run {run.source.number} has no results. Run it again first.")
     earlier = run.source.loaded if run.source else None
     team = _form_team(run, data, attempt)
     found = running.run(data, run.spec, attempt.workspace, earlier, team)

@@ -32,7 +32,7 @@ def test_each_end_of_a_long_job_is_told_once(cast, settings, mailoutbox):
     assert "New" in cast.editor.get("/notices/").text
     assert "ended" not in count(cast.editor)
 
-    long.update(state="done", attempt=2)
+    long.update(state="done", attempt=2, started_at=timezone.now() - timedelta(minutes=2))
     tell_of_ended_jobs()
     assert len(mailoutbox) == 2
     assert "1 job ended" in count(cast.editor)

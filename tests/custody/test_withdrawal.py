@@ -131,6 +131,17 @@ def test_it_follows_a_model_into_other_studies_and_spares_runs_without_them(cast
     assert not elsewhere.files.filter(name__startswith="run-").exists()
 
 
+def test_a_result_that_only_says_it_skipped_them_goes_too(cast):
+    trained = quick_run(cast.study)
+    person = cast.study.participants.create(code=CODE)
+    person.visits.create(name="1")
+    applied = start_application(trained, cast.study, None)
+    work()
+    assert CODE in cast.study.runs.get(pk=applied.pk).brief["skipped"]
+    withdraw(person, None)
+    assert list(cast.study.runs.exclude(result=None)) == [trained]
+
+
 def test_jobs_that_hold_them_stop_and_leave_nothing(committed):
     study = examples.populate(committed.study)
     run = start_run(study, None, RunSpec("features", "valence"))
@@ -144,12 +155,14 @@ def test_jobs_that_hold_them_stop_and_leave_nothing(committed):
         assert not attempt.scratch.exists()
         with pytest.raises(Superseded):
             attempt.log("A last word")
+        with pytest.raises(FileNotFoundError):
+            attempt.workspace.cache.arrays(("late", 1), lambda: {"theirs": np.ones(3)})
+    assert not any(cache_folder(study.pk).iterdir())
     assert list(study.jobs.order_by("pk").values_list("state", flat=True)) == [
         "cancelled",
         "queued",
     ]
     # As a page that was being drawn just then might.
-    cache_folder(study.pk).mkdir(exist_ok=True)
     (late := cache_folder(study.pk) / "late.npz").touch()
     Erasure.objects.update(created_at=timezone.now() - erasing.SETTLES_IN)
     erasing.finish_erasures()

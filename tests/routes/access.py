@@ -1,8 +1,8 @@
 from studies.access import invitations
-from studies.access.models import Membership, Role, User
+from studies.access.models import Membership, Role
 from studies.access.passwords import reset_path
 from tests.cast import make_user
-from tests.routes import ANYONE, OWNER, SIGNED_IN, VIEWER
+from tests.routes import ADMIN, ANYONE, OWNER, SIGNED_IN, VIEWER
 
 ROUTES = {
     "access:studies": {"GET": SIGNED_IN},
@@ -13,7 +13,7 @@ ROUTES = {
     "access:forgot": {"GET": ANYONE, "POST": ANYONE},
     "access:reset": {"GET": ANYONE, "POST": ANYONE},
     "access:people": {"GET": SIGNED_IN},
-    "access:account": {"GET": OWNER, "POST": OWNER},  # whom the example makes an administrator
+    "access:account": {"GET": ADMIN, "POST": ADMIN},
     "access:new_study": {"GET": SIGNED_IN, "POST": SIGNED_IN},
     "access:settings": {"GET": OWNER, "POST": OWNER},
     "access:members": {"GET": VIEWER, "POST": OWNER},
@@ -39,9 +39,6 @@ def membership_id(study):
 
 
 def account_id(study):
-    User.objects.filter(memberships__study=study, memberships__role=Role.OWNER).update(
-        is_admin=True
-    )
     return Membership.objects.get(pk=membership_id(study)).user_id
 
 
