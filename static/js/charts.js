@@ -8,8 +8,7 @@ function offerNew() {
   for (const found of document.querySelectorAll(":is(.chart, .player .lanes, .block table):not([data-offered])")) {
     found.dataset.offered = "";
     if (found.matches("table")) offerTable(found);
-    else if (found.matches(".chart")) offerChart(found, found.getAttribute("aria-label"));
-    else offerChart(found, document.querySelector("h1").textContent.trim(), found.parentElement);
+    else offerChart(found, found.getAttribute("aria-label") ?? document.querySelector("h1").textContent.trim());
   }
 }
 

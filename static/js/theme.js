@@ -10,25 +10,27 @@ export function onThemeChange(redraw) {
   darkMode.addEventListener("change", redraw);
 }
 
-export function colour(token) {
+// `scheme` is "light" or "dark"; without it, the page's own.
+export function colour(token, scheme = "") {
   const [name, opacity = 1] = token.slice(1).split("/");
-  if (!resolved.has(name)) {
+  const key = `${name} ${scheme}`;
+  if (!resolved.has(key)) {
     const probe = document.body.appendChild(document.createElement("i"));
-    probe.style.color = `var(--${name})`;
+    Object.assign(probe.style, { colorScheme: scheme, color: `var(--${name})` });
     pixel.fillStyle = getComputedStyle(probe).color;
     probe.remove();
     pixel.fillRect(0, 0, 1, 1);
-    resolved.set(name, pixel.getImageData(0, 0, 1, 1).data.slice(0, 3).join(","));
+    resolved.set(key, pixel.getImageData(0, 0, 1, 1).data.slice(0, 3).join(","));
   }
-  return `rgba(${resolved.get(name)},${opacity})`;
+  return `rgba(${resolved.get(key)},${opacity})`;
 }
 
-function painted(value, key = "") {
+function painted(value, scheme, key = "") {
   const isColour = /color/.test(key);
-  if (typeof value === "string") return isColour && value[0] === "@" ? colour(value) : value;
-  if (Array.isArray(value)) return value.map((item) => painted(item, key));
+  if (typeof value === "string") return isColour && value[0] === "@" ? colour(value, scheme) : value;
+  if (Array.isArray(value)) return value.map((item) => painted(item, scheme, key));
   if (value === null || typeof value !== "object") return value;
-  return Object.fromEntries(Object.entries(value).map(([k, item]) => [k, painted(item, k)]));
+  return Object.fromEntries(Object.entries(value).map(([k, item]) => [k, painted(item, scheme, k)]));
 }
 
 function template() {
@@ -51,7 +53,12 @@ function template() {
 
 const CONFIG = { displayModeBar: false, showSendToCloud: false, responsive: true, showTips: false };
 
+export function dressed(figure, scheme) {
+  return painted({ data: figure.data, layout: { template: template(), ...figure.layout } }, scheme);
+}
+
 export function draw(element, figure, config = {}) {
-  const { data, layout } = painted({ data: figure.data, layout: { template: template(), ...figure.layout } });
+  element.figure = figure; // for downloads
+  const { data, layout } = dressed(figure);
   return Plotly.react(element, data, layout, { ...CONFIG, ...config });
 }

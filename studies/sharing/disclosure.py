@@ -1,5 +1,6 @@
 """What someone outside the study is given of a run. Guests' pages and the report draw only this."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -9,11 +10,8 @@ from django.db.models import QuerySet
 
 from processing.evaluation.summary import Summary
 from processing.findings import Block, Section
-from processing.methods import describe
 from studies.access.models import Study
-from studies.pages.settings_form import field_schemas
 from studies.review.scores import person_blocks, score_blocks
-from studies.runs.describing import setting_texts
 from studies.runs.models import Run
 from studies.runs.results import outputs, run_sections
 from studies.screening.selection import SMALLEST_SHARED_GROUP, Reader
@@ -39,8 +37,14 @@ class Disclosure:
     def allows_group_of(self, people: int) -> bool:
         return self.individuals or self.small_groups or people >= SMALLEST_SHARED_GROUP
 
-    def reader(self, media: bool = False) -> Reader:
-        return Reader(individuals=self.individuals, media=media)
+    def reader(self, media: bool = False, run_ids: Collection[int] = ()) -> Reader:
+        """For video pages, which draw predictions from `run_ids` alone."""
+        return Reader(
+            individuals=self.individuals,
+            media=media,
+            small_groups=self.small_groups,
+            run_ids=run_ids,
+        )
 
     def allowed(self, blocks: list[Block]) -> list[Block]:
         return [block for block in blocks if self.individuals or not block.individual]
@@ -113,15 +117,6 @@ class DisclosedRun:
             if person.participant == code
         ]
         return scores + [each for each in run_sections(self.run) if each.participant == code]
-
-    @property
-    def settings(self) -> dict[str, str]:
-        texts = setting_texts(self.run)
-        for name, schema in field_schemas(describe(self.run.method).settings).items():
-            codes = schema.get("options") == "participants" and self.run.settings.get(name)
-            if codes and not self.disclosure.individuals:
-                texts[schema["title"]] = f"{len(codes)} chosen"
-        return texts
 
 
 def smallest_part(summary: Summary) -> int:

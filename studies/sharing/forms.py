@@ -21,7 +21,7 @@ _SMALL_GROUPS_HELP = "A mean of very few people can give one of them away."
 _INDIVIDUALS = "Single participants"
 
 
-class RunsField(forms.ModelMultipleChoiceField):  # type: ignore[type-arg]
+class RunsField(forms.ModelMultipleChoiceField):
     widget = forms.CheckboxSelectMultiple
 
     def offer(self, study: Study) -> None:
@@ -31,7 +31,7 @@ class RunsField(forms.ModelMultipleChoiceField):  # type: ignore[type-arg]
         return f"{obj} ({obj.protocol_label.lower()}, {obj.brief['participants']} people)"
 
 
-class LinkForm(forms.ModelForm):  # type: ignore[type-arg]
+class LinkForm(forms.ModelForm):
     runs = RunsField(None, required=False)
     last_day = forms.DateField(
         label="Works until the end of", widget=forms.DateInput({"type": "date"}, "%Y-%m-%d")

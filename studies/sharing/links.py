@@ -73,14 +73,12 @@ def _refuse_revoked(link: ShareLink) -> None:
         raise InputError("A revoked link cannot be used again. Make a new one.")
 
 
-def affected_links(study: Study, participant: Participant | None) -> QuerySet[ShareLink]:
+def affected_links(study: Study, participant: Participant) -> QuerySet[ShareLink]:
     """The links that show this person's data, with expired ones, which could be extended.
 
-    None stands for someone in another study, whose model any run here may have applied.
+    They may be of another study, if a run here applied a model that was trained on them.
     """
     links = study.share_links.filter(revoked_at=None, suspended_at=None)
-    if participant is None:
-        return links.exclude(runs=None)
     runs = study.runs.filter(
         Q(inputs__participant=participant) | Q(source__inputs__participant=participant)
     )
@@ -90,7 +88,7 @@ def affected_links(study: Study, participant: Participant | None) -> QuerySet[Sh
     )
 
 
-def suspend_links(study: Study, participant: Participant | None) -> list[ShareLink]:
+def suspend_links(study: Study, participant: Participant) -> list[ShareLink]:
     """Shuts the affected links until an owner reopens them. Call it before erasing anything."""
     links = list(affected_links(study, participant))
     for link in links:

@@ -74,7 +74,7 @@ class LinkEvent(models.Model):
 
     class Kind(models.TextChoices):
         OPENED = "opened"
-        WRONG_PASSWORD = "wrong password"
+        WRONG_PASSWORD = "wrong password", "Wrong password"
 
     STUDY_PATH = "link__study"
     link = models.ForeignKey(ShareLink, models.CASCADE, related_name="events")

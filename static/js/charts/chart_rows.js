@@ -56,7 +56,8 @@ export function chartRows({ data, layout }) {
     const own = trace.type === "heatmap" ? cellRows(trace) : pointRows(trace, bandOf(trace, place, data));
     // Among lanes, a heat map's rows are series like any other.
     const inLane = (row) => ("z" in row && trace.yaxis ? { series: row.y, x: row.x, y: row.z } : row);
-    return own.map((row) => ({ lane: laneTitle(trace.yaxis), series: trace.name, ...inLane(row) }));
+    const series = trace.name || (data.length > 1 ? `Series ${place + 1}` : null);
+    return own.map((row) => ({ lane: laneTitle(trace.yaxis), series, ...inLane(row) }));
   });
   const title = (part, otherwise) => part?.title?.text || otherwise;
   const unnamed = (key) => (rows.some((row) => typeof row[key] === "string") ? "Category" : "Value");

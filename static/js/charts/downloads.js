@@ -1,4 +1,5 @@
 // The small menu on every chart and table. Files are made from what the page already holds.
+import { dressed } from "../theme.js";
 import { chartRows } from "./chart_rows.js";
 import { csv, latex } from "./table_text.js";
 
@@ -15,7 +16,7 @@ function save(title, extension, content) {
 }
 
 // `formats` maps a button's label to its file's extension and the function that makes the file.
-function addMenu(before, title, formats) {
+function addMenu(subject, title, formats) {
   const menu = Object.assign(document.createElement("details"), { className: "menu downloads" });
   menu.innerHTML = `<summary class="button quiet small muted" title="Download">${ARROW}</summary><div></div>`;
   menu.firstChild.setAttribute("aria-label", `Download ${title}`);
@@ -28,29 +29,33 @@ function addMenu(before, title, formats) {
     };
     menu.lastChild.append(button);
   }
-  const caption = before.closest(".block")?.querySelector("figcaption");
-  if (caption) {
-    menu.style.cssText = "float: right; margin: -5px -8px 0 4px";
+  const caption = subject.closest("figure")?.querySelector("figcaption");
+  const row = subject.closest(".player")?.querySelector(".transport") ?? (caption?.matches(".row") && caption);
+  if (row) {
+    row.append(menu);
+    menu.classList.add("push");
+  } else if (caption) {
     caption.prepend(menu);
+    menu.style.cssText = "float: right; margin: -5px -8px 0 4px";
   } else {
+    subject.before(menu);
     menu.style.cssText = "width: fit-content; margin: 0 0 -6px auto";
-    before.before(menu);
   }
 }
 
+// Light, as paper is, whatever the page's theme.
 async function image(plot, format) {
-  const size = { width: Math.max(plot.clientWidth, NARROWEST_IMAGE), height: plot.layout.height };
+  const size = { width: Math.max(plot.clientWidth, NARROWEST_IMAGE), height: plot.figure.layout.height };
   const scale = format === "png" ? PRINT_SCALE : 1;
-  const data = await Plotly.toImage(plot, { format, scale, imageDataOnly: true, ...size });
+  const data = await Plotly.toImage(dressed(plot.figure, "light"), { format, scale, imageDataOnly: true, ...size });
   return format === "svg" ? data : Uint8Array.from(atob(data), (byte) => byte.charCodeAt(0));
 }
 
-// `plot` is Plotly's element, and `place` the one above which the menu goes.
-export function offerChart(plot, title, place = plot) {
-  addMenu(place, title, {
+export function offerChart(plot, title) {
+  addMenu(plot, title, {
     "Figure as SVG": ["svg", () => image(plot, "svg")],
     "Figure as PNG": ["png", () => image(plot, "png")],
-    "Data as CSV": ["csv", () => csv(chartRows(plot))],
+    "Data as CSV": ["csv", () => csv(chartRows(plot.figure))],
   });
 }
 

@@ -28,17 +28,18 @@ const latexNumber = (text) => latexText(text.replace(/^-/, "−"));
 export function latex({ caption, headings, numeric, rows }) {
   const line = (cells) => `    ${cells.join(" & ")} \\\\`;
   return [
-    "% Needs \\usepackage{booktabs}",
+    "% Needs \\usepackage{booktabs, graphicx}",
     "\\begin{table}",
     "  \\centering",
     `  \\caption{${latexText(caption)}}`,
+    "  \\resizebox{\\ifdim\\width>\\linewidth\\linewidth\\else\\width\\fi}{!}{% shrinks only a table that is too wide",
     `  \\begin{tabular}{${numeric.map((right) => (right ? "r" : "l")).join("")}}`,
     "    \\toprule",
     line(headings.map(latexText)),
     "    \\midrule",
     ...rows.map((row) => line(row.map((cell, column) => (numeric[column] ? latexNumber : latexText)(cell)))),
     "    \\bottomrule",
-    "  \\end{tabular}",
+    "  \\end{tabular}}",
     "\\end{table}",
     "",
   ].join("\n");

@@ -16,10 +16,10 @@ from studies.catalog.models import Stimulus
 from studies.runs.inputs import stale_reasons
 from studies.runs.models import Run
 from studies.screening.content import video_content
-from studies.screening.selection import NO_RUN, Selection
+from studies.screening.selection import Selection
 from studies.sharing.disclosure import DisclosedRun, Disclosure
 from studies.sharing.report.methods_text import methods_text
-from studies.sharing.videos import moments_table
+from studies.sharing.report.moments import moments_table
 
 _STYLES = ("lab.css", "css/screening.css", "css/sharing.css")
 _ENTRY_MODULES = ("js/page.js", "js/charts.js")
@@ -39,7 +39,7 @@ def report_html(
         for is_stale in [shown.run in stale]
     ]
     videos = [
-        video_content(stimulus, Selection(run=NO_RUN), disclosure.reader(), lambda *_: "")
+        video_content(stimulus, Selection(), disclosure.reader(), lambda *_: "")
         for stimulus in stimuli
     ]
     context = {

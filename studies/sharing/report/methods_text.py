@@ -8,6 +8,7 @@ from django.db.models import Max, Min
 
 from processing.evaluation.metrics import METRICS
 from processing.evaluation.protocols import Protocol
+from processing.evaluation.settings import RunSettings
 from processing.evaluation.summary import PREDICTORS, Summary
 from processing.evaluation.targets import Target
 from processing.kinds import Kind
@@ -15,6 +16,7 @@ from processing.methods import describe
 from processing.methods.corrnet.settings import InstanceSettings
 from studies.catalog.models import Participant, Trial
 from studies.recordings.models import Channel, Edit
+from studies.runs.describing import setting_texts
 from studies.runs.models import Run
 from studies.sharing.disclosure import DisclosedRun
 from studies.sharing.report.filters_text import CLEANING, INSTANCE_FILTERS, UNFILTERED
@@ -51,17 +53,12 @@ class MethodsText:
 
 def methods_text(shown: DisclosedRun, stale: bool) -> MethodsText:
     run, method = shown.run, describe(shown.run.method)
-    following = f", following {method.paper}" if method.paper else ""
     versions = (f"{_SOFTWARE_NAMES.get(name, name)} {v}" for name, v in run.versions.items())
     sentences: dict[str, Iterable[str]] = {
         "Participants and exclusions": _participants(run, shown.disclosure.individuals, stale),
         "Signals and filters": _signals(run),
         "Windows and labels": _windows(run),
-        "Model": [
-            f"The method was “{method.title}”{following}.",
-            method.summary,
-            *run.summary.notes,
-        ],
+        "Model": _model(run),
         "Protocol": _protocol(run),
         "Baselines and statistics": _statistics(run.summary),
         "Software": [f"The run had seed {run.settings['seed']}. Installed: {_listed(versions)}."],
@@ -135,6 +132,7 @@ def _signals(run: Run) -> Iterator[str]:
     for kind, *ends in spans:
         rates[kind] = [" to ".join(dict.fromkeys(f"{end:.4g}" for end in ends)) + " Hz"]
     reads_samples = issubclass(describe(run.method).settings, InstanceSettings)
+    yield f"The method was given {_counted(len(run.summary.channels), 'channel')}."
     if reads_samples:
         yield f"Signals were resampled to {run.settings['rate_hz']:g} Hz."
     for kind, count in _kinds(run).items():
@@ -144,8 +142,8 @@ def _signals(run: Run) -> Iterator[str]:
     if reads_samples:
         yield "Each signal was then scaled to 0–1 within each trial."
     yield (
-        "Filters were zero-phase, and Butterworth unless stated; a cut-off that the sampling "
-        "rate could not hold was left out."
+        "Fast recordings were first brought to a working rate. Filters were zero-phase, and "
+        "Butterworth unless stated; a cut-off that the rate could not hold was left out."
     )
 
 
@@ -182,6 +180,22 @@ def _target(summary: Summary) -> str:
     )
 
 
+def _model(run: Run) -> Iterator[str]:
+    method = describe(run.method)
+    following = f", following {method.paper}" if method.paper else ""
+    yield f"The method was “{method.title}”{following}. {method.summary}"
+    # The shared settings, among them the chosen participants, are told in the other paragraphs.
+    shared = {method.settings.model_fields[name].title for name in RunSettings.model_fields}
+    own = [
+        f"{title} = {text}"
+        for title, text in setting_texts(run).items()
+        if title not in shared and text != "Not set"
+    ]
+    if own:
+        yield f"Its settings were: {'; '.join(own)}."
+    yield from run.summary.notes
+
+
 def _protocol(run: Run) -> Iterator[str]:
     summary, method = run.summary, describe(run.method)
     strict = summary.twin or summary
@@ -216,8 +230,9 @@ def _protocol(run: Run) -> Iterator[str]:
 def _statistics(summary: Summary) -> Iterator[str]:
     used = [words for name, words in _BASELINES.items() if summary.scores[name]]
     yield f"Baselines used no sensor and were fitted on the same folds: {'; '.join(used)}."
-    for name, why in summary.meaningless.items():
-        yield f"The baseline “{PREDICTORS[name]}” was not scored. {why}"
+    if summary.meaningless:
+        yield f"Not scored: {_listed(f'“{PREDICTORS[name]}”' for name in summary.meaningless)}."
+        yield from dict.fromkeys(summary.meaningless.values())
     metrics = _listed(METRICS[name].label for name in summary.intervals["model"])
     yield (
         f"{metrics} were computed for each participant and averaged, with 95% Student's t "

@@ -10,13 +10,13 @@ from processing.errors import InputError
 from studies.catalog.views.stimuli import media_response
 from studies.runs.inputs import stale_reasons
 from studies.runs.models import Run
+from studies.screening.content import video_content
 from studies.screening.gallery import gallery_content
 from studies.screening.selection import Selection
 from studies.sharing import admission
 from studies.sharing.admission import Guest, guest_view
 from studies.sharing.disclosure import DisclosedRun
 from studies.sharing.report.methods_text import methods_text
-from studies.sharing.videos import disclosed_video
 
 
 def _page(request: HttpRequest, guest: Guest, name: str, **context: Any) -> HttpResponse:
@@ -80,9 +80,9 @@ def shared_person(
 @guest_view()
 def shared_video(request: HttpRequest, guest: Guest, shared_stimulus: int) -> HttpResponse:
     stimulus = get_object_or_404(guest.link.stimuli, pk=shared_stimulus)
-    reader = guest.disclosure.reader(guest.link.with_media)
-    asked = Selection.from_query(request.GET)
-    content = disclosed_video(stimulus, asked, reader, guest.runs, guest.media_url)
+    run_ids = [shown.run.pk for shown in guest.runs if not shown.withheld]
+    reader = guest.disclosure.reader(guest.link.with_media, run_ids)
+    content = video_content(stimulus, Selection.from_query(request.GET), reader, guest.media_url)
     stale = content.analysis.has_prediction and _is_stale(guest, content.cohort.run)
     return _page(request, guest, "video", stimulus=stimulus, content=content, stale=stale)
 

@@ -50,7 +50,7 @@ def overview(request: Request, slug: str) -> HttpResponse:
 @never_cache
 def new_link(request: Request, slug: str) -> HttpResponse:
     form = LinkForm(posted(request), ShareLink(study=authorise(request, slug, Role.OWNER)))
-    form.initial |= {"runs": asked_ids(request, "run"), "stimuli": asked_ids(request, "stimulus")}
+    form.initial.update(runs=asked_ids(request, "run"), stimuli=asked_ids(request, "stimulus"))
     if not form.is_valid():
         return render(request, "sharing/link_form.html", {"form": form})
     guest = Guest(form.instance, links.make_link(form, request.user))

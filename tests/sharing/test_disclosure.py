@@ -1,0 +1,138 @@
+"""No method's results name or single out a person, unless that was chosen."""
+
+import functools
+import re
+
+import pytest
+from django.test import Client
+
+from processing.evaluation.statistics import Estimate, PairedTest
+from processing.findings import Chart
+from processing.methods import describe
+from processing.simulation import simulate_study
+from studies.runs.models import Run
+from studies.sharing.disclosure import DisclosedRun, Disclosure, smallest_part
+from studies.sharing.report.document import report_html
+from tests import examples
+from tests.processing.methods.registry import every_method, quick_spec
+from tests.sharing.links import CODE, make_link, with_distinctive_codes
+
+
+@functools.cache
+def five_people():
+    simulated = simulate_study(5, 8, 30, ("ecg", "ppg", "eda"), baseline_s=20, filler_s=60)
+    return with_distinctive_codes(simulated)
+
+
+def page(link, path=""):
+    response = Client().get(link.url + path)
+    assert response.status_code == 200
+    return response.text
+
+
+def leave_out(study, count=1):
+    for person in study.participants.all()[:count]:
+        person.excluded_reason = f"{person.code} fell asleep"
+        person.save()
+
+
+@every_method
+def test_no_method_gives_a_guest_or_a_report_anyone(cast, settings, name):
+    settings.VALAB_LEASE_S = 3600  # a heartbeat would wait on this test's own transaction
+    study = examples.populate(cast.study, five_people())
+    spec = quick_spec(name, participants=five_people().participants, keep_model=False)
+    protocol = "as-published" if describe(name).paper else ""  # this brings a strict twin too
+    further = ["arousal-2"] if name == "context" else []
+    run = examples.finished_run(
+        study, spec.target, name, protocol, **spec.settings, more_targets=further
+    )
+    assert run.summary_data, run.job.message
+    leave_out(study)  # the reason, and why the run is stale, both name a person
+
+    # Small groups are let in so that every one of the method's findings is put to the test.
+    disclosure = Disclosure(small_groups=True)
+    link = make_link(study, [run], study.stimuli.all(), with_small_groups=True)
+    texts = [page(link), page(link, "runs/1/"), report_html(study, [run], [], disclosure)]
+    assert all(CODE not in text and "Stale" in text for text in texts)
+
+    shown = DisclosedRun(run, disclosure)
+    assert shown.sections
+    for block in (block for each in (*shown.scores, *shown.sections) for block in each.blocks):
+        for series in block.series if isinstance(block, Chart) else ():
+            assert (series.moments, series.labels) == (None, None), block.title
+            assert series.mark not in ("points", "box"), block.title  # these draw observations
+
+    link = make_link(study, [run], with_individuals=True)
+    assert all(CODE in page(link, path) for path in ("runs/1/", "runs/1/1/"))
+
+
+@pytest.fixture
+def study(cast):
+    return examples.populate(cast.study, with_distinctive_codes(simulate_study(6, 3, 20, ("eda",))))
+
+
+def test_run_of_four_people_is_withheld_until_small_groups_are_added(cast, study):
+    leave_out(study, 2)
+    run = examples.finished_run(study)
+    score = run.headline.split()[-1]
+    strict, lenient = (make_link(study, [run], with_small_groups=on) for on in (False, True))
+    for path in ("", "runs/1/"):
+        assert "fewer than five" in page(strict, path)
+        assert score not in page(strict, path)
+        assert score in page(lenient, path)
+    refused = cast.viewer.post("/s/films/share/report/", {"runs": run.pk})
+    assert "fewer than five" in refused.text
+    assert "Content-Disposition" not in refused
+
+
+def test_class_or_signal_of_few_people_withholds_the_breakdowns(study):
+    run = examples.finished_run(study, "valence-2", selection="forward", max_features=2)
+    link, summary = make_link(study, [run]), run.summary
+    assert smallest_part(summary) == 6
+    assert all(title in page(link, "runs/1/") for title in ("Confusion matrix", "Chosen features"))
+
+    few = PairedTest(gain=Estimate(mean=0), p_value=None, participants=2, wins=0, share_won=0)
+    assert smallest_part(summary.model_copy(update={"tests": {"EEG": {"accuracy": few}}})) == 2
+
+    for person in run.summary_data["per_participant"][:2]:
+        person["confusion"][0] = [0, 0]
+    run.save()
+    text = page(link, "runs/1/")
+    assert "Against the sensor-free baselines" in text
+    assert not any(title in text for title in ("Confusion matrix", "Chosen features"))
+
+
+def test_run_that_lost_a_participant_is_withheld_from_everyone(study):
+    run = examples.finished_run(study)
+    link = make_link(study, [run], with_individuals=True)
+    run.inputs.filter(pk=run.inputs.first().pk).update(participant=None)
+    assert CODE not in page(link, "runs/1/")
+    run.inputs.all().delete()
+    Run.objects.update(result=None, summary_data=None, brief={})  # as a withdrawal leaves it
+    assert all("has left the study" in page(link, path) for path in ("", "runs/1/"))
+
+
+def test_video_page_gives_groups_and_shared_runs_only(study):
+    shared, private = (examples.finished_run(study, target) for target in ("valence", "arousal"))
+    stimulus = examples.trial(study).stimulus
+    study.stimuli.update(playable=examples.stored_file(study), form="video")
+    person = study.participants.first().code
+    asking = f"videos/{stimulus.pk}/?traces=on&heat=valence&person={person}&run={private.pk}"
+
+    text = page(make_link(study, [shared], [stimulus]), asking)
+    assert "Mean (6)" in text
+    assert str(shared) in text
+    assert not any(secret in text for secret in (CODE, str(private), "<video", "heatmap"))
+    assert "Predicted" not in page(make_link(study, [], [stimulus]), asking)
+
+    link = make_link(study, [shared], [stimulus], with_individuals=True, with_media=True)
+    text = page(link, asking)
+    assert CODE in text
+    assert "<video" in text
+    for each in (text, page(link), page(link, "runs/1/"), page(link, "runs/1/1/")):
+        addresses = re.findall(r'"(/\w[^"]*)"', each)
+        assert [a for a in addresses if not a.startswith((link.url, "/static/"))] == []
+
+    leave_out(study, 2)
+    assert "Mean (" not in page(make_link(study, [], [stimulus]), asking)
+    assert "Mean (4)" in page(make_link(study, [], [stimulus], with_small_groups=True), asking)

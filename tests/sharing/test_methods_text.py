@@ -1,0 +1,81 @@
+import re
+
+import pytest
+
+from processing.cleaning import filters
+from processing.features.clean import clean
+from processing.kinds import Kind
+from processing.methods.corrnet.instances import _filtered
+from processing.methods.corrnet.modalities import Stream
+from processing.simulation import simulate_study
+from studies.catalog.models import Trial
+from studies.sharing.disclosure import DisclosedRun, Disclosure
+from studies.sharing.report.filters_text import CLEANING, INSTANCE_FILTERS
+from studies.sharing.report.methods_text import methods_text
+from tests import examples
+
+
+def written(run, stale=False, **disclosure):
+    shown = DisclosedRun(run, Disclosure(**disclosure))
+    return " ".join(methods_text(shown, stale).paragraphs.values())
+
+
+def stated_hz(text):
+    bands = re.findall(r"([\d.]+)(?: (?:to|and) ([\d.]+))? Hz", text)
+    return {float(edge) for band in bands for edge in band if edge}
+
+
+def test_stated_cut_offs_are_those_of_the_filters_that_run(monkeypatch):
+    designed, design = set(), filters.iirfilter
+
+    def watched(order, edges, **options):
+        designed.update(float(f"{edge:.3g}") for edge in edges.flat)
+        return design(order, edges, **options)
+
+    monkeypatch.setattr(filters, "iirfilter", watched)
+    assert set(Kind) - set(CLEANING) == {Kind.TRIGGER, Kind.OTHER}
+    signals = simulate_study(1, 1, 30, list(CLEANING)).visits[0].signals
+    for kind, text in CLEANING.items():
+        signal = next(signal for signal in signals if signal.kind is kind)
+        designed.clear()
+        clean(signal, signals)
+        assert stated_hz(text) <= designed, kind
+        designed.clear()
+        _filtered(signal, Stream(kind))
+        assert stated_hz(INSTANCE_FILTERS.get(kind, "")) == designed, kind
+
+
+def test_text_follows_the_run(cast):
+    study = examples.populate(cast.study, participants=5)
+    study.participants.filter(pk=study.participants.last().pk).update(excluded_reason="Asleep")
+    Trial.objects.filter(pk=examples.trial(study).pk).update(excluded_reason="Fire alarm")
+    settings = {"window_s": 4, "step_s": 1, "lag_s": 1.5, "groups": 2, "seed": 7}
+    run = examples.finished_run(study, "valence-2", balance="undersample", **settings)
+    text = written(run)
+    for phrase in (
+        "read 4 participants, and scored 4",
+        "Excluded: 1 participant and 1 trial.",
+        "was low-passed at 1 Hz",
+        "windows of 4 s, one every 1 s",
+        f"{run.summary.windows} windows were scored",
+        "rated from 1 to 9, in the classes low; high (cut at 5)",
+        "a lag of 1.5 s",
+        "undersampled",
+        "Model = Linear",
+        "in 2 random groups",
+        "each moment of each clip",
+        "seed 7",
+        f"NumPy {run.versions['numpy']}",
+    ):
+        assert phrase in text
+    assert re.findall(".{20}(?:Asleep| ECG|simulated|today's)", text) == []
+    assert "(trial): Fire alarm." in written(run, individuals=True)
+    assert "today's" in written(run, stale=True)
+
+
+@pytest.mark.parametrize(
+    ("protocol", "phrase"),
+    [("personal", "their own models"), ("unseen-people-and-clips", "Not scored: “Clip” and")],
+)
+def test_text_follows_the_protocol(cast, protocol, phrase):
+    assert phrase in written(examples.finished_run(cast.study, protocol=protocol))
