@@ -9,28 +9,59 @@ x-valab: &valab
     VALAB_DATABASE_URL: postgres://valab@postgres/valab
     PGPASSWORD: ${POSTGRES_PASSWORD:?Set POSTGRES_PASSWORD in .env}
     VALAB_BROKER_URL: redis://redis:6379/0
-    VALAB_URL: ${VALAB_URL:-}
+    # These are passed on only if .env or the shell sets them.
+    VALAB_URL:
+    VALAB_SECRET_KEY:
+    VALAB_EMAIL_URL:
+    VALAB_EMAIL_FROM:
+    VALAB_STORAGE_URL:
+    VALAB_STORAGE_ACCESS_KEY:
+    VALAB_STORAGE_SECRET_KEY:
+    VALAB_STORAGE_REGION:
+    VALAB_JOB_THREADS:
+    VALAB_SPREAD_S:
+    VALAB_CACHE_GB:
+    VALAB_LEASE_S:
   volumes:
     - data:/data
   depends_on:
     postgres: { condition: service_healthy }
     redis: { condition: service_healthy }
 
+x-checks: &checks
+  interval: 30s
+  timeout: 20s
+  start_period: 60s
+
 services:
   web:
     <<: *valab
-    command: [serve, --host, 0.0.0.0]
+    command: [serve, --host, 0.0.0.0, --port, "8000"]
     ports:
       - 127.0.0.1:8000:8000
+    healthcheck:
+      <<: *checks
+      test:
+        - CMD
+        - python
+        - -c
+        - import urllib.request; urllib.request.urlopen("http://127.0.0.1:8000/healthz")
   prepare:
     <<: *valab
     command: [worker, --queue, prepare]
+    healthcheck: &worker-check
+      <<: *checks
+      test: [CMD, valab, health, worker]
   train:
     <<: *valab
     command: [worker, --queue, train]
+    healthcheck: *worker-check
   sweeper:
     <<: *valab
     command: [sweep]
+    healthcheck:
+      <<: *checks
+      test: [CMD, valab, health, sweeper]
 
   postgres:
     image: postgres:17

@@ -24,6 +24,10 @@ VALAB_JOB_THREADS = int(os.environ.get("VALAB_JOB_THREADS", 0))
 VALAB_CACHE_GB = float(os.environ.get("VALAB_CACHE_GB", 20))
 VALAB_SPREAD_S = float(os.environ.get("VALAB_SPREAD_S", 20))
 VALAB_BROKER_URL = os.environ.get("VALAB_BROKER_URL", "")
+VALAB_STORAGE_URL = os.environ.get("VALAB_STORAGE_URL", "").rstrip("/")
+VALAB_STORAGE_ACCESS_KEY = os.environ.get("VALAB_STORAGE_ACCESS_KEY", "")
+VALAB_STORAGE_SECRET_KEY = os.environ.get("VALAB_STORAGE_SECRET_KEY", "")
+VALAB_STORAGE_REGION = os.environ.get("VALAB_STORAGE_REGION", "")
 VALAB_CELERY_APP = "labsite.celery.app"  # by name, so that only senders pay for importing Celery
 
 SECRET_KEY = os.environ.get("VALAB_SECRET_KEY") or generated_secret(VALAB_HOME)
@@ -36,6 +40,8 @@ if VALAB_URL.startswith("https://"):
     SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = True
     SECURE_REDIRECT_EXEMPT = [r"^healthz$"]  # a health check comes from behind the proxy
     SECURE_HSTS_SECONDS = 365 * 24 * 3600
+    # Extending HSTS to subdomains, or to browsers' preload lists, is for the domain's owner.
+    SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 
 INSTALLED_APPS = [
     "labsite",

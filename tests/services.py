@@ -1,10 +1,12 @@
-"""Real PostgreSQL and Redis servers on loopback, started for a test and stopped after it."""
+"""Real PostgreSQL, Redis and S3 servers on loopback, started for a test and stopped after it."""
 
+import json
 import os
 import shutil
 import signal
 import subprocess
 import tempfile
+from contextlib import contextmanager
 from pathlib import Path
 
 import psycopg
@@ -79,15 +81,90 @@ class Postgres(Server):
             return False
 
 
-@pytest.fixture
-def server_lab(tmp_path):
+class Seaweed(Server):
+    """An S3 server with one bucket. `variables` are a lab's settings for it."""
+
+    def __init__(self, folder):
+        from minio import Minio
+        from urllib3 import PoolManager
+
+        super().__init__()
+        self.folder, host, keys = folder, f"127.0.0.1:{self.port}", ("tester", "a/test+secret")
+        pool = PoolManager(retries=False, timeout=30)
+        self.client = Minio(host, *keys, secure=False, http_client=pool)
+        self.variables = {
+            "VALAB_STORAGE_URL": f"http://{host}/files/lab",
+            "VALAB_STORAGE_ACCESS_KEY": keys[0],
+            "VALAB_STORAGE_SECRET_KEY": keys[1],
+        }
+        credentials = [{"accessKey": keys[0], "secretKey": keys[1]}]
+        identity = {"name": "tester", "credentials": credentials, "actions": ["Admin"]}
+        (folder / "keys.json").write_text(json.dumps({"identities": [identity]}))
+
+    def launch(self):
+        ports = set()
+        while len(ports) < 7:
+            ports |= {free_port()} - {self.port}
+        parts = [f"{part}.port" for part in ("master", "volume", "filer")]
+        names = [*parts, *(f"{part}.grpc" for part in (*parts, "s3.port"))]
+        options = dict(zip(names, ports, strict=True)) | {
+            "dir": self.folder,
+            "ip": "127.0.0.1",
+            "ip.bind": "127.0.0.1",
+            "master.telemetry": "false",
+            "master.peers": "none",
+            "master.volumeSizeLimitMB": 256,
+            "volume.max": 30,
+            "volume.minFreeSpace": "10MiB",
+            "filer.localSocket": "filer.sock",
+            "s3": "true",
+            "s3.port": self.port,
+            "s3.port.iceberg": 0,
+            "s3.localSocket": "s3.sock",
+            "s3.config": "keys.json",
+        }
+        command = [program("weed"), "server", *(f"-{k}={v}" for k, v in options.items())]
+        with (self.folder / "log").open("a") as log:
+            # An empty environment, so that it finds nobody's keys or settings.
+            return subprocess.Popen(command, cwd=self.folder, env={}, stdout=log, stderr=log)
+
+    def answers(self):
+        from minio.error import MinioException
+        from urllib3.exceptions import HTTPError
+
+        assert self.process.poll() is None, (self.folder / "log").read_text()
+        try:
+            if not self.client.bucket_exists("files"):
+                self.client.make_bucket("files")
+            return True
+        except (MinioException, HTTPError):
+            return False
+
+    def stop(self):
+        self.process.kill()
+        self.process.wait()
+        self.client = None
+
+    def names(self, folder=""):
+        found = self.client.list_objects("files", f"lab/{folder}", recursive=True)
+        return {each.object_name.removeprefix(f"lab/{folder}") for each in found}
+
+
+@contextmanager
+def lab_on_servers(home):
     """A lab on PostgreSQL and Redis, which it has as `postgres` and `redis`."""
     with Postgres() as postgres, Redis() as broker:
         lab = Lab(
-            tmp_path / "lab",
+            home,
             VALAB_DATABASE_URL=postgres.url,
             VALAB_BROKER_URL=broker.url,
             VALAB_LEASE_S="4",
         )
         lab.postgres, lab.redis = postgres, broker
+        yield lab
+
+
+@pytest.fixture
+def server_lab(tmp_path):
+    with lab_on_servers(tmp_path / "lab") as lab:
         yield lab

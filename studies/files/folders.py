@@ -23,3 +23,12 @@ def cache_folder(study_id: int) -> Path:
 
 def scratch_folder(study_id: int) -> Path:
     return study_folder(study_id) / "scratch"
+
+
+def unsettled_folder() -> Path:
+    return settings.VALAB_HOME / "unsettled"
+
+
+def bucket_folder(study_id: int) -> str:
+    """Takes the place of `files_folder` in a lab that has a bucket."""
+    return f"studies/{study_id}/"

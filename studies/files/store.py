@@ -1,7 +1,7 @@
 """Putting files in and taking them out.
 
-Copying and hashing are slow, so they happen first, in `stage`. `keep` then only renames, inside
-the short transaction that saves the rows which refer to the file.
+Copying, hashing, flushing and sending to a bucket are slow, so they happen first, in `stage`.
+`keep` then only renames, inside the short transaction that saves the rows which refer to the file.
 """
 
 import hashlib
@@ -18,8 +18,11 @@ from django.db import transaction
 from django.db.models import Exists, ManyToOneRel, OuterRef
 
 from studies.access.models import Study
-from studies.files.folders import files_folder, scratch_folder
+from studies.files import bucket
+from studies.files.disk import make_durable
+from studies.files.folders import bucket_folder, scratch_folder, studies_folder
 from studies.files.models import StoredFile
+from studies.files.unsettled import Mark
 
 MAX_REQUEST_BYTES = 8 * 2**30
 
@@ -30,11 +33,22 @@ class StagedFile:
     name: str
     size: int
     sha256: str
+    key: uuid.UUID
 
 
 def checksum(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def present_checksum(stored: StoredFile) -> str:
+    """Of the bytes where they are kept, never of a copy."""
+    if not bucket.in_use():
+        return checksum(stored.path)
+    digest = hashlib.sha256()
+    for block in bucket.blocks(stored.object_name):
+        digest.update(block)
+    return digest.hexdigest()
 
 
 @contextmanager
@@ -47,7 +61,12 @@ def temporary_folder(study: Study) -> Iterator[Path]:
 
 def stage(path: Path, name: str | None = None) -> StagedFile:
     """For a file made in scratch space, which `keep` may move."""
-    return StagedFile(path, name or path.name, path.stat().st_size, checksum(path))
+    staged = StagedFile(path, name or path.name, path.stat().st_size, checksum(path), uuid.uuid4())
+    if bucket.in_use():
+        study_id = int(path.relative_to(studies_folder()).parts[0])
+        _send(path, _mark(study_id, path, staged.key))
+    make_durable(path)
+    return staged
 
 
 def stage_copy(source: Path, scratch: Path, name: str | None = None) -> StagedFile:
@@ -64,11 +83,40 @@ def stage_upload(upload: UploadedFile, scratch: Path) -> StagedFile:
 
 def keep(study: Study, staged: StagedFile) -> StoredFile:
     stored = StoredFile.objects.create(
-        study=study, name=staged.name, size=staged.size, sha256=staged.sha256
+        study=study, key=staged.key, name=staged.name, size=staged.size, sha256=staged.sha256
     )
-    files_folder(study.pk).mkdir(parents=True, exist_ok=True)
-    staged.path.replace(stored.path)
+    _move_in(staged.path, stored)
     return stored
+
+
+def place(source: Path, stored: StoredFile) -> None:
+    """Gives a restored row its bytes, which were not staged because their key was not known."""
+    if bucket.in_use():
+        _send(source, _mark(stored.study_id, source, stored.key))
+    make_durable(source)
+    _move_in(source, stored)
+
+
+def _mark(study_id: int, source: Path, key: uuid.UUID) -> Mark:
+    scratch = scratch_folder(study_id)
+    maker = source.relative_to(scratch).parts[0] if source.is_relative_to(scratch) else "command"
+    return Mark(study_id, maker, key)
+
+
+def _send(source: Path, mark: Mark) -> None:
+    mark.set()
+    with source.open("rb") as file:
+        bucket.put(bucket_folder(mark.study_id) + mark.key.hex, file)
+
+
+def _move_in(source: Path, stored: StoredFile) -> None:
+    mark, folder = _mark(stored.study_id, source, stored.key), stored.local_path.parent
+    if not bucket.in_use():
+        mark.set()
+    folder.mkdir(parents=True, exist_ok=True)
+    source.replace(stored.local_path)
+    make_durable(folder)
+    transaction.on_commit(mark.lift)
 
 
 @transaction.atomic
@@ -81,11 +129,12 @@ def release_unused(study: Study) -> None:
             unused = unused.exclude(
                 Exists(referrers.filter(**{relation.field.name: OuterRef("pk")}))
             )
-    paths = [stored.path for stored in unused]
+    released = list(unused)
     unused.delete()
 
     def erase() -> None:
-        for path in paths:
-            path.unlink(missing_ok=True)
+        for stored in released:
+            stored.erase_bytes()
 
-    transaction.on_commit(erase)
+    # The change is saved by then. What a silent bucket keeps, the study's next erasure clears.
+    transaction.on_commit(erase, robust=True)

@@ -6,7 +6,8 @@ from django.db import transaction
 
 from processing.errors import InputError
 from studies.access.models import User
-from studies.intake import uploads
+from studies.files import bucket
+from studies.intake import relay, uploads
 from studies.intake.models import Batch
 from studies.jobs.attempt import Attempt
 from studies.jobs.declare import Task
@@ -33,4 +34,6 @@ def batch_of(attempt: Attempt, batch_id: int) -> Batch:
     batch = attempt.study.batches.filter(pk=batch_id, job=attempt.job).first()
     if batch is None:
         raise InputError("These files are no longer waiting for this job. See “Add data”.")
+    if bucket.in_use():
+        relay.fetch(batch, attempt.scratch)
     return batch

@@ -44,8 +44,9 @@ def start_import(batch: Batch, user: User) -> Job:
 @task(Queue.PREPARE)
 def import_batch(attempt: Attempt, batch_id: int) -> None:
     batch = batch_of(attempt, batch_id)
+    # It holds everyone, so no one person could be erased from it.
+    attempt.on_publish.append(lambda: uploads.erase(batch))
     import_study(attempt, source_in(batch.folder))
-    uploads.erase(batch)  # it holds everyone, so no one person could be erased from it
 
 
 def import_study(attempt: Attempt, source: Path) -> None:

@@ -6,13 +6,16 @@ from datetime import timedelta
 from pathlib import PureWindowsPath
 from typing import Protocol
 
-from django.db import transaction
+from django.db import OperationalError, transaction
 from django.utils import timezone
 from pydantic import BaseModel, Field
 
 from processing.errors import InputError
 from processing.readers import limits
 from studies.access.models import Study, User
+from studies.files import disk
+from studies.files.bucket import BucketError
+from studies.intake import relay
 from studies.intake.models import Batch, Upload
 from studies.jobs import lifecycle
 from studies.jobs.models import ACTIVE
@@ -111,14 +114,26 @@ def receive(upload: Upload, offset: int, stream: Readable) -> int:
     """Writes a piece and returns how much has arrived. One that would leave a hole is ignored."""
     if not upload.batch.receiving:
         raise InputError(f"The upload with {upload.name} is closed. Drop the file again.")
+    try:
+        return _write(upload, offset, stream)
+    except BucketError as error:
+        raise InputError(str(error)) from None
+    except (OSError, OperationalError) as error:
+        if disk.is_full(error):
+            raise InputError(f"{disk.DISK_FULL} What has arrived is kept.") from None
+        raise
+
+
+def _write(upload: Upload, offset: int, stream: Readable) -> int:
     upload.batch.save(update_fields=["touched_at"])
     if 0 <= offset <= upload.received:
-        with upload.path.open("r+b") as file:
+        with relay.passed_on(upload, offset, stream) as piece, upload.path.open("r+b") as file:
             file.seek(offset)
-            while block := stream.read(_BLOCK_BYTES):
+            while block := piece.read(_BLOCK_BYTES):
                 if file.tell() + len(block) > upload.size:
                     raise InputError(f"{upload.name} grew while it was sent. Drop it again.")
                 file.write(block)
+        disk.make_durable(upload.path)
     return upload.received
 
 

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from django.conf import settings
-from django.db import connection, transaction
+from django.db import OperationalError, connection, transaction
 
 from processing.workspace import Cache, Progress, Workspace
 from studies.files.folders import cache_folder, scratch_folder
@@ -27,6 +27,20 @@ def attempt_folder(job: Job) -> Path:
     return scratch_folder(job.study_id) / f"job-{job.pk}-{job.attempt}"
 
 
+def reconnect_if_cut_off() -> None:
+    """After a restart of the database, waits for it for as long as the job's lease could last."""
+    if connection.vendor == "sqlite" or connection.in_atomic_block:
+        return
+    if connection.connection and not connection.is_usable():
+        connection.close()
+    deadline = time.monotonic() + settings.VALAB_LEASE_S
+    while not connection.connection and time.monotonic() < deadline:
+        try:
+            connection.ensure_connection()
+        except OperationalError:
+            time.sleep(0.5)
+
+
 class Attempt(Progress):
     def __init__(self, job: Job, echo: bool = False) -> None:
         self.job = job
@@ -39,7 +53,7 @@ class Attempt(Progress):
 
     @property
     def workspace(self) -> Workspace:
-        return Workspace(Cache(cache_folder(self.study.pk)), self, _thread_budget())
+        return Workspace(Cache(cache_folder(self.study.pk), self.scratch), self, _thread_budget())
 
     def advance(self, fraction: float, activity: str) -> None:
         self.job.progress, self.job.activity = min(fraction, 1), activity
@@ -59,6 +73,7 @@ class Attempt(Progress):
     @contextmanager
     def writing(self) -> Iterator[None]:
         """A transaction that only the current attempt can enter, for a batch's partial results."""
+        reconnect_if_cut_off()
         with transaction.atomic():
             if not lifecycle.renew(self.job):
                 raise Superseded
@@ -81,6 +96,7 @@ class Attempt(Progress):
         job = self.job
         curves = {name: list(values) for name, values in list(job.curves.items())}
         with self._database():
+            reconnect_if_cut_off()
             if not lifecycle.held(job).update(
                 progress=job.progress, activity=job.activity, curves=curves
             ):

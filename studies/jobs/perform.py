@@ -1,6 +1,5 @@
 """Doing a claimed job's work in this process."""
 
-import errno
 import logging
 import shutil
 import threading
@@ -8,12 +7,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from django.conf import settings
-from django.db import DatabaseError, connection
+from django.db import DatabaseError, OperationalError, connection
 from django.utils.module_loading import import_string
 
 from processing.errors import InputError
+from studies.files import disk
+from studies.files.bucket import BucketError
 from studies.jobs import lifecycle
-from studies.jobs.attempt import Attempt, Superseded
+from studies.jobs.attempt import Attempt, Superseded, reconnect_if_cut_off
 from studies.jobs.models import Job, State
 
 logger = logging.getLogger(__name__)
@@ -24,23 +25,33 @@ def perform(job: Job, echo: bool = False) -> None:
     try:
         attempt.scratch.mkdir(parents=True, exist_ok=True)
         import_string(job.task).function(attempt, **job.arguments)
-        outcome = State.DONE, ""
+        outcome: tuple[State, str] | None = (State.DONE, "")
     except Superseded:
         return
     except Exception as error:
-        outcome = _explain(job, error)
+        outcome = None if _lost_the_database(error) else _explain(job, error)
     finally:
         shutil.rmtree(attempt.scratch, ignore_errors=True)
-    lifecycle.end(job, *outcome)
+    reconnect_if_cut_off()
+    if outcome:
+        lifecycle.end(job, *outcome)
+    else:
+        lifecycle.lose(job, "The database stopped answering.")
+
+
+def _lost_the_database(error: Exception) -> bool:
+    """Or lost to another transaction in a deadlock. Neither is the job's fault."""
+    on_a_server = connection.vendor != "sqlite"
+    return isinstance(error, OperationalError) and on_a_server and not disk.is_full(error)
 
 
 def _explain(job: Job, error: Exception) -> tuple[State, str]:
-    if isinstance(error, InputError):
+    if disk.is_full(error):
+        return State.FAILED, disk.DISK_FULL
+    if isinstance(error, InputError | BucketError):
         return State.FAILED, str(error)
     if isinstance(error, MemoryError):
         return State.FAILED, "The job ran out of memory. Use less data or a larger machine."
-    if isinstance(error, OSError) and error.errno == errno.ENOSPC:
-        return State.FAILED, "The server's disk is full. Free some space, then try again."
     logger.error("Job %s errored", job.pk, exc_info=error)
     return State.ERRORED, "VA Lab hit a fault of its own. The server's log has the details."
 

@@ -45,6 +45,8 @@ class Command(BaseCommand):
             threads=16,
             connection_limit=500,
             asyncore_use_poll=True,
+            # A piece of an upload stays in memory, or a full disk could not be explained.
+            inbuf_overflow=9 * 2**20,
             max_request_body_size=MAX_REQUEST_BYTES,
             **(behind_proxy if settings.VALAB_URL.startswith("https://") else {}),
         )
