@@ -81,11 +81,12 @@ class Player {
 
   #show() {
     const { time, parts } = this;
-    this.timeline.show(time);
+    // The plane measures itself, which after a change of text would lay out the page again.
+    if (parts.plane) drawPlane(parts.plane, this.spec.paths, time);
     parts.time.textContent = formatTime(time);
     parts.scrubber.value = time;
     parts.scrubber.setAttribute("aria-valuetext", formatTime(time));
-    if (parts.plane) drawPlane(parts.plane, this.spec.paths, time);
+    this.timeline.show(this.time); // last, and by a fresh reading of the clock
   }
 
   #follow() {
