@@ -66,9 +66,10 @@ def read_visit(
         notes.append("The visit has no recording.")
     walls = {start.tzinfo is None for start in starts} | {sheet.by_wall_clock}
     if zone == "UTC" and not description.time_zone and {True, False} <= walls:
-        notes.append(
-            "Some times state their zone and others do not. Those that do not were read in UTC. "
-            f"If they are local times, import again with {_ZONE_SETTING}."
+        # UTC is what a study has until someone sets its zone, so it proves nothing.
+        raise InputError(
+            f"Some times of {sheet.participant} state their zone and others do not. Set the "
+            f"study's time zone, or add {_ZONE_SETTING}."
         )
     dated = origin is not None and (origin.tzinfo is not None or time_zone is not None)
     return PlannedVisit(

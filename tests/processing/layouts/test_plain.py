@@ -237,9 +237,13 @@ def test_a_wall_clock_is_read_at_the_offset_that_the_trials_state(study):
     assert visit.signals[0].start_s == -5
 
 
-def test_an_assumed_zone_and_a_skipped_file_are_reported(study, caplog):
-    load_study(study(dated(None) | {"recordings/P01/empty.csv": ""}), "UTC")
-    assert "were read in UTC" in caplog.text
+def test_a_zone_is_never_assumed(study):
+    with pytest.raises(InputError, match="state their zone and others do not"):
+        load_study(study(dated(None)), "UTC")
+
+
+def test_a_skipped_file_is_reported(study, caplog):
+    load_study(study(dated(None) | {"recordings/P01/empty.csv": ""}), "Europe/London")
     assert "empty.csv was skipped" in caplog.text
 
 
