@@ -19,8 +19,9 @@ def chart_figure(chart: Chart, link: MomentLink | None = None) -> Figure:
     categories = [x for series in chart.series for x in series.x]
     traces: list[Trace] = []
     links = {}
+    taken = any(series.colour == "model" for series in chart.series)  # the first general colour
     for number, series in enumerate(chart.series):
-        shade = colour(series.colour, number)
+        shade = colour(series.colour, number + taken)
         if series.mark.startswith("line") and series.low and series.high and not chart.horizontal:
             x = [plain(x) for x in series.x]
             traces.append(band(x, series.low, series.high, shade, legendgroup=str(number)))

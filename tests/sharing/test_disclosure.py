@@ -37,8 +37,7 @@ def leave_out(study, count=1):
 
 
 @every_method
-def test_no_method_gives_a_guest_or_a_report_anyone(cast, settings, name):
-    settings.VALAB_LEASE_S = 3600  # a heartbeat would wait on this test's own transaction
+def test_no_method_gives_a_guest_or_a_report_anyone(cast, name):
     study = examples.populate(cast.study, five_people())
     spec = quick_spec(name, participants=five_people().participants, keep_model=False)
     protocol = "as-published" if describe(name).paper else ""  # this brings a strict twin too

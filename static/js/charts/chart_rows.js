@@ -9,6 +9,7 @@ const positions = (trace, axis, count) =>
   trace[axis] ?? Array.from({ length: count }, (_, place) => (trace[`${axis}0`] ?? 0) + place * (trace[`d${axis}`] ?? 1));
 
 // A band's outline runs out along its lower edge and back along its upper, in pieces split by gaps.
+// Returns a function that gives both edges at an x, which the curve may hold to more digits.
 function bandEdges(trace) {
   const edges = new Map();
   let first = 0;
@@ -17,7 +18,9 @@ function bandEdges(trace) {
     for (let low = first, high = end - 1; low < high; low++, high--) edges.set(trace.x[low], [trace.y[low], trace.y[high]]);
     first = end + 1;
   });
-  return edges;
+  const known = [...edges.keys()];
+  const slack = 1e-5 * Math.abs(known.at(-1));
+  return (x) => edges.get(x) ?? edges.get(known.find((own) => Math.abs(own - x) <= slack));
 }
 
 function cellRows(trace) {
@@ -37,7 +40,7 @@ function pointRows(trace, band) {
   return positions(trace, "x", trace.y.length).flatMap((x, place) => {
     if (x === null) return [];
     const [xLow, xHigh] = errorEnds(trace, "x", place);
-    const [yLow, yHigh] = band?.get(x) ?? errorEnds(trace, "y", place);
+    const [yLow, yHigh] = (trace.y[place] === null ? null : band?.(x)) ?? errorEnds(trace, "y", place);
     return { x, xLow, xHigh, y: trace.y[place], yLow, yHigh, label: labels?.[place] };
   });
 }

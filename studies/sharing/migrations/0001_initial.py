@@ -45,7 +45,7 @@ class Migration(migrations.Migration):
             name='LinkEvent',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('kind', models.CharField(choices=[('opened', 'Opened'), ('wrong password', 'Wrong Password')], max_length=20)),
+                ('kind', models.CharField(choices=[('opened', 'Opened'), ('wrong password', 'Wrong password')], max_length=20)),
                 ('at', models.DateTimeField(default=django.utils.timezone.now)),
                 ('link', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='events', to='sharing.sharelink')),
             ],

@@ -132,7 +132,7 @@ def _signals(run: Run) -> Iterator[str]:
     for kind, *ends in spans:
         rates[kind] = [" to ".join(dict.fromkeys(f"{end:.4g}" for end in ends)) + " Hz"]
     reads_samples = issubclass(describe(run.method).settings, InstanceSettings)
-    yield f"The method was given {_counted(len(run.summary.channels), 'channel')}."
+    yield f"The method read {_counted(len(run.summary.channels), 'channel')}."
     if reads_samples:
         yield f"Signals were resampled to {run.settings['rate_hz']:g} Hz."
     for kind, count in _kinds(run).items():
