@@ -37,6 +37,10 @@ class Study(models.Model):
     def get_absolute_url(self) -> str:
         return reverse("review:home", args=[self.slug])
 
+    def file_name(self, content: str) -> str:
+        """For a download, which must go on saying so if its data are simulated."""
+        return f"{self.slug}-simulated-{content}" if self.simulated else f"{self.slug}-{content}"
+
 
 class StudyRows(models.QuerySet[Any]):
     """The manager of every model that names its one path to a study in `STUDY_PATH`."""

@@ -3,6 +3,7 @@ from typing import Any
 from django import forms
 from django.core.exceptions import ValidationError
 
+from studies.catalog.codes import Codes
 from studies.catalog.models import Participant, Stimulus
 
 
@@ -34,10 +35,13 @@ class CodedForm(forms.ModelForm):
 
     def clean_code(self) -> str:
         code = self.cleaned_data["code"]
+        if "code" not in self.changed_data:
+            return code
         others = type(self.instance).objects.of(self.instance.study).exclude(pk=self.instance.pk)
-        if others.filter(code__iexact=code).exists():
-            raise ValidationError(f"This study already has “{code}”.")
-        if "," in code and "code" in self.changed_data:
+        # Files are matched to codes however they are spelt, so P1 cannot stand beside P01.
+        if code in (known := Codes(others.values_list("code", flat=True))):
+            raise ValidationError(f"This study already has “{known.learn(code)}”.")
+        if "," in code:
             raise ValidationError("Commas separate codes in lists, so a code cannot have one.")
         return code
 

@@ -6,6 +6,7 @@ from typing import Any
 from django.core.files.uploadedfile import UploadedFile
 from django.db import transaction
 from django.urls import reverse
+from django.utils import timezone
 
 from processing.errors import InputError
 from studies.access import audit
@@ -16,6 +17,7 @@ from studies.files.store import keep, release_unused, stage, stage_upload, tempo
 from studies.jobs.attempt import Attempt
 from studies.jobs.declare import task
 from studies.jobs.models import Queue
+from studies.pages.app_modules import app_modules
 
 _NO_MEDIA: dict[str, Any] = {
     "form": "",
@@ -37,12 +39,35 @@ def save_stimulus(
         if staged:
             _probe(staged.path, staged.name)
         with transaction.atomic():
-            stimulus.save()
+            _save_description(stimulus)
+            if staged or remove_media:
+                _refuse_while_rated(stimulus)
             if staged:
                 set_media(study, {stimulus: keep(study, staged)}, user)
             elif remove_media:
                 set_media(study, {stimulus: None}, user)
             audit.record(study, user, "Saved a stimulus", stimulus.code)
+
+
+def _save_description(stimulus: Stimulus) -> None:
+    """An app above this one that stores codes follows a new one in a module named `renaming`."""
+    stored = Stimulus.objects.select_for_update().filter(pk=stimulus.pk).first()
+    if stored:  # its job may have ended since the form read it
+        for name in ("original", *_NO_MEDIA):
+            setattr(stimulus, name, getattr(stored, name))
+    stimulus.save()
+    if stored and stored.code != stimulus.code:
+        for module in app_modules("renaming"):
+            module.follow_stimulus(stimulus, stored.code)
+
+
+def _refuse_while_rated(stimulus: Stimulus) -> None:
+    unfinished = stimulus.viewings.filter(finished=False, link__expires_at__gt=timezone.now())
+    if unfinished.exclude(link__token_digest=None).exists():
+        raise InputError(
+            f"People are rating {stimulus} through their links. Change its video when they have "
+            "finished, or revoke their links first."
+        )
 
 
 def set_media(
@@ -61,6 +86,8 @@ def set_media(
 def remove_stimulus(stimulus: Stimulus, user: User) -> None:
     if count := stimulus.trials.count():
         raise InputError(f"{stimulus} is shown in {count:,} trials. Remove or change them first.")
+    if stimulus.viewings.exists():
+        raise InputError(f"{stimulus} is in a rating task that people have begun, so it is kept.")
     stimulus.delete()
     release_unused(stimulus.study)
     audit.record(stimulus.study, user, "Removed a stimulus", stimulus.code)
@@ -68,14 +95,18 @@ def remove_stimulus(stimulus: Stimulus, user: User) -> None:
 
 @task(Queue.PREPARE)
 def prepare_media(attempt: Attempt, stimulus_ids: list[int]) -> None:
-    stimuli = list(attempt.study.stimuli.filter(pk__in=stimulus_ids, playable=None))
+    waiting = attempt.study.stimuli.filter(playable=None).select_related("original")
     refusals = []
-    for number, stimulus in enumerate(stimuli):
+    for number, stimulus_id in enumerate(stimulus_ids):
+        stimulus = waiting.filter(pk=stimulus_id).first()
+        if stimulus is None or stimulus.original is None:
+            continue
         try:
-            if stimulus.original:
-                _prepare(attempt, stimulus, stimulus.original, number, len(stimuli))
-        except InputError as error:
-            refusals.append(f"{stimulus}: {error}")
+            _prepare(attempt, stimulus, stimulus.original, number, len(stimulus_ids))
+        except (InputError, FileNotFoundError) as error:
+            # A file that was replaced or removed meanwhile is erased, and that is no fault.
+            if waiting.filter(pk=stimulus_id, original=stimulus.original).exists():
+                refusals.append(f"{stimulus}: {error}")
     if refusals:
         raise InputError("\n".join(refusals))
     with attempt.publishing(result_url=reverse("catalog:stimuli", args=[attempt.study.slug])):

@@ -12,7 +12,8 @@ from processing.errors import InputError
 from studies.access import audit
 from studies.access.models import Study, User
 from studies.access.tokens import digest, new_token
-from studies.catalog.models import Participant, natural_key
+from studies.catalog.codes import Codes
+from studies.catalog.models import Participant
 from studies.collection.counterbalance import balanced_order, least_used_order
 from studies.collection.models import RatingLink, RatingTask, Viewing
 
@@ -21,20 +22,21 @@ DEFAULT_DAYS = 14
 
 def unused_codes(study: Study, how_many: int) -> list[str]:
     """P01, P02... skipping any number in use, so that P01 never stands beside P1 or p001."""
-    taken = set(study.participants.values_list("sort_key", flat=True))
+    taken = Codes(study.participants.values_list("code", flat=True))
     codes = (f"P{number:02}" for number in count(1))
-    return list(islice((code for code in codes if natural_key(code) not in taken), how_many))
+    return list(islice((code for code in codes if code not in taken), how_many))
 
 
 @transaction.atomic
 def make_links(task: RatingTask, user: User, codes: Sequence[str], days: int) -> dict[str, str]:
     """Each participant's path, by code. Codes that the study does not know are registered."""
     study = task.study
-    known = {person.code.casefold(): person for person in study.participants.all()}
+    people = {person.code: person for person in study.participants.all()}
+    known = Codes(people)
     linked = set(task.links.values_list("participant", flat=True))
     paths = {}
-    for code in codes:
-        person = known.get(code.casefold()) or study.participants.create(
+    for code in dict.fromkeys(map(known.learn, codes)):
+        person = people.get(code) or study.participants.create(
             code=code, consent=Participant.Consent.PENDING
         )
         if person.pk in linked:
@@ -76,8 +78,8 @@ def consent(link: RatingLink, text_digest: str) -> None:
     if text_digest != digest(task.consent_text):
         raise InputError("This text has changed since you opened the page. Please read it again.")
     videos = list(task.videos.all())
-    if not videos:
-        raise InputError("There are no videos to rate. Please tell whoever sent you the link.")
+    if not videos or not all(video.duration_s for video in videos):
+        raise InputError("The videos are not ready. Please tell whoever sent you the link.")
     used = task.links.values_list("order_number", flat=True)
     link.order_number = least_used_order(len(videos), used)
     link.agreed_text = task.consent_text

@@ -116,7 +116,7 @@ class Viewing(models.Model):
     STUDY_PATH = "link__participant__study"
     link = models.ForeignKey(RatingLink, models.CASCADE, related_name="viewings")
     number = models.PositiveSmallIntegerField()  # from 1
-    stimulus = models.ForeignKey(Stimulus, models.CASCADE, related_name="+")
+    stimulus = models.ForeignKey(Stimulus, models.RESTRICT, related_name="viewings")
     trial = models.ForeignKey(Trial, models.SET_NULL, null=True, related_name="+")
     # .npy, whose header versions it. Columns: video time, Unix time, then each dimension.
     packed_samples = models.BinaryField(null=True)

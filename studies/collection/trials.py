@@ -14,7 +14,7 @@ from processing.study import Rating, Scale
 from studies.catalog.models import Trial, Visit
 from studies.collection import timing
 from studies.collection.models import RatingLink, Viewing
-from studies.recordings.saving import save_ratings
+from studies.recordings.saving import OVERALL, save_ratings
 
 SCALE = Scale(1, 9)
 END_SLACK_S = 1.0  # browsers and containers disagree a little on where a video ends
@@ -45,7 +45,7 @@ def publish(viewing: Viewing) -> None:
         Rating(dimension, trace, video_s, SCALE)
         for dimension, trace in zip(dimensions, traces, strict=True)
     ] + [
-        Rating(f"overall {dimension}", np.array([float(value)]), None, SCALE)
+        Rating(dimension + OVERALL, np.array([float(value)]), None, SCALE)
         for dimension, value in zip(dimensions, viewing.overall, strict=False)
     ]
     save_ratings((trial, rating) for rating in ratings)

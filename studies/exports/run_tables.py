@@ -8,7 +8,7 @@ from django.http import Http404, StreamingHttpResponse
 from processing.evaluation.statistics import Estimate
 from processing.evaluation.summary import PREDICTORS
 from studies.access import audit
-from studies.access.models import Study, User
+from studies.access.models import User
 from studies.pages.downloads import Part, table_response
 from studies.runs.models import Run
 from studies.runs.results import Output, outputs
@@ -17,10 +17,6 @@ if TYPE_CHECKING:
     import polars as pl
 
 _ROWS_AT_ONCE = 50_000
-
-
-def file_name(study: Study, content: str) -> str:
-    return f"{study.slug}-simulated-{content}" if study.simulated else f"{study.slug}-{content}"
 
 
 def tables_of(run: Run) -> list[str]:
@@ -33,7 +29,7 @@ def tables_of(run: Run) -> list[str]:
 def run_table_response(run: Run, table: str, form: str, user: User) -> StreamingHttpResponse:
     if table not in tables_of(run):
         raise Http404(f"Run {run.number} has no table “{table}”.")
-    name = file_name(run.study, f"run-{run.number}-{table}")
+    name = run.study.file_name(f"run-{run.number}-{table}")
     response = table_response(name, form, _parts(run_table(run, table)))
     audit.record(run.study, user, "Downloaded a run's table", f"{name}.{form}")
     return response
@@ -62,7 +58,7 @@ def run_table(run: Run, table: str) -> "pl.DataFrame":
     frame = pl.concat(frames, how="diagonal_relaxed")
     if "participant" in frame.columns:
         # Today's codes, so that the table joins with the features.
-        codes = dict(run.inputs.exclude(participant=None).values_list("code", "participant__code"))
+        codes = run.codes_today()
         code = pl.col("participant")
         frame = frame.filter(code.is_in(list(codes))).with_columns(code.replace(codes))
     return frame.with_columns(simulated=run.study.simulated)

@@ -17,6 +17,7 @@ from processing.layouts.sheets import read_participants, read_stimuli
 from processing.layouts.upload import ONLY_VISIT
 from processing.readers.ratings_trace import RatingFile as ReadRatings
 from studies.access import audit
+from studies.catalog.codes import Codes
 from studies.catalog.models import Participant, Stimulus, Visit
 from studies.catalog.stimuli import set_media
 from studies.files.store import keep, stage_copy
@@ -24,7 +25,6 @@ from studies.intake import reading, uploads
 from studies.intake.answers import Answers
 from studies.intake.batch_jobs import batch_of
 from studies.intake.clocks import doubt_about, place_newcomer
-from studies.intake.matching import Codes
 from studies.intake.models import Batch, Content, Item
 from studies.intake.ratings import keep_ratings, record, recutting
 from studies.intake.surveying import group_of

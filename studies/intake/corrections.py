@@ -9,14 +9,14 @@ from django import forms
 from django.db import transaction
 
 from processing.kinds import Kind
-from processing.readers.text import natural_order
 from processing.study import Scale
 from studies.access.models import User
-from studies.catalog.models import CODE_LENGTH
+from studies.catalog.codes import Codes
+from studies.catalog.models import CODE_LENGTH, natural_key
 from studies.intake.answers import Answers, Preview, SeenDimension
 from studies.intake.batch_jobs import start_job
 from studies.intake.forms import checked_scale, dimension_name
-from studies.intake.matching import Codes, pieces
+from studies.intake.matching import pieces
 from studies.intake.models import PERSONAL, Batch, Content, FileSet, Item
 
 _LEAVE_OUT = "skip"
@@ -205,4 +205,4 @@ def outlook(batch: Batch) -> Outlook:
 
 def _unknown(codes: list[str], rows: Any) -> list[str]:
     known, new = Codes(rows.values_list("code", flat=True)), Codes(())
-    return sorted({new.learn(code) for code in codes if code not in known}, key=natural_order)
+    return sorted({new.learn(code) for code in codes if code not in known}, key=natural_key)

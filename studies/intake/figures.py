@@ -13,6 +13,7 @@ from studies.catalog.models import Trial, Visit
 from studies.charts.lanes import POINTS, Lane, curve, lanes_figure
 from studies.charts.parts import Trace, colour, numbers, plain
 from studies.intake.clocks import span_of
+from studies.pages.spans import SpanForm
 from studies.recordings.models import Annotation, Channel, Recording
 
 _LANES_A_RECORDING = 4
@@ -22,7 +23,7 @@ _FIRST = [Kind.TRIGGER, Kind.EDA, Kind.ECG, Kind.PPG]
 
 
 def visit_timeline(
-    visit: Visit, span: Span | None = None, moving: Recording | None = None
+    visit: Visit, asked: SpanForm | None = None, moving: Recording | None = None
 ) -> dict[str, Any]:
     """For static/js/intake/visit.js. `moving` is drawn first and in its own colour."""
     trials, recordings = list(visit.trials.all()), list(visit.recordings.all())
@@ -31,11 +32,12 @@ def visit_timeline(
     edges = [edge for trial in trials for edge in (trial.onset_s, trial.end_s)]
     edges += [edge for recording in recordings for edge in span_of(recording) or ()]
     whole = min(edges, default=0.0), max(max(edges, default=0.0), min(edges, default=0.0) + 1)
-    lanes = [_trial_lane(trials, span or whole)] if trials else []
+    span = whole if asked is None else asked.span(whole)
+    lanes = [_trial_lane(trials, span)] if trials else []
     for number, recording in enumerate(recordings):
         shade = colour("muted" if moving and number else None, number)
-        lanes += _recording_lanes(recording, span or whole, shade)
-    lanes += _rating_lanes(visit, span or whole)
+        lanes += _recording_lanes(recording, span, shade)
+    lanes += _rating_lanes(visit, span)
     return {"whole": whole, "figure": lanes_figure(lanes, "Visit time (s)")}
 
 
@@ -106,7 +108,9 @@ def _rating_lanes(visit: Visit, span: Span) -> list[Lane]:
         times_s = trial.onset_s + np.asarray([0, trial.duration_s] if single else rating.times_s)
         points = np.array([times_s, np.resize(rating.values, len(times_s))])
         if not single:
-            points = points[:, (times_s >= span[0] - 1) & (times_s <= span[1] + 1)]
+            # An interrupted rating goes on after its trial's end, at a time that is not known.
+            end_s = min(span[1] + 1, trial.end_s)
+            points = points[:, (times_s >= span[0] - 1) & (times_s <= end_s)]
             share = min(1, trial.duration_s / (span[1] - span[0]))
             points = points[:, :: int(points.shape[1] / (2 * POINTS * share + 1)) + 1]
         pieces.setdefault(row.dimension, []).extend([points, np.full((2, 1), np.nan)])

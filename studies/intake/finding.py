@@ -14,10 +14,10 @@ from processing.errors import InputError
 from processing.readers.text import code_key
 from processing.study import Role, Trial
 from studies.access.models import Study, User
+from studies.catalog.codes import Codes
 from studies.catalog.models import CODE_LENGTH, Visit
 from studies.intake import markers
 from studies.intake.clocks import span_of
-from studies.intake.matching import Codes
 from studies.intake.ratings import record
 from studies.intake.trials import merge_trials
 from studies.pages.settings_form import SettingsForm

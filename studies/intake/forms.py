@@ -9,12 +9,14 @@ from django.core.exceptions import ValidationError
 from processing.alignment.absolute import localise
 from processing.errors import InputError
 from processing.study import Rating, Scale
+from studies.catalog.codes import Codes
 from studies.catalog.models import CODE_LENGTH, Trial, Visit
-from studies.intake.matching import Codes
 from studies.intake.models import Item, KeptRatings
 from studies.intake.scales import check_fit
 
 _YEAR_S = 365 * 24 * 3600
+_LIKELY_YEARS = range(1900, 2200)
+_FARTHEST_END = 1e9
 
 
 def seconds(label: str, **options: Any) -> forms.FloatField:
@@ -35,6 +37,8 @@ def checked_scale(low: float | None, high: float | None) -> Scale | None:
         return None
     if low is None or high is None or low >= high:
         raise ValidationError("Give both ends of the scale, the lower one first.")
+    if not -_FARTHEST_END <= low < high <= _FARTHEST_END:
+        raise ValidationError(f"A scale's ends must lie within {_FARTHEST_END:,.0f} of zero.")
     return Scale(low, high)
 
 
@@ -70,9 +74,12 @@ class VisitForm(forms.ModelForm):
 
     def clean_start(self) -> datetime | None:
         try:
-            typed = self.cleaned_data["start"]
-            return localise(datetime.fromisoformat(typed), self.zone) if typed else None
-        except (ValueError, OverflowError):
+            if not (typed := self.cleaned_data["start"]):
+                return None
+            if (start := datetime.fromisoformat(typed)).year not in _LIKELY_YEARS:
+                raise ValidationError(f"The year {start.year} cannot be right.")
+            return localise(start, self.zone)
+        except ValueError:
             raise ValidationError("Write it like 2024-03-01 15:07:00.") from None
         except InputError as error:
             raise ValidationError(str(error)) from None

@@ -1,10 +1,9 @@
 """Whose file it is, from which visit and of which stimulus, going by its name and folders."""
 
 import re
-from collections.abc import Iterable
 from pathlib import PurePosixPath
 
-from processing.readers.text import code_key
+from studies.catalog.codes import Codes
 from studies.catalog.models import CODE_LENGTH
 
 _APART = r"(?<![^\W_])"
@@ -27,35 +26,6 @@ def pieces(name: str) -> dict[str, str]:
         if len(words := re.split(r"[_ ]+", place)) > 1:
             found |= {f"{level}.{number}": word for number, word in enumerate(words)}
     return {key: piece[:CODE_LENGTH] for key, piece in found.items() if piece}
-
-
-class Codes:
-    """Known codes, found again however they are spelt: P01, p1 or P_01."""
-
-    def __init__(self, codes: Iterable[str]) -> None:
-        self._by_key: dict[str, str] = {}
-        for code in codes:
-            self.learn(code)
-
-    def __contains__(self, code: str) -> bool:
-        return code_key(code) in self._by_key
-
-    def learn(self, code: str) -> str:
-        """Its known spelling, which is this one if it is new."""
-        return self._by_key.setdefault(code_key(code), code) if code else ""
-
-    def within(self, place: str, but: str = "") -> str:
-        """The one code that a name is, or has as whole words."""
-        words = [word for word in re.split(r"[-_ ]+", place) if word]
-        spans = [(a, b) for b in range(len(words) + 1) for a in range(b)]
-        spelt = {(a, b): code_key("-".join(words[a:b])) for a, b in spans}
-        hits = [s for s in spans if spelt[s] in self._by_key and spelt[s] != code_key(but)]
-        widest = {
-            spelt[a, b]
-            for a, b in hits
-            if not any(c <= a and b <= d and (a, b) != (c, d) for c, d in hits)
-        }
-        return self._by_key[widest.pop()] if len(widest) == 1 else ""
 
 
 def participant_in(name: str, known: Codes) -> str:

@@ -13,9 +13,10 @@ from processing import study as plain
 from processing.errors import InputError
 from studies.access import audit
 from studies.access.models import User
+from studies.catalog.codes import Codes
 from studies.catalog.models import Trial, Visit
 from studies.files.store import release_unused
-from studies.intake.matching import Codes, stimulus_in
+from studies.intake.matching import stimulus_in
 from studies.intake.models import KeptRatings
 from studies.recordings.models import Annotation
 from studies.recordings.saving import OVERALL, save_ratings

@@ -9,12 +9,13 @@ from processing.layouts.sheets import read_stimuli
 from processing.readers import FileGroup
 from processing.readers.text import code_key
 from studies.access.models import Study
+from studies.catalog.codes import Codes
 from studies.catalog.models import CODE_LENGTH
 from studies.files.store import checksum
 from studies.intake.answers import Answers, Preview
 from studies.intake.batch_jobs import batch_of
 from studies.intake.examining import Examination, widen
-from studies.intake.matching import Codes, participant_in, places, stimulus_in, visit_in
+from studies.intake.matching import participant_in, places, stimulus_in, visit_in
 from studies.intake.models import PERSONAL, Batch, Content, FileSet, Item
 from studies.intake.sorting import sort_files, unpack_archives
 from studies.jobs.attempt import Attempt

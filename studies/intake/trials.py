@@ -8,9 +8,9 @@ from itertools import pairwise
 from processing import study as plain
 from processing.errors import InputError
 from studies.access.models import User
+from studies.catalog.codes import Codes
 from studies.catalog.models import Trial, Visit
 from studies.intake.clocks import move_zero
-from studies.intake.matching import Codes
 from studies.intake.ratings import record, recutting
 from studies.recordings.saving import save_ratings, save_trials
 

@@ -3,12 +3,10 @@
 import re
 import zipfile
 from collections.abc import Sequence
-from importlib import import_module
 from pathlib import Path
 from types import ModuleType
 
-from django.apps import apps
-from django.utils.module_loading import module_has_submodule
+from studies.pages.app_modules import app_modules
 
 # Every one of a layout's patterns must match some file's name.
 _SIGNS = {
@@ -40,12 +38,7 @@ def restorer_of(names: Sequence[str]) -> ModuleType | None:
 
     That has `LAYOUT`, `recognises(names)` and `restore(attempt, source)`.
     """
-    modules = (
-        import_module(f"{app.name}.restoring")
-        for app in apps.get_app_configs()
-        if app.name.startswith("studies.") and module_has_submodule(app.module, "restoring")
-    )
-    return next((module for module in modules if module.recognises(names)), None)
+    return next((module for module in app_modules("restoring") if module.recognises(names)), None)
 
 
 def layout_of(source: Path) -> str | None:

@@ -12,6 +12,7 @@ from processing.errors import InputError
 from processing.layouts.plan import PlacedRecording
 from processing.readers.recording import Channel as ReadChannel
 from processing.readers.regularise import regularise
+from studies.catalog.codes import Codes
 from studies.catalog.models import Trial, Visit
 from studies.files.store import StagedFile, keep, stage, stage_copy
 from studies.recordings.models import Annotation, Channel, Recording
@@ -81,12 +82,13 @@ def save_trials(visit: Visit, trials: Sequence[plain.Trial]) -> list[Trial]:
     """Adds trials with their ratings, and any stimulus that the study does not have yet."""
     known = visit.participant.study.stimuli
     stimuli = {stimulus.code: stimulus for stimulus in known.all()}
-    for code in sorted({trial.stimulus for trial in trials} - stimuli.keys()):
+    spelt = Codes(stimuli).learn
+    for code in sorted({spelt(trial.stimulus) for trial in trials} - stimuli.keys()):
         stimuli[code] = known.create(code=code)
     rows = Trial.objects.bulk_create(
         Trial(
             visit=visit,
-            stimulus=stimuli[trial.stimulus],
+            stimulus=stimuli[spelt(trial.stimulus)],
             onset_s=trial.onset_s,
             duration_s=trial.duration_s,
             condition=trial.condition,

@@ -109,6 +109,10 @@ class Run(models.Model):
         assert self.result is not None
         return Result.load(self.result.path)
 
+    def codes_today(self) -> dict[str, str]:
+        """By the code under which the run's settings and results know each person."""
+        return dict(self.inputs.exclude(participant=None).values_list("code", "participant__code"))
+
     @property
     def headline(self) -> str:
         if "metric" not in self.brief:

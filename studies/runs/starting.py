@@ -35,6 +35,10 @@ def start_run(
     plan = plan_run(spec, outline or study_outline(study))
     if source and not plan.description.takes_earlier_run:
         raise InputError(f"{plan.description.title} does not take another run's predictions.")
+    if source and any(then != now for then, now in source.codes_today().items()):
+        raise InputError(
+            f"Participants were renamed after run {source.number}. Run it again first."
+        )
     if source and not (source.summary_data and source.summary.classes):
         raise InputError(f"Run {source.number} has no predicted classes. Choose one that has.")
     return _queue(study, user, plan.spec, kind=kind, source=source, **fields)
@@ -68,11 +72,14 @@ def unseen_people(run: Run) -> list[str]:
 
 def start_again(run: Run, user: User | None) -> Run:
     """The same run on today's data."""
+    today = run.codes_today()
+    people = [today.get(code, code) for code in run.settings["participants"]]
     if run.kind != Run.Kind.APPLICATION:
-        return start_run(run.study, user, run.spec, run.kind, run.source)
+        spec = replace(run.spec, settings=run.settings | {"participants": people})
+        return start_run(run.study, user, spec, run.kind, run.source)
     if run.source is None:
         raise InputError("The run whose model this applied has been removed.")
-    return start_application(run.source, run.study, user, run.settings["participants"])
+    return start_application(run.source, run.study, user, people)
 
 
 @transaction.atomic

@@ -1,3 +1,5 @@
+import pytest
+
 NEW = "/s/films/participants/new/"
 
 
@@ -20,3 +22,10 @@ def test_a_refused_form_keeps_what_was_typed(cast):
     assert "Line 2 should look like" in page
     assert "left-handed" in page
     assert cast.study.participants.count() == 1
+
+
+@pytest.mark.parametrize(("known", "typed"), [("P01", "p1"), ("P01", "P_01"), ("É1", "é1")])
+def test_two_codes_that_files_could_not_tell_apart_are_refused(cast, known, typed):
+    cast.study.participants.create(code=known)
+    page = cast.editor.post("/s/films/participants/new/", {"code": typed, "consent": "given"}).text
+    assert f"already has “{known}”" in page

@@ -4,9 +4,12 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from PIL import Image
 
+from processing import video
+from studies.catalog import stimuli
 from studies.files.folders import files_folder
 from tests import examples
 from tests.cast import work
+from tests.collection.rater import Rater, ended, make_task
 
 
 def add(cast, name, content):
@@ -66,3 +69,47 @@ def test_a_stimulus_in_use_stays(cast):
     stimulus = examples.trial(cast.study).stimulus
     page = cast.editor.post(f"/s/films/stimuli/{stimulus.pk}/remove/", follow=True).text
     assert "is shown in 4 trials" in page
+
+
+@pytest.mark.parametrize("removed", ["a", "b"])
+def test_removing_a_stimulus_while_its_job_runs_spares_the_rest(
+    cast, removed, monkeypatch, django_capture_on_commit_callbacks
+):
+    study, poster = cast.study, video.poster
+    originals = {
+        study.stimuli.create(code=code): examples.stored_file(study, picture(), f"{code}.png")
+        for code in "abc"
+    }
+    stimuli.set_media(study, originals, None)
+
+    def remove_first(*paths):
+        with django_capture_on_commit_callbacks(execute=True):
+            for stimulus in study.stimuli.filter(code=removed):
+                stimuli.remove_stimulus(stimulus, None)
+        poster(*paths)
+
+    monkeypatch.setattr(video, "poster", remove_first)
+    assert [job.state for job in work()] == ["done"]
+    assert [stimulus.form for stimulus in study.stimuli.all()] == ["picture", "picture"]
+
+
+def test_an_edit_keeps_what_the_job_made_meanwhile(cast):
+    add(cast, "still.png", picture())
+    edited = cast.study.stimuli.get()
+    work()
+    edited.title = "Teal"
+    stimuli.save_stimulus(edited, None, None)
+    assert list(cast.study.stimuli.values_list("title", "form")) == [("Teal", "picture")]
+
+
+def test_a_video_is_not_taken_from_under_its_raters(cast):
+    rater = Rater(make_task(cast.study, videos=1))
+    cast.study.stimuli.update(original=examples.stored_file(cast.study))
+    url = f"/s/films/stimuli/{rater.viewing().stimulus_id}/"
+    without_media = {"code": "film", "remove_media": "on"}
+    assert "people have begun" in cast.editor.post(f"{url}remove/", follow=True).text
+    assert "People are rating" in cast.editor.post(f"{url}edit/", without_media).text
+    assert rater.send(rater.samples(0, 10), ended()) == 204
+
+    assert cast.editor.post(f"{url}edit/", without_media).status_code == 302
+    assert "videos are not ready" in Rater(rater.task, "P02", agree=False).agree().text

@@ -167,7 +167,7 @@ def test_a_phone_loses_its_connection_and_a_wristband_then_aligns(
     for viewing, touched in zip(viewings, touches, strict=True):
         assert_trace_follows(viewing.trial, touched)
         assert abs(viewing.clock_offset_s + PHONE_FAST_BY_S) <= viewing.clock_error_s + 0.02
-    assert first.trial.annotations.get(dimension="overall arousal").value == 8
+    assert first.trial.annotations.get(dimension="arousal overall").value == 8
     assert first.trial.duration_s == pytest.approx(VIDEO_S, abs=0.1)
     (reload,) = (stall for stall in second.stalls if stall["cause"] == "page reloaded")
     assert left_at_s - 0.2 <= reload["at_s"] == second.trial.duration_s < 6.5

@@ -10,6 +10,7 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from studies.access.tokens import digest
+from studies.collection import links
 from studies.collection.models import RatingLink, Viewing
 from studies.recordings.loading import included
 from tests.collection.rater import Rater, ended, make_task
@@ -136,3 +137,9 @@ def test_the_progress_page_takes_no_more_queries_for_more_people(cast, task):
             cast.editor.get(task.get_absolute_url())
         counts.append(len(queries))
     assert counts[0] == counts[1]
+
+
+def test_a_code_spelt_another_way_is_the_same_person(cast):
+    cast.study.participants.create(code="P-1")
+    assert links.unused_codes(cast.study, 1) == ["P02"]
+    assert list(links.make_links(make_task(cast.study), None, ["P01", "p1"], 7)) == ["P-1"]

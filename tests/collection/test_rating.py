@@ -117,8 +117,8 @@ def test_slider_with_a_rating_afterwards(cast):
     assert rater.get("progress/").json()["left"][0]["ended"]
     assert rater.send(overall, overall | {"values": [2]}) == 204
     stored = ratings(rater.viewing().trial)
-    assert sorted(stored) == ["fear", "overall fear"]
-    assert stored["overall fear"].values.tolist() == [8]
+    assert sorted(stored) == ["fear", "fear overall"]
+    assert stored["fear overall"].values.tolist() == [8]
     assert rater.viewing().finished
 
 
@@ -159,3 +159,11 @@ def test_a_bad_report_refuses_its_whole_delivery(rater, changes):
     bad["rows"] = [[time.time() if cell == "now" else cell for cell in row] for row in bad["rows"]]
     assert rater.send(rater.samples(0, 3, video=2), bad) == 400
     assert not Trial.objects.exists()
+
+
+def test_the_visits_chart_stops_a_rating_where_its_time_is_no_longer_known(cast, rater):
+    rater.send(rater.samples(0, 4), rater.samples(4, 10, late_s=30, after="reload"), ended())
+    trial = rater.viewing().trial
+    figure = cast.viewer.get(f"/s/films/participants/visits/{trial.visit_id}/figure/").json()
+    [valence] = [trace for trace in figure["data"] if trace.get("name") == "valence"]
+    assert max(filter(None, valence["x"])) == pytest.approx(trial.end_s)

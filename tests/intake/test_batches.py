@@ -4,8 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from studies.catalog.codes import Codes
 from studies.catalog.models import Trial
-from studies.intake.matching import Codes, participant_in, stimulus_in, visit_in
+from studies.intake.matching import participant_in, stimulus_in, visit_in
 from studies.intake.models import Batch, Item
 from studies.recordings.models import Annotation, Channel, RatingFile, Recording
 from tests.intake.steps import ADD, add, confirm, contents, correct, eda, ramp, review, table

@@ -126,3 +126,29 @@ def test_the_grid_takes_a_fixed_number_of_queries(cast, django_assert_max_num_qu
     examples.populate(cast.study)
     with django_assert_max_num_queries(14):
         cast.viewer.get("/s/films/coverage/")
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("P01_storm_ratings.csv", ramp(20)),
+        ("P01_sam.csv", table(stimulus=["calm", "storm"], valence_1_9=[7, 1])),
+    ],
+    ids=["in the name", "in the rows"],
+)
+def test_kept_ratings_follow_a_renamed_stimulus(cast, name, text):
+    trials = "participant,stimulus,start,end\nP01,calm,0,20\nP01,storm,30,50"
+    add(cast, {"trials.csv": trials, name: text})
+    storm, kept = cast.study.stimuli.get(code="storm"), KeptRatings.objects.get()
+    cast.editor.post(f"/s/films/stimuli/{storm.pk}/edit/", {"code": "gale"})
+    cast.editor.post(f"{PAGES}trials/{storm.trials.get().pk}/remove/")
+    save_trial(cast, f"{PAGES}visits/{kept.visit_id}/new-trial/", code="gale", onset_s=40)
+    assert storm.trials.get().annotations.get().rating().values[0] == 1
+    cast.editor.post(f"{PAGES}rating-files/{kept.pk}/", {"remove": ""})
+    assert not Annotation.objects.exists()
+
+
+@pytest.mark.parametrize("start", ["0001-01-01 00:00:00+05:00", "9999-12-31 23:59:59"])
+def test_a_visits_date_must_be_a_likely_one(cast, visit, start):
+    page = cast.editor.post(f"{PAGES}visits/{visit.pk}/edit/", {"name": "1", "start": start}).text
+    assert "cannot be right" in page

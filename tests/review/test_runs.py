@@ -5,9 +5,12 @@ import pytest
 from django.core.management import call_command
 from django.urls import reverse
 
+from processing.errors import InputError
+from processing.evaluation.settings import RunSpec
 from studies.access.studies import create_study
 from studies.recordings.models import Annotation, Channel, Edit
 from studies.runs.inputs import stale_reasons
+from studies.runs.starting import start_run
 from tests import examples
 from tests.cast import work
 
@@ -164,3 +167,19 @@ def test_the_command_prints_the_documented_keys(study):
     assert list(printed["scores"]) == ["model", "constant", "clip", "clip_time"]
     assert printed["scores"]["clip"] is None
     assert printed["notes"]["clip"]
+
+
+def test_running_again_takes_the_same_people_under_their_new_codes(cast, study):
+    first, second, third, fourth = study.participants.all()
+    run = examples.finished_run(study, participants=[first.code, second.code, third.code])
+    study.participants.filter(pk=first.pk).update(code="Q1")
+    study.participants.filter(pk=fourth.pk).update(code=first.code)
+    cast.editor.post(reverse("review:run_again", args=["films", run.pk]))
+    assert set(study.runs.first().settings["participants"]) == {"Q1", second.code, third.code}
+
+
+def test_classes_are_not_taken_from_a_run_that_knew_people_by_other_codes(study):
+    source = examples.finished_run(study, "condition")
+    study.participants.filter(pk=study.participants.first().pk).update(code="Q1")
+    with pytest.raises(InputError, match="renamed after run 1"):
+        start_run(study, None, RunSpec("dynamic-field", "arousal"), source=source)

@@ -15,11 +15,11 @@ from studies.access.models import Role, Study
 from studies.access.permissions import Request
 from studies.access.studies import create_study
 from studies.api.v1.conventions import EDITOR, STUDY, Body, StudyRequest, paged, valid
+from studies.catalog.codes import Codes
 from studies.catalog.forms import ParticipantForm, StimulusForm
 from studies.catalog.models import Participant, Stimulus, Trial, Visit
 from studies.catalog.stimuli import save_stimulus
 from studies.intake.forms import TrialForm, VisitForm
-from studies.intake.matching import Codes
 from studies.intake.trials import save_trial
 
 router = Router(tags=["Studies"])
@@ -189,7 +189,7 @@ def add_trial(request: StudyRequest, slug: str, body: NewTrial) -> Any:
 
 def _participant(study: Study, code: str) -> Participant:
     known = dict(study.participants.values_list("code", "pk"))
-    spelt = code if code in known else Codes(known).learn(code)
+    spelt = Codes(known).learn(code)
     if spelt not in known:
         raise InputError(f"The study has no participant “{code}”. Register them first.")
     return study.participants.get(pk=known[spelt])
@@ -197,5 +197,5 @@ def _participant(study: Study, code: str) -> Participant:
 
 def _visit(person: Participant, name: str) -> Visit:
     visits = {visit.name: visit for visit in person.visits.all()}
-    known = visits.get(name) or visits.get(Codes(visits).learn(name))
+    known = visits.get(Codes(visits).learn(name))
     return known or valid(VisitForm({"name": name}, instance=Visit(participant=person))).save()

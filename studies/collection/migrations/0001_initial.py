@@ -69,7 +69,7 @@ class Migration(migrations.Migration):
                 ('overall', models.JSONField(default=list)),
                 ('finished', models.BooleanField(default=False)),
                 ('link', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='viewings', to='collection.ratinglink')),
-                ('stimulus', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='catalog.stimulus')),
+                ('stimulus', models.ForeignKey(on_delete=django.db.models.deletion.RESTRICT, related_name='viewings', to='catalog.stimulus')),
                 ('trial', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='catalog.trial')),
             ],
             options={

@@ -14,7 +14,6 @@ from studies.access.models import Study
 from studies.catalog.models import Participant, Visit
 from studies.exports.bids import sessions
 from studies.exports.bids.files import Folder, column_names, labels
-from studies.exports.run_tables import file_name
 from studies.recordings.loading import Included, included, readable
 from studies.recordings.naming import channel_keys
 
@@ -45,7 +44,7 @@ def write_bids(study: Study, file: IO[bytes], progress: Progress) -> None:
     names = sorted({visit.name for own in visits.values() for visit in own})
     session_labels = dict(zip(names, labels(names), strict=True))
     with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive:
-        folder = Folder(archive, file_name(study, "bids"))
+        folder = Folder(archive, study.file_name("bids"))
         _describe(folder, study)
         _describe_task(folder, rows)
         _list_participants(folder, subjects, list(visits))

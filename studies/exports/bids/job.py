@@ -2,7 +2,6 @@ from django.urls import reverse
 
 from studies.access.models import Study, User
 from studies.exports.prepared import prepare, publish
-from studies.exports.run_tables import file_name
 from studies.jobs.attempt import Attempt
 from studies.jobs.declare import task
 from studies.jobs.models import Job, Queue
@@ -22,4 +21,4 @@ def export_bids(attempt: Attempt) -> None:
     with path.open("wb") as file:
         write_bids(study, file, attempt)
     page_url = reverse("sharing:overview", args=[study.slug])
-    publish(attempt, path, f"{file_name(study, KIND)}.zip", page_url)
+    publish(attempt, path, f"{study.file_name(KIND)}.zip", page_url)

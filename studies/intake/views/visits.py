@@ -1,4 +1,3 @@
-import math
 from zoneinfo import ZoneInfo
 
 from django.contrib import messages
@@ -16,6 +15,7 @@ from studies.intake.figures import visit_timeline
 from studies.intake.forms import KeptRatingsForm, PlacementForm, VisitForm
 from studies.intake.models import KeptRatings
 from studies.pages.conventions import form_page, posted
+from studies.pages.spans import SpanForm
 from studies.recordings.models import Annotation, Recording
 
 
@@ -62,11 +62,7 @@ def visit_figure(request: Request, slug: str, visit_id: int) -> HttpResponse:
     if moving and (form := PlacementForm(asked)).is_valid():
         moving.offset_s = form.cleaned_data["offset_s"]
         moving.drift_ppm = form.cleaned_data["drift_ppm"]
-    try:
-        span = float(asked["from"]), float(asked["to"])
-    except (KeyError, ValueError):
-        span = math.nan, math.nan
-    timeline = visit_timeline(visit, span if -1e10 < span[0] < span[1] < 1e10 else None, moving)
+    timeline = visit_timeline(visit, SpanForm(asked), moving)
     return JsonResponse(timeline["figure"] | {"whole": timeline["whole"]})
 
 

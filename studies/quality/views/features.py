@@ -81,7 +81,7 @@ def download(request: Request, slug: str, form: str, dictionary: bool = False) -
     if made is None:
         messages.info(request, "There is no feature table until the signals are preprocessed.")
         return redirect("quality:features", slug)
-    name = f"{slug}-simulated-features" if study.simulated else f"{slug}-features"
+    name = study.file_name("features")
     if dictionary:
         return table_response(f"{name}-columns", form, [table.dictionary(made)])
     response = table_response(name, form, table.parts(made))

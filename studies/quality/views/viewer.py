@@ -10,8 +10,8 @@ from processing.signals import Span
 from studies.access.models import Study
 from studies.access.permissions import Request, authorise
 from studies.catalog.models import Visit
+from studies.pages.spans import SpanForm
 from studies.quality.editing import KINDS_WITH_BEATS
-from studies.quality.forms import SpanForm
 from studies.quality.heat_map import tone
 from studies.quality.preprocessing import is_being_cleaned
 from studies.quality.reviewing import cleaning_settings, outdated

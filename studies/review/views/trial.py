@@ -16,6 +16,7 @@ from studies.access.permissions import Request, authorise
 from studies.catalog.models import Trial
 from studies.charts.lanes import lanes_figure
 from studies.charts.parts import Figure
+from studies.pages.spans import SpanForm, TimeField
 from studies.recordings.loading import readable
 from studies.recordings.models import Channel
 from studies.review import timeline
@@ -26,16 +27,6 @@ from studies.runs.results import chosen_output
 _USUAL_KINDS = (Kind.EDA, Kind.ECG, Kind.PPG, Kind.RESPIRATION, Kind.PUPIL, Kind.EMG)
 _LANES_AT_FIRST = 3
 _AROUND_A_MOMENT_S = 8
-
-
-class SpanForm(forms.Form):
-    def __init__(self, request: Request) -> None:
-        super().__init__(request.GET)
-        for name in ("from", "to"):
-            self.fields[name] = forms.FloatField(min_value=0, max_value=1e9)
-
-    def span_or(self, whole: Span) -> Span:
-        return (self.cleaned_data["from"], self.cleaned_data["to"]) if self.is_valid() else whole
 
 
 @dataclass
@@ -127,13 +118,13 @@ def trial_page(request: Request, slug: str, trial_id: int) -> HttpResponse:
 @require_safe
 def trial_lanes(request: Request, slug: str, trial_id: int) -> HttpResponse:
     view = _view(request, slug, trial_id)
-    return JsonResponse(view.figure(SpanForm(request).span_or((0, view.trial.duration_s))))
+    return JsonResponse(view.figure(SpanForm(request.GET).span((0, view.trial.duration_s))))
 
 
 class MomentForm(forms.Form):
     participant = forms.CharField(strip=False)
     visit = forms.CharField(strip=False)
-    time_s = forms.FloatField()
+    time_s = TimeField(required=True)
 
 
 @require_safe

@@ -9,9 +9,9 @@ from processing.kinds import Kind
 from studies.access.permissions import Request, authorise
 from studies.catalog.models import Stimulus
 from studies.pages.conventions import page_of
+from studies.pages.spans import SpanForm
 from studies.quality.views.overview import standing
 from studies.recordings.loading import included
-from studies.review.views.trial import SpanForm
 from studies.screening import tables
 from studies.screening.cohort import Cohort
 from studies.screening.content import video_content
@@ -65,7 +65,7 @@ def video(request: Request, slug: str, stimulus_id: int) -> HttpResponse:
 @require_safe
 def lanes(request: Request, slug: str, stimulus_id: int) -> HttpResponse:
     cohort = asked_cohort(request, slug, stimulus_id)
-    span_s = SpanForm(request).span_or((0, cohort.sources.grid.duration_s))
+    span_s = SpanForm(request.GET).span((0, cohort.sources.grid.duration_s))
     return JsonResponse(cohort_figure(cohort, span_s))
 
 
