@@ -11,7 +11,7 @@ _PASSWORD_HELP = "At least 10 characters."
 
 
 class SignInForm(AuthenticationForm):
-    username = forms.EmailField(  # type: ignore[assignment]
+    username = forms.EmailField(
         label="Email", widget=forms.EmailInput({"autofocus": True, "autocomplete": "username"})
     )
     error_messages = AuthenticationForm.error_messages | {

@@ -61,8 +61,8 @@ def write_archive(study: Study, path: Path, scratch: Path, progress: Progress) -
 
     runs: set[int] = set()
     tables = {model: rows_of(model, study) for model in archived_tables()}
-    tables[Job] = tables[Job].filter(assists=None)
-    tables[LogLine] = tables[LogLine].filter(job__assists=None)
+    tables[Job] = tables[Job].filter(assists=None, download=None)
+    tables[LogLine] = tables[LogLine].filter(job__in=tables[Job])
     with bundles.writing(path) as writer:
         dump(writer, tables, scratch, progress, portable)
         trusted = study.runs.exclude(model=None).values_list("model__sha256", flat=True)

@@ -115,8 +115,7 @@ class Bundle:
 
     def damaged(self, cause: str) -> InputError:
         return InputError(
-            f"{self.name} is damaged or was altered: {cause}. "
-            "Nothing was restored. Use another copy, or make it again."
+            f"{self.name} is damaged or was altered: {cause}. Use another copy, or make it again."
         )
 
     def size(self, member: str) -> int:

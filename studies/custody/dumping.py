@@ -73,7 +73,7 @@ def _snapshot() -> Iterator[None]:
 def _write_tables(
     tables: Mapping[Table, QuerySet[Any]], folder: Path, adjust: Callable[[Table, Row], Row]
 ) -> list[StoredFile]:
-    wanted = set()
+    wanted: set[int | None] = set()
     for model in sorted(tables, key=lambda model: model is StoredFile):
         names = [field.attname for field in columns(model)]
         to_files = [field.attname for field in columns(model) if field.related_model is StoredFile]

@@ -40,6 +40,7 @@ def fill(study, user):
     rating = Rating("liking", given, None, None, CODE)
     Annotation.from_rating(other.visits.get().trials.first(), rating).save()
 
+    study.stimuli.update(duration_s=20)
     task = study.rating_tasks.create()
     task.videos.add(trial.stimulus)
     token = links.make_links(task, user, [CODE], 1)[CODE].split("/")[2]

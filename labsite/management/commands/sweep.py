@@ -1,4 +1,5 @@
 import logging
+import time
 from typing import Any
 
 from django.conf import settings
@@ -6,11 +7,16 @@ from django.core.management.base import BaseCommand
 from django.db import close_old_connections
 
 from labsite import broker, launcher
+from studies.custody.erasing import finish_erasures
+from studies.custody.notices import tell_of_ended_jobs
 from studies.intake.uploads import clear_abandoned
+from studies.jobs import heartbeats
 from studies.jobs.lifeline import exit_with_parent
-from studies.jobs.sweeper import sweep
+from studies.jobs.models import Heartbeat
+from studies.jobs.sweeper import sweep, trim_caches
 
 logger = logging.getLogger(__name__)
+_TRIM_EVERY_S = 60
 
 
 class Command(BaseCommand):
@@ -20,12 +26,20 @@ class Command(BaseCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         exit_with_parent()
         stopping = launcher.stop_signal()
+        trim_at = time.monotonic()
         while not stopping.wait(min(2.0, settings.VALAB_LEASE_S / 4)):
             try:
                 close_old_connections()
                 sweep()
                 clear_abandoned()
+                finish_erasures()
+                tell_of_ended_jobs()
                 if not settings.VALAB_BROKER_URL:
                     broker.clear_delivered()
+                if time.monotonic() >= trim_at:
+                    trim_caches()
+                    trim_at = time.monotonic() + _TRIM_EVERY_S
+                heartbeats.beat(Heartbeat.Role.SWEEPER)
             except Exception:  # it must outlive a restart of the database or the broker
                 logger.exception("A sweep failed; the next one will try again")
+        heartbeats.sign_off()

@@ -31,9 +31,9 @@ def people(request: Request) -> HttpResponse:
 @form_page
 @never_cache
 def account(request: Request, account_id: int) -> HttpResponse:
-    person = get_object_or_404(administration.known_to(request.user), pk=account_id)
     if not request.user.is_admin:
         raise PermissionDenied("Only an administrator of the lab can manage accounts.")
+    person = get_object_or_404(User, pk=account_id)
     form, action, link = HeirForm(posted(request)), request.POST.get("action"), None
     if action == "reset" and person.is_active:
         administration.record(person, request.user, "Made a password reset link")

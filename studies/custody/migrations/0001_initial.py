@@ -10,7 +10,7 @@ class Migration(migrations.Migration):
 
     dependencies = [
         ('files', '0001_initial'),
-        ('jobs', '0002_teams'),
+        ('jobs', '0001_initial'),
         ('runs', '0001_initial'),
     ]
 
