@@ -11,6 +11,7 @@ class Migration(migrations.Migration):
 
     dependencies = [
         ('access', '0001_initial'),
+        ('files', '0001_initial'),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
@@ -50,6 +51,44 @@ class Migration(migrations.Migration):
             ],
             options={
                 'ordering': ['pk'],
+            },
+        ),
+        migrations.CreateModel(
+            name='Heartbeat',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('role', models.CharField(choices=[('worker', 'Worker'), ('sweeper', 'Sweeper')], max_length=10)),
+                ('host', models.CharField(max_length=255)),
+                ('pid', models.PositiveIntegerField()),
+                ('queues', models.JSONField(default=list)),
+                ('slots', models.PositiveIntegerField(default=0)),
+                ('seen_at', models.DateTimeField()),
+            ],
+            options={
+                'ordering': ['-role', 'host', 'pid'],
+            },
+        ),
+        migrations.AddField(
+            model_name='job',
+            name='assists',
+            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='assistants', to='jobs.job'),
+        ),
+        migrations.CreateModel(
+            name='Unit',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('inputs', models.CharField(max_length=64)),
+                ('stage', models.CharField(max_length=100)),
+                ('number', models.PositiveIntegerField()),
+                ('holder', models.PositiveBigIntegerField(default=0)),
+                ('holder_attempt', models.PositiveIntegerField(default=0)),
+                ('done', models.BooleanField(default=False)),
+                ('answer', models.ForeignKey(null=True, on_delete=django.db.models.deletion.RESTRICT, related_name='+', to='files.storedfile')),
+                ('job', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='units', to='jobs.job')),
+            ],
+            options={
+                'ordering': ['number'],
+                'constraints': [models.UniqueConstraint(fields=('job', 'inputs', 'stage', 'number'), name='one_unit')],
             },
         ),
     ]
