@@ -94,7 +94,8 @@ def _fitted(name: str, values: Floats, labels: Ints, seed: int) -> ClassifierMix
         # Several measures are near copies of others, so covariances need a little shrinking.
         "lda": LinearDiscriminantAnalysis(solver="lsqr", shrinkage=0.01),
         "qda": QuadraticDiscriminantAnalysis(solver="eigen", shrinkage=0.01),
-        "knn": KNeighborsClassifier(min(5, len(labels))),
+        # A saved model cannot hold a search tree.
+        "knn": KNeighborsClassifier(min(5, len(labels)), algorithm="brute"),
         "linear-svm": LinearSVC(dual=False),
         "rbf-svm": SVC(break_ties=True),
     }[name]
