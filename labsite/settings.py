@@ -106,6 +106,7 @@ TEMPLATES = [
         },
     }
 ]
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 20_000  # forms have a field for each participant or channel
 FORM_RENDERER = "labsite.layout.FormRenderer"
 
 _database: Any = {"ENGINE": "django.db.backends.sqlite3", "NAME": VALAB_HOME / "lab.sqlite3"}

@@ -10,6 +10,9 @@ from processing.errors import InputError
 from processing.kinds import Kind
 from processing.signals import Floats, Signal
 
+# A log kept to the second can make neighbouring trials overlap by that much.
+OVERLAP_ALLOWED_S = 1.0
+
 
 class Role(StrEnum):
     STIMULUS = "stimulus"
@@ -21,6 +24,11 @@ class Role(StrEnum):
 class Scale:
     low: float
     high: float
+
+    @property
+    def slack(self) -> float:
+        """How far a joystick may pass its calibrated ends."""
+        return 0.02 * (self.high - self.low)
 
 
 @dataclass(frozen=True, eq=False)

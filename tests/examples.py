@@ -1,5 +1,9 @@
 """Small simulated contents for a study, stored as an import would store them."""
 
+import io
+
+from PIL import Image
+
 from processing.evaluation.settings import RunSpec
 from processing.layouts.plan import PlacedRecording
 from processing.readers.recording import Channel as ReadChannel
@@ -58,3 +62,8 @@ def finished_run(study, target="valence", method="features", protocol="", **sett
         )
     run.refresh_from_db()
     return run
+
+
+def picture():
+    Image.new("RGB", (8, 8), "teal").save(buffer := io.BytesIO(), "PNG")
+    return buffer.getvalue()

@@ -21,7 +21,7 @@ from processing.readers.table import Table
 from processing.readers.table_names import EMOTION, PARTICIPANT, STIMULUS, VISIT, codes
 from processing.readers.text import fold
 from processing.signals import Floats
-from processing.study import Rating, Role, Scale, Trial
+from processing.study import OVERLAP_ALLOWED_S, Rating, Role, Scale, Trial
 
 _START = ("start", "start time", "onset", "onset time", "begin", "from")
 _END = ("end", "end time", "offset", "stop", "stop time", "finish", "to")
@@ -29,8 +29,6 @@ _DURATION = ("duration", "length")
 _OFFSET = re.compile(r":[\d.,]+ ?(?:UTC|GMT)?([-+]\d\d):?(\d\d)?$")
 _LONGEST_TRIAL_H = 24
 _LONGEST_WITHOUT_UNIT_H = 2  # longer ones are more likely short trials in milliseconds
-# A log kept to the second can make neighbouring trials overlap by that much.
-_OVERLAP_ALLOWED_S = 1.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -194,7 +192,7 @@ def _ratings(
 def _refuse_overlap(table: Table, trials: list[Trial], rows: list[int]) -> None:
     for earlier, later in pairwise(rows):
         shared_s = trials[earlier].end_s - trials[later].onset_s
-        if shared_s > _OVERLAP_ALLOWED_S or trials[earlier].onset_s == trials[later].onset_s:
+        if shared_s > OVERLAP_ALLOWED_S or trials[earlier].onset_s == trials[later].onset_s:
             raise table.error(
                 later,
                 None,

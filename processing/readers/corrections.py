@@ -29,7 +29,10 @@ def correct(recording: Recording, options: ReadOptions, file_name: str) -> Recor
     if not channels and not recording.events:
         causes = "".join(f" {note}" for note in notes)
         raise InputError(f"{file_name} holds no samples and no events.{causes} Check the export.")
-    events = tuple(sorted(recording.events, key=lambda event: event.time_s))
+    events = tuple(
+        replace(event, label=event.label.replace("\0", ""))  # the padding of fixed-width fields
+        for event in sorted(recording.events, key=lambda event: event.time_s)
+    )
     return replace(recording, channels=tuple(channels), events=events, notes=tuple(notes))
 
 
@@ -37,12 +40,12 @@ def _named_apart(channels: tuple[Channel, ...]) -> list[Channel]:
     seen = Counter[str]()
     named = []
     for number, channel in enumerate(channels, 1):
-        name = stem = channel.name.strip() or f"channel {number}"
+        name = stem = channel.name.replace("\0", "").strip() or f"channel {number}"
         while name.casefold() in seen:
             seen[stem.casefold()] += 1
             name = f"{stem} {seen[stem.casefold()]}"
         seen[name.casefold()] = 1
-        named.append(replace(channel, name=name))
+        named.append(replace(channel, name=name, unit=channel.unit.replace("\0", "")))
     return named
 
 

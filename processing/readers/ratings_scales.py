@@ -55,8 +55,7 @@ def scale_in_header(column: str) -> Scale | None:
 def check_within(table: Table, column: str, values: Floats, scale: Scale | None) -> None:
     if scale is None:
         return
-    # A joystick overshoots its calibrated ends a little.
-    slack = 0.02 * (scale.high - scale.low)
+    slack = scale.slack
     outside = np.flatnonzero((values < scale.low - slack) | (values > scale.high + slack))
     if len(outside):
         raise table.error(

@@ -117,6 +117,7 @@ class TableFile:
             raise InputError(f"{path.name} is empty. Export or copy it again.")
         if len(re.findall(r"[\x00-\x08\x0e-\x1a]", head[:4096])) > 40:
             raise InputError(f"{path.name} is not a table. Export it as CSV, TSV or .xlsx.")
+        head = head.replace("\0", "")
         lines = [line.rstrip("\r") for line in head.split("\n", _HEAD_LINES)[:_HEAD_LINES]]
         if max(line.count(mark) for line in lines for mark in ",;\t") > 2 * limits.MAX_COLUMNS:
             raise self._too_wide()
@@ -247,7 +248,9 @@ def _without_non_data(table: Table) -> Table:
     if not text_names and not all(frame.null_count().row(0)):
         return table
     trimmed = pl.col(pl.String).str.normalize("NFC").str.replace_all("[\u00a0\u202f]", " ")
-    frame = frame.with_columns(trimmed.str.strip_chars(" \t\r\n\0\ufeff\u200b").replace("", None))
+    trimmed = trimmed.str.strip_chars(" \t\r\n\0\ufeff\u200b").replace("", None)
+    # PostgreSQL cannot store a null, and dropping one could join two numbers into a third.
+    frame = frame.with_columns(trimmed.str.replace_all("\0", "\ufffd", literal=True))
     unwanted = pl.all_horizontal(pl.all().is_null())
     if text_names[:1] == frame.columns[:1]:
         first = pl.coalesce(text_names) if len(text_names) == frame.width else pl.nth(0)

@@ -1,9 +1,11 @@
-"""When two spellings are the same participant, visit or stimulus."""
+"""Codes of participants, visits and stimuli: which spellings are the same, and how long."""
 
 import re
 from collections.abc import Iterable
 
+from processing.errors import InputError
 from processing.readers.text import code_key
+from studies.catalog.models import CODE_LENGTH
 
 
 class Codes:
@@ -34,3 +36,11 @@ class Codes:
             if not any(c <= a and b <= d and (a, b) != (c, d) for c, d in hits)
         }
         return self._by_key[widest.pop()] if len(widest) == 1 else ""
+
+
+def check_codes(source: str, *codes: str) -> None:
+    for code in codes:
+        if len(code) > CODE_LENGTH:
+            raise InputError(
+                f"{source}: “{code[:40]}…” is over {CODE_LENGTH} characters. Shorten it."
+            )

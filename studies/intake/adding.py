@@ -27,12 +27,13 @@ from studies.intake.batch_jobs import batch_of
 from studies.intake.clocks import doubt_about, place_newcomer
 from studies.intake.models import Batch, Content, Item
 from studies.intake.ratings import keep_ratings, record, recutting
+from studies.intake.registering import register
 from studies.intake.surveying import group_of
 from studies.intake.trials import merge_trials
-from studies.intake.wording import counted
 from studies.jobs.attempt import Attempt
 from studies.jobs.declare import task
 from studies.jobs.models import Queue
+from studies.pages.wording import counted
 from studies.recordings.models import RatingFile
 from studies.recordings.saving import save_recording, stage_recording
 
@@ -154,9 +155,7 @@ class _Addition:
         people = read_participants(self.path)
         with self._saving():
             for planned in people:
-                person = self._participant(planned.code)
-                person.attributes |= planned.attributes
-                person.save()
+                register(self.study, self.people, planned)
 
     def _stimuli(self) -> None:
         stimuli = read_stimuli(self.path)

@@ -18,12 +18,13 @@ from processing.readers.ratings_trace import Trace
 from processing.readers.recording import Channel
 from processing.readers.source import blaming
 from processing.study import Rating
+from studies.catalog.codes import check_codes
 from studies.charts.lanes import Lane, curve, lanes_figure
 from studies.charts.parts import Figure, colour
 from studies.intake import reading
 from studies.intake.answers import Answers, Preview, SeenChannel, SeenDimension
 from studies.intake.models import Content, Item
-from studies.intake.wording import counted
+from studies.pages.wording import counted
 
 _FIRST_SECONDS = 10
 _MOST_SAMPLES = 4000
@@ -124,8 +125,8 @@ class Examination:
         self._dimensions([rating for _, trial in trials for rating in trial.ratings])
 
     def _participants(self) -> None:
-        people = read_participants(self.group.entry)
-        reading.check_codes(self.group.entry, *(person.code for person in people))
+        people = read_participants(self.group.entry, self.preview.notes)
+        check_codes(self.group.entry.name, *(person.code for person in people))
         self._rows(
             ("Participant", "Attributes"),
             ((p.code, " · ".join(map(": ".join, p.attributes.items()))) for p in people),
@@ -136,7 +137,7 @@ class Examination:
     def _stimuli(self) -> None:
         stimuli = read_stimuli(self.group.entry)
         for stimulus in stimuli:
-            reading.check_codes(self.group.entry, stimulus.code, stimulus.intended_emotion)
+            check_codes(self.group.entry.name, stimulus.code, stimulus.intended_emotion)
         self._rows(
             ("Stimulus", "Title", "Intended emotion"),
             ((one.code, one.title, one.intended_emotion) for one in stimuli),

@@ -1,5 +1,6 @@
 """Importing a whole study: everything is read and staged first, then saved in one transaction."""
 
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -9,17 +10,19 @@ from processing.layouts.plan import PlannedVisit, StudyPlan
 from processing.readers.text import code_key
 from studies.access import audit
 from studies.access.models import Study, User
+from studies.catalog.codes import Codes, check_codes
 from studies.catalog.models import Participant, Stimulus, Visit
 from studies.catalog.stimuli import set_media
 from studies.files.store import StagedFile, keep, stage_copy
 from studies.intake import uploads
 from studies.intake.batch_jobs import batch_of, start_job
 from studies.intake.models import Batch, KeptRatings
+from studies.intake.registering import register
 from studies.intake.whole_study import names_in, restorer_of, source_in
-from studies.intake.wording import counted
 from studies.jobs.attempt import Attempt
 from studies.jobs.declare import task
 from studies.jobs.models import Job, Queue
+from studies.pages.wording import counted
 from studies.recordings.models import RatingFile
 from studies.recordings.saving import StagedRecording, save_recording, save_trials, stage_recording
 
@@ -82,6 +85,7 @@ def _import_layout(attempt: Attempt, source: Path) -> None:
         if stimulus.media
     }
 
+    check_codes(source.name, *_codes_in(plan, visits))
     study, user = attempt.study, attempt.job.created_by
     recordings = counted(sum(len(visit.recordings) for visit in visits), "recording")
     trials = counted(sum(len(visit.planned.trials) for visit in visits), "trial")
@@ -92,7 +96,7 @@ def _import_layout(attempt: Attempt, source: Path) -> None:
         participants, stimuli = _save_participants(study, plan), _save_stimuli(study, plan)
         for visit in visits:
             _save_visit(participants[visit.planned.participant], visit)
-        set_media(study, {stimuli[code]: keep(study, file) for code, file in media.items()}, user)
+        _add_media(attempt, {stimuli[code]: file for code, file in media.items()})
         audit.record(study, user, "Imported a study", summary)
 
 
@@ -110,6 +114,18 @@ def _stage_visit(plan: StudyPlan, number: int, scratch: Path) -> _StagedVisit:
         recordings,
         {path: stage_copy(path, scratch) for path in planned.rating_files},
     )
+
+
+def _codes_in(plan: StudyPlan, visits: list[_StagedVisit]) -> Iterator[str]:
+    yield from (person.code for person in plan.participants)
+    for stimulus in plan.stimuli:
+        yield from (stimulus.code, stimulus.intended_emotion)
+    for visit in visits:
+        yield visit.planned.name
+        for trial in visit.planned.trials:
+            yield from (trial.stimulus, trial.condition, trial.emotion)
+            for rating in trial.ratings:
+                yield from (rating.dimension, rating.rater)
 
 
 def _refuse_repeats(study: Study, visits: list[_StagedVisit]) -> None:
@@ -135,22 +151,31 @@ def _describe(study: Study, plan: StudyPlan) -> None:
 
 
 def _save_participants(study: Study, plan: StudyPlan) -> dict[str, Participant]:
-    known = {code_key(person.code): person for person in study.participants.all()}
-    return {
-        planned.code: known.get(code_key(planned.code))
-        or study.participants.create(code=planned.code, attributes=dict(planned.attributes))
-        for planned in plan.participants
-    }
+    known = Codes(study.participants.values_list("code", flat=True))
+    return {planned.code: register(study, known, planned) for planned in plan.participants}
 
 
 def _save_stimuli(study: Study, plan: StudyPlan) -> dict[str, Stimulus]:
-    described = ("title", "intended_emotion", "intended_valence", "intended_arousal")
+    known = Codes(study.stimuli.values_list("code", flat=True))
+    intended = ("intended_emotion", "intended_valence", "intended_arousal")
     return {
         planned.code: study.stimuli.get_or_create(
-            code=planned.code, defaults={name: getattr(planned, name) for name in described}
+            code=known.learn(planned.code),
+            defaults={"title": planned.title[:200]} | {n: getattr(planned, n) for n in intended},
         )[0]
         for planned in plan.stimuli
     }
+
+
+def _add_media(attempt: Attempt, files: dict[Stimulus, StagedFile]) -> None:
+    """Earlier participants saw what a stimulus already has, so that is never replaced."""
+    study, new = attempt.study, {}
+    for stimulus, file in files.items():
+        if stimulus.original is None:
+            new[stimulus] = file
+        elif stimulus.original.sha256 != file.sha256:
+            attempt.log(f"{stimulus} keeps its own media, which differs from {file.name}.")
+    set_media(study, {row: keep(study, file) for row, file in new.items()}, attempt.job.created_by)
 
 
 def _save_visit(participant: Participant, staged: _StagedVisit) -> None:

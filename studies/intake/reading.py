@@ -3,7 +3,6 @@
 from dataclasses import replace
 from pathlib import Path
 
-from processing.errors import InputError
 from processing.layouts.trial_sheet import VisitTrials, read_trials
 from processing.readers import FileGroup, read_group
 from processing.readers.devices.events import read_events
@@ -11,7 +10,7 @@ from processing.readers.ratings import RatingOptions, read_ratings
 from processing.readers.ratings_trace import RatingFile
 from processing.readers.recording import Recording
 from processing.study import Scale
-from studies.catalog.models import CODE_LENGTH
+from studies.catalog.codes import check_codes
 from studies.intake.answers import Answers
 from studies.intake.models import Content
 
@@ -26,9 +25,9 @@ def ratings_in(path: Path, answers: Answers) -> RatingFile:
     shared = answers.model_dump(include=RatingOptions.model_fields.keys() - {"dimensions"})
     file = read_ratings(path, RatingOptions.parse(shared))
     for trace in file.traces:
-        check_codes(path, trace.dimension, trace.rater, trace.participant)
+        check_codes(path.name, trace.dimension, trace.rater, trace.participant)
     for label in file.emotions:
-        check_codes(path, label.emotion, label.participant)
+        check_codes(path.name, label.emotion, label.participant)
     return file
 
 
@@ -41,21 +40,13 @@ def trials_in(path: Path, answers: Answers, time_zone: str) -> tuple[VisitTrials
     scales = {dimension: Scale(*ends) for dimension, ends in answers.scales.items()}
     visits = read_trials(path, time_zone, scales)
     for visit in visits:
-        check_codes(path, visit.participant, visit.name)
+        check_codes(path.name, visit.participant, visit.name)
         for trial in visit.trials:
             dimensions = (rating.dimension for rating in trial.ratings)
-            check_codes(path, trial.stimulus, trial.condition, trial.emotion, *dimensions)
+            check_codes(path.name, trial.stimulus, trial.condition, trial.emotion, *dimensions)
     return visits
 
 
 def restated_trials(visit: VisitTrials, answers: Answers) -> VisitTrials:
     trials = (replace(trial, ratings=answers.restated(trial.ratings)) for trial in visit.trials)
     return replace(visit, trials=tuple(trials))
-
-
-def check_codes(path: Path, *codes: str) -> None:
-    for code in codes:
-        if len(code) > CODE_LENGTH:
-            raise InputError(
-                f"{path.name}: “{code[:40]}…” is over {CODE_LENGTH} characters. Shorten it."
-            )

@@ -13,8 +13,6 @@ from studies.access.models import Study, User
 from studies.intake.models import KeptRatings
 from studies.recordings.models import Annotation
 
-_OVERSHOOT = 0.02  # of the scale: a joystick passes its calibrated ends a little
-
 
 @dataclass(frozen=True)
 class ScaleInUse:
@@ -39,8 +37,7 @@ def usual_scales(study: Study) -> dict[str, Scale]:
 def check_fit(dimension: str, lowest: float, highest: float, scale: Scale | None) -> None:
     if scale is None:
         return
-    slack = _OVERSHOOT * (scale.high - scale.low)
-    if lowest < scale.low - slack or highest > scale.high + slack:
+    if lowest < scale.low - scale.slack or highest > scale.high + scale.slack:
         found = f"is {lowest:g}" if lowest == highest else f"runs from {lowest:g} to {highest:g}"
         raise InputError(
             f"{dimension.capitalize()} {found}, which is outside {scale.low:g} to {scale.high:g}."

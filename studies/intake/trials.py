@@ -7,15 +7,13 @@ from itertools import pairwise
 
 from processing import study as plain
 from processing.errors import InputError
+from processing.study import OVERLAP_ALLOWED_S
 from studies.access.models import User
 from studies.catalog.codes import Codes
 from studies.catalog.models import Trial, Visit
 from studies.intake.clocks import move_zero
 from studies.intake.ratings import record, recutting
 from studies.recordings.saving import save_ratings, save_trials
-
-# A log kept to the second can make neighbouring trials overlap by that much.
-_OVERLAP_ALLOWED_S = 1.0
 
 
 def merge_trials(
@@ -54,7 +52,7 @@ def merge_trials(
 
 def _meet(row: Trial, trial: plain.Trial) -> bool:
     shared_s = min(row.end_s, trial.end_s) - max(row.onset_s, trial.onset_s)
-    return shared_s > min(_OVERLAP_ALLOWED_S, row.duration_s / 2, trial.duration_s / 2)
+    return shared_s > min(OVERLAP_ALLOWED_S, row.duration_s / 2, trial.duration_s / 2)
 
 
 def _correct(row: Trial, trial: plain.Trial) -> None:
@@ -70,7 +68,7 @@ def _correct(row: Trial, trial: plain.Trial) -> None:
 def _refuse_overlap(visit: Visit) -> None:
     for earlier, later in pairwise(Trial.objects.filter(visit=visit).select_related("stimulus")):
         shared_s = earlier.end_s - later.onset_s
-        if shared_s > _OVERLAP_ALLOWED_S or earlier.onset_s == later.onset_s:
+        if shared_s > OVERLAP_ALLOWED_S or earlier.onset_s == later.onset_s:
             raise InputError(
                 f"{visit}: {later} would overlap {earlier} by {shared_s:g} s. Correct the times, "
                 "or remove the old trial first."

@@ -11,6 +11,7 @@ from django.db.models import QuerySet
 from processing.evaluation.summary import Summary
 from processing.findings import Block, Section
 from studies.access.models import Study
+from studies.catalog.models import Participant
 from studies.review.scores import person_blocks, score_blocks
 from studies.runs.models import Run
 from studies.runs.results import outputs, run_sections
@@ -75,6 +76,8 @@ class DisclosedRun:
     def withheld(self) -> str:
         if not self._outputs or self.run.inputs.filter(participant=None).exists():
             return "This run is withheld, because one of its participants has left the study."
+        if self.run.inputs.filter(participant__consent=Participant.Consent.PENDING).exists():
+            return "This run is withheld, because one of its participants has taken back consent."
         # One output's verdict and tables quote the others, so the smallest decides for all.
         if not self.disclosure.allows_group_of(min(o.summary.participants for o in self._outputs)):
             return "This run is withheld, because it scored fewer than five people."

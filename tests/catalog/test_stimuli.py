@@ -1,8 +1,5 @@
-import io
-
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
-from PIL import Image
 
 from processing import video
 from studies.catalog import stimuli
@@ -10,6 +7,7 @@ from studies.files.folders import files_folder
 from tests import examples
 from tests.cast import work
 from tests.collection.rater import Rater, ended, make_task
+from tests.examples import picture
 
 
 def add(cast, name, content):
@@ -21,11 +19,6 @@ def media(cast, part="playable", **headers):
     url = f"/s/films/stimuli/{cast.study.stimuli.first().pk}/media/{part}/"
     response = cast.viewer.get(url, headers=headers)
     return response, response.getvalue()
-
-
-def picture():
-    Image.new("RGB", (8, 8), "teal").save(buffer := io.BytesIO(), "PNG")
-    return buffer.getvalue()
 
 
 def test_a_picture_is_shown_as_it_came_and_goes_with_its_stimulus(

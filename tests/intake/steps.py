@@ -59,6 +59,12 @@ def add(cast, files):
     return confirm(cast, review(cast, files))
 
 
+def import_study(cast, files):
+    """Returns the job, however it ended."""
+    cast.editor.post(f"{ADD}{drop(cast, files).pk}/import/")
+    return work()[0]
+
+
 def table(**columns):
     rows = zip(*(np.asarray(values).tolist() for values in columns.values()), strict=True)
     header = ",".join(name.replace("_s", " (s)").replace("_1_9", " (1-9)") for name in columns)

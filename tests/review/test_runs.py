@@ -183,3 +183,8 @@ def test_classes_are_not_taken_from_a_run_that_knew_people_by_other_codes(study)
     study.participants.filter(pk=study.participants.first().pk).update(code="Q1")
     with pytest.raises(InputError, match="renamed after run 1"):
         start_run(study, None, RunSpec("dynamic-field", "arousal"), source=source)
+
+
+def test_a_form_may_tick_more_than_a_thousand_boxes(cast, study):
+    ticked = list(study.participants.values_list("code", flat=True)) * 500
+    assert cast.editor.post(NEW, FORM | {"set-participants": ticked}).status_code == 302

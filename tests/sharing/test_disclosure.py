@@ -111,6 +111,14 @@ def test_run_that_lost_a_participant_is_withheld_from_everyone(study):
     assert all("has left the study" in page(link, path) for path in ("", "runs/1/"))
 
 
+def test_run_is_withheld_while_one_of_its_people_is_without_consent(study):
+    link = make_link(study, [examples.finished_run(study)], with_individuals=True)
+    study.participants.filter(pk=study.participants.first().pk).update(consent="pending")
+    shown = page(link, "runs/1/")
+    assert "taken back consent" in shown
+    assert CODE not in shown
+
+
 def test_video_page_gives_groups_and_shared_runs_only(study):
     shared, private = (examples.finished_run(study, target) for target in ("valence", "arousal"))
     stimulus = examples.trial(study).stimulus

@@ -1,9 +1,9 @@
 from typing import Any
 
-from django.conf import settings
 from django.core.management.base import BaseCommand, CommandError
 
 from studies.access.invitations import first_account_path
+from studies.access.mail import lab_url
 
 
 class Command(BaseCommand):
@@ -14,4 +14,4 @@ class Command(BaseCommand):
         path = first_account_path()
         if not path:
             raise CommandError("The lab already has an account. Its owner can invite you.")
-        self.stdout.write((settings.VALAB_URL or "http://127.0.0.1:8000") + path)
+        self.stdout.write(lab_url(path))

@@ -16,7 +16,8 @@ from studies.recordings.models import Recording
 @form_page
 def align(request: Request, slug: str, recording_id: int) -> HttpResponse:
     study = authorise(request, slug, Role.EDITOR)
-    visit = get_object_or_404(visits_of(study), recordings=recording_id)
+    found = get_object_or_404(Recording.objects.of(study).only("visit"), pk=recording_id)
+    visit = visits_of(study).get(pk=found.visit_id)
     recording: Recording = next(one for one in visit.recordings.all() if one.pk == recording_id)
     way, user = request.POST.get("way"), request.user
     now = {"offset_s": round(recording.offset_s, 6), "drift_ppm": round(recording.drift_ppm, 3)}

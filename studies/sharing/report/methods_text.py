@@ -15,6 +15,7 @@ from processing.kinds import Kind
 from processing.methods import describe
 from processing.methods.corrnet.settings import InstanceSettings
 from studies.catalog.models import Participant, Trial
+from studies.pages.wording import counted
 from studies.recordings.models import Channel, Edit
 from studies.runs.describing import setting_texts
 from studies.runs.models import Run
@@ -74,10 +75,6 @@ def _listed(words: Iterable[str]) -> str:
     return f"{', '.join(others)} and {last}" if others else last
 
 
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
 def _kinds(run: Run) -> Counter[Kind]:
     return Counter(Kind(key.partition(":")[0]) for key in run.summary.channels)
 
@@ -88,7 +85,7 @@ def _participants(run: Run, with_reasons: bool, stale: bool) -> Iterator[str]:
         yield "The data are simulated: no real person was recorded."
     chosen = " chosen for it" if run.settings["participants"] else ""
     yield (
-        f"The run read {_counted(read.count(), 'participant')}{chosen}, "
+        f"The run read {counted(read.count(), 'participant')}{chosen}, "
         f"and scored {summary.participants:,}."
     )
     people = run.study.participants
@@ -102,9 +99,9 @@ def _participants(run: Run, with_reasons: bool, stale: bool) -> Iterator[str]:
             ("channel", channels, "recording__visit__participant__code"),
         )
     }
-    counts = [_counted(len(rows), noun) for noun, rows in excluded.items() if rows]
+    counts = [counted(len(rows), noun) for noun, rows in excluded.items() if rows]
     if pending := people.filter(consent=Participant.Consent.PENDING, excluded_reason="").count():
-        counts.append(f"{_counted(pending, 'participant')} who had not consented")
+        counts.append(f"{counted(pending, 'participant')} who had not consented")
     if stale:
         yield (
             "The study has changed since the run, so the exclusions, corrections and sampling "
@@ -116,7 +113,7 @@ def _participants(run: Run, with_reasons: bool, stale: bool) -> Iterator[str]:
         else "No participant, trial or channel was excluded."
     )
     if edits := Edit.objects.filter(channel__in=channels.filter(excluded_reason="")).count():
-        yield f"Reviewers made {_counted(edits, 'correction')} to beats and artefacts."
+        yield f"Reviewers made {counted(edits, 'correction')} to beats and artefacts."
     if with_reasons:
         for noun, rows in excluded.items():
             yield from (f"{code} ({noun}): {why.rstrip('.')}." for code, why in dict.fromkeys(rows))
@@ -132,11 +129,11 @@ def _signals(run: Run) -> Iterator[str]:
     for kind, *ends in spans:
         rates[kind] = [" to ".join(dict.fromkeys(f"{end:.4g}" for end in ends)) + " Hz"]
     reads_samples = issubclass(describe(run.method).settings, InstanceSettings)
-    yield f"The method read {_counted(len(run.summary.channels), 'channel')}."
+    yield f"The method read {counted(len(run.summary.channels), 'channel')}."
     if reads_samples:
         yield f"Signals were resampled to {run.settings['rate_hz']:g} Hz."
     for kind, count in _kinds(run).items():
-        facts = ", ".join([_counted(count, "channel"), *rates[kind]])
+        facts = ", ".join([counted(count, "channel"), *rates[kind]])
         steps = (INSTANCE_FILTERS if reads_samples else CLEANING).get(kind, UNFILTERED)
         yield f"{kind.label} ({facts}) {steps}."
     if reads_samples:
