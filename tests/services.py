@@ -1,5 +1,6 @@
 """Real PostgreSQL, Redis and S3 servers on loopback, started for a test and stopped after it."""
 
+import io
 import json
 import os
 import shutil
@@ -12,6 +13,10 @@ from pathlib import Path
 import psycopg
 import pytest
 import redis
+from minio import Minio
+from minio.error import MinioException
+from urllib3 import PoolManager
+from urllib3.exceptions import HTTPError
 
 from tests.live import Lab, free_port, wait_until
 from tests.requirements import program
@@ -85,10 +90,10 @@ class Seaweed(Server):
     """An S3 server with one bucket. `variables` are a lab's settings for it."""
 
     def __init__(self, folder):
-        from minio import Minio
-        from urllib3 import PoolManager
-
         super().__init__()
+        self.other_ports = set()
+        while len(self.other_ports) < 7:
+            self.other_ports |= {free_port()} - {self.port}
         self.folder, host, keys = folder, f"127.0.0.1:{self.port}", ("tester", "a/test+secret")
         pool = PoolManager(retries=False, timeout=30)
         self.client = Minio(host, *keys, secure=False, http_client=pool)
@@ -102,12 +107,9 @@ class Seaweed(Server):
         (folder / "keys.json").write_text(json.dumps({"identities": [identity]}))
 
     def launch(self):
-        ports = set()
-        while len(ports) < 7:
-            ports |= {free_port()} - {self.port}
         parts = [f"{part}.port" for part in ("master", "volume", "filer")]
         names = [*parts, *(f"{part}.grpc" for part in (*parts, "s3.port"))]
-        options = dict(zip(names, ports, strict=True)) | {
+        options = dict(zip(names, self.other_ports, strict=True)) | {
             "dir": self.folder,
             "ip": "127.0.0.1",
             "ip.bind": "127.0.0.1",
@@ -129,21 +131,17 @@ class Seaweed(Server):
             return subprocess.Popen(command, cwd=self.folder, env={}, stdout=log, stderr=log)
 
     def answers(self):
-        from minio.error import MinioException
-        from urllib3.exceptions import HTTPError
-
         assert self.process.poll() is None, (self.folder / "log").read_text()
         try:
             if not self.client.bucket_exists("files"):
                 self.client.make_bucket("files")
-            return True
+            return self.client.put_object("files", "ready", io.BytesIO(b"x" * 4096), 4096)
         except (MinioException, HTTPError):
             return False
 
     def stop(self):
         self.process.kill()
         self.process.wait()
-        self.client = None
 
     def names(self, folder=""):
         found = self.client.list_objects("files", f"lab/{folder}", recursive=True)

@@ -15,12 +15,13 @@ from studies.access import audit
 from studies.access.models import Invitation, Study, User
 from studies.custody import bundles
 from studies.custody.dumping import dump
-from studies.custody.erasing import orphans
+from studies.custody.erasing import orphans, orphans_in_bucket
 from studies.custody.inventory import backed_up_tables
 from studies.custody.loading import Loader
+from studies.files import bucket
 from studies.files.folders import studies_folder
 from studies.files.models import StoredFile
-from studies.files.store import checksum
+from studies.files.store import present_checksum
 
 KIND = "backup"
 
@@ -42,6 +43,8 @@ def restore_backup(path: Path) -> None:
             "This lab is not empty. Point VALAB_HOME at a new folder "
             "(and VALAB_DATABASE_URL, if you set it, at a new database)."
         )
+    if bucket.in_use() and bucket.listing(""):
+        raise InputError("The bucket is not empty. End VALAB_STORAGE_URL with a new folder's name.")
     tables = backed_up_tables()
     with bundles.reading(path) as bundle, TemporaryDirectory(dir=settings.VALAB_HOME) as scratch:
         if bundle.manifest.kind != KIND:
@@ -63,10 +66,12 @@ def restore_backup(path: Path) -> None:
 class Verdict:
     checked: int
     faults: dict[StoredFile, str]
-    orphans: list[Path]
+    orphans: list[Path | str]
 
 
 def verify_lab() -> Verdict:
+    # First, so that a bucket out of reach is one error and not one a file.
+    in_bucket = bucket.listing("studies/") if bucket.in_use() else ()
     files = list(StoredFile.objects.prefetch_related("study"))
     with ThreadPoolExecutor(4) as pool:
         found = list(pool.map(_fault, files))
@@ -78,11 +83,13 @@ def verify_lab() -> Verdict:
     }
     folders = sorted(studies_folder().glob("*"))
     known = {str(pk) for pk in Study.objects.values_list("pk", flat=True)}
-    strays = [
+    strays: list[Path | str] = [
         path
         for folder in folders
         for path in (orphans(int(folder.name)) if folder.name in known else [folder])
     ]
+    for name in in_bucket:
+        strays += map(bucket.address, orphans_in_bucket(int(name.rstrip("/"))))
     return Verdict(len(files), faults, strays)
 
 
@@ -95,7 +102,7 @@ def verify_bundle(path: Path) -> bundles.Manifest:
 
 def _fault(stored: StoredFile) -> str:
     try:
-        return "" if checksum(stored.path) == stored.sha256 else "changed"
+        return "" if present_checksum(stored) == stored.sha256 else "changed"
     except FileNotFoundError:
         return "missing"
     except OSError:

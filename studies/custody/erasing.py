@@ -1,5 +1,6 @@
 """Clearing what deleted rows leave behind on the disk and inside the database's own files."""
 
+import io
 import logging
 import shutil
 import time
@@ -16,14 +17,23 @@ from django.utils import timezone
 from studies.access.models import Study
 from studies.custody.inventory import columns, own_models
 from studies.custody.models import Erasure
-from studies.files.folders import cache_folder, files_folder, scratch_folder, study_folder
+from studies.files import bucket, copies, unsettled
+from studies.files.folders import (
+    bucket_folder,
+    cache_folder,
+    files_folder,
+    scratch_folder,
+    study_folder,
+)
 from studies.files.models import StoredFile
+from studies.intake import relay
 from studies.intake.models import Batch
 from studies.jobs.attempt import attempt_folder
 from studies.jobs.models import Job, State
 
 logger = logging.getLogger(__name__)
 
+NOTICES = "erasures/"  # in the bucket: an object a study, which changes with each erasure
 SETTLES_IN = timedelta(seconds=90)
 _SAVED_WITHIN_S = 60  # from a file's arrival in the store to the commit of its row
 _WRITTEN_WITHIN_S = 10  # between two writes to a cache entry
@@ -53,17 +63,57 @@ def finish_erasures() -> None:
 def orphans(study_id: int) -> list[Path]:
     """Stored files without a row, such as a crash leaves."""
     paths = sorted(files_folder(study_id).glob("*"))
-    keys = StoredFile.objects.filter(study=study_id).values_list("key", flat=True)
-    known = {key.hex for key in keys}
+    known = _keys(study_id)
     return [path for path in paths if path.name not in known]
 
 
-def _erase_leftovers(study_id: int) -> bool:
+def orphans_in_bucket(study_id: int) -> list[str]:
+    # A file is marked, sent, committed and unmarked, so in this order none on its way is taken.
+    names = bucket.listing(bucket_folder(study_id))
+    known = {mark.key.hex for mark in unsettled.marks()} | _keys(study_id)
+    return [bucket_folder(study_id) + name for name in names if name not in known]
+
+
+def erase_on_this_host(study_id: int) -> None:
     if Study.objects.filter(pk=study_id).exists():
         _clear_cache(study_id)
+        drop_released_copies(study_id)
         _clear_strays(study_id)
     else:
         shutil.rmtree(study_folder(study_id), ignore_errors=True)
+
+
+def drop_released_copies(study_id: int) -> None:
+    if paths := list(cache_folder(study_id).glob(f"*{copies.SUFFIX}")):
+        known = _keys(study_id)
+        for path in paths:
+            if path.stem not in known:
+                path.unlink(missing_ok=True)
+
+
+def _keys(study_id: int) -> set[str]:
+    keys = StoredFile.objects.filter(study=study_id).values_list("key", flat=True)
+    return {key.hex for key in keys}
+
+
+def _erase_leftovers(study_id: int) -> bool:
+    erase_on_this_host(study_id)
+    return all([not bucket.in_use() or _erase_in_bucket(study_id), _rewrite_database()])
+
+
+def _erase_in_bucket(study_id: int) -> bool:
+    try:
+        bucket.put(f"{NOTICES}{study_id}", io.BytesIO(uuid.uuid4().bytes))
+        for name in orphans_in_bucket(study_id):
+            bucket.remove(name)
+        relay.clear_ended()
+    except OSError as error:
+        logger.warning("Erased files are still in the bucket, for now: %s", error)
+        return False
+    return True
+
+
+def _rewrite_database() -> bool:
     # Deleted rows stay in the database's free space and in its log.
     rewrite = _rewrite_sqlite if connection.vendor == "sqlite" else _rewrite_postgresql
     try:
@@ -87,6 +137,8 @@ def _clear_scratch(study_id: int) -> None:
 def _clear_cache(study_id: int) -> None:
     """Entries are named by digest, so nobody's can be told from the rest."""
     for path in cache_folder(study_id).glob("*"):
+        if path.suffix == copies.SUFFIX:
+            continue
         with suppress(FileNotFoundError):
             if path.suffix == ".npz" or time.time() - path.stat().st_mtime > _WRITTEN_WITHIN_S:
                 path.unlink()

@@ -20,6 +20,7 @@ from studies.custody.bundles import Bundle
 from studies.custody.dumping import Row, file_member, table_member
 from studies.custody.inventory import Table, columns
 from studies.files.models import StoredFile
+from studies.files.store import place
 
 _BATCH_ROWS = 200
 _MAX_ROW_BYTES = 2**29
@@ -43,7 +44,7 @@ class Loader:
         self.ids: dict[Table, dict[int, int]] = defaultdict(dict)  # the bundle's, to the lab's
         self._scratch, self._as_it_was = scratch, as_it_was
         self._unpacked: dict[str, Path] = {}
-        self._placed: list[Path] = []
+        self._placed: list[StoredFile] = []
 
     def unpack(self, tables: list[Table], progress: Progress) -> None:
         members = self.bundle.manifest.checksums
@@ -69,8 +70,8 @@ class Loader:
         try:
             yield
         except BaseException:
-            for path in self._placed:
-                path.unlink(missing_ok=True)
+            for stored in self._placed:
+                stored.erase_bytes()
             raise
 
     def load(self, model: Table, adjust: Callable[[Table, Row], Row] | None = None) -> None:
@@ -131,9 +132,8 @@ class Loader:
         checksum = self.bundle.manifest.checksums.get(member)
         if source is None or (checksum, source.stat().st_size) != (stored.sha256, stored.size):
             raise ValueError(f"{member} is not the file that its row describes")
-        stored.path.parent.mkdir(parents=True, exist_ok=True)
-        self._placed.append(stored.path)
-        source.replace(stored.path)
+        self._placed.append(stored)
+        place(source, stored)
 
 
 def _check(field: Any, value: Any) -> None:

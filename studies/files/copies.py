@@ -34,7 +34,7 @@ def fetched(study_id: int, key: uuid.UUID, sha256: str) -> Path:
 def _download(name: str, path: Path, sha256: str) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     digest = hashlib.sha256()
-    with NamedTemporaryFile(dir=path.parent, delete=False) as file:
+    with NamedTemporaryFile(suffix=".partial", dir=path.parent, delete=False) as file:
         partial = Path(file.name)
         try:
             for block in bucket.blocks(name):

@@ -22,7 +22,7 @@ from studies.files import bucket
 from studies.files.disk import make_durable
 from studies.files.folders import bucket_folder, scratch_folder, studies_folder
 from studies.files.models import StoredFile
-from studies.files.unsettled import Mark
+from studies.files.unsettled import RESTORE, Mark
 
 MAX_REQUEST_BYTES = 8 * 2**30
 
@@ -99,7 +99,7 @@ def place(source: Path, stored: StoredFile) -> None:
 
 def _mark(study_id: int, source: Path, key: uuid.UUID) -> Mark:
     scratch = scratch_folder(study_id)
-    maker = source.relative_to(scratch).parts[0] if source.is_relative_to(scratch) else "command"
+    maker = source.relative_to(scratch).parts[0] if source.is_relative_to(scratch) else RESTORE
     return Mark(study_id, maker, key)
 
 

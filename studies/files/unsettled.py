@@ -7,7 +7,6 @@ so a lab that is pointed at the wrong database loses nothing.
 
 import time
 import uuid
-from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -16,6 +15,7 @@ from studies.files.folders import unsettled_folder
 from studies.files.models import StoredFile
 
 _FOLDER = "unsettled/"
+RESTORE = "restore"  # the maker of a backup's files, which come from no study's scratch space
 
 
 class Mark(NamedTuple):
@@ -59,10 +59,8 @@ def marks() -> dict[Mark, float]:
     return found
 
 
-def settle(found: dict[Mark, float], has_ended: Callable[[str, float], bool]) -> None:
-    """`has_ended(maker, age_s)` must rest on what was read after `found`."""
-    for mark, age_s in found.items():
-        if has_ended(mark.maker, age_s):
-            if not StoredFile.objects.filter(key=mark.key).exists():
-                StoredFile(study_id=mark.study_id, key=mark.key).erase_bytes()
-            mark.lift()
+def settle(mark: Mark) -> None:
+    """For a mark whose maker has ended."""
+    if not StoredFile.objects.filter(key=mark.key).exists():
+        StoredFile(study_id=mark.study_id, key=mark.key).erase_bytes()
+    mark.lift()

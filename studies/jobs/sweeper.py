@@ -13,6 +13,7 @@ from django.db import transaction
 from django.db.models import Q
 from django.db.models.functions import Now
 
+from studies.files import bucket, unsettled
 from studies.files.folders import studies_folder
 from studies.jobs import heartbeats, lifecycle
 from studies.jobs.attempt import attempt_folder
@@ -20,13 +21,16 @@ from studies.jobs.models import ACTIVE, Job, State, Unit
 from studies.jobs.teams import disband
 
 _ABANDONED_AFTER_S = 3600
+_LONGEST_RESTORE_S = 7 * 24 * 3600
 
 
 def sweep() -> None:
     _requeue_lost_jobs()
     _resend_waiting_jobs()
     _disband_ended_teams()
-    _clear_scratch()
+    clear_scratch()
+    if not bucket.in_use():  # the hosts do it then, so that a silent bucket holds up no sweep
+        settle_files()
     heartbeats.forget_long_silent()
 
 
@@ -52,16 +56,32 @@ def _disband_ended_teams() -> None:
         disband(ended)
 
 
-def _clear_scratch() -> None:
+def clear_scratch() -> None:
     folders = list(studies_folder().glob("*/scratch/*"))
-    in_use = {attempt_folder(job) for job in Job.objects.filter(state=State.RUNNING)}
+    running = _running_attempts()
     for folder in folders:
-        if folder.name.startswith("job-"):
-            abandoned = folder not in in_use
-        else:
-            abandoned = time.time() - folder.stat().st_mtime > _ABANDONED_AFTER_S
-        if abandoned:
-            shutil.rmtree(folder, ignore_errors=True)
+        with suppress(FileNotFoundError):
+            if _has_ended(folder.name, time.time() - folder.stat().st_mtime, running):
+                shutil.rmtree(folder, ignore_errors=True)
+
+
+def settle_files() -> None:
+    """Erases files whose rows were rolled back, or never written."""
+    if marks := unsettled.marks():
+        running = _running_attempts()  # read second, so that no new attempt is missed
+        for mark, age_s in marks.items():
+            if _has_ended(mark.maker, age_s, running):
+                unsettled.settle(mark)
+
+
+def _running_attempts() -> set[str]:
+    return {attempt_folder(job).name for job in Job.objects.filter(state=State.RUNNING)}
+
+
+def _has_ended(maker: str, age_s: float, running: set[str]) -> bool:
+    if maker.startswith("job-"):
+        return maker not in running
+    return age_s > (_LONGEST_RESTORE_S if maker == unsettled.RESTORE else _ABANDONED_AFTER_S)
 
 
 def cache_limit() -> int:
@@ -70,7 +90,7 @@ def cache_limit() -> int:
 
 
 def cache_entries() -> Iterator[tuple[Path, os.stat_result]]:
-    for path in studies_folder().glob("*/cache/*.npz"):
+    for path in studies_folder().glob("*/cache/*.*"):
         with suppress(FileNotFoundError):
             yield path, path.stat()
 

@@ -18,7 +18,7 @@ class LabOnSmallDisk(Lab):
     """The disk is mounted only for `holder`'s namespace, and goes when its last process does."""
 
     def __init__(self, home, holder):
-        super().__init__(home, VALAB_LEASE_S="8")
+        super().__init__(home, VALAB_LEASE_S="5")
         self.enter = [
             "nsenter",
             f"--target={holder}",

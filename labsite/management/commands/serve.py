@@ -10,6 +10,7 @@ from django.core.management.base import BaseCommand
 from django.urls import get_resolver
 from django.utils.module_loading import import_string
 
+from studies.custody.hosts import keep_host_tidy
 from studies.files.store import MAX_REQUEST_BYTES
 from studies.jobs.lifeline import exit_with_parent
 
@@ -28,6 +29,7 @@ class Command(BaseCommand):
         from labsite.wsgi import application
 
         exit_with_parent()
+        keep_host_tidy()
         threading.Thread(target=_warm_up, daemon=True).start()
         signal.signal(signal.SIGTERM, lambda *_: sys.exit())
         # Uploads are buffered beside the lab's other data, not in a shared or small /tmp.

@@ -6,6 +6,7 @@ from django.conf import settings
 from django.core.management.base import BaseCommand
 
 from labsite import broker
+from studies.custody.hosts import keep_host_tidy
 from studies.jobs.heartbeats import worker_beating
 from studies.jobs.lifeline import exit_with_parent
 from studies.jobs.models import Queue
@@ -27,6 +28,7 @@ class Command(BaseCommand):
         # Its warning to root is about pickled messages, and ours are JSON.
         warnings.simplefilter("ignore", SecurityWarning)
         exit_with_parent()
+        keep_host_tidy()
         if not settings.VALAB_BROKER_URL:
             broker.poll_often()
         queues = queue or Queue.values

@@ -20,7 +20,7 @@ class Command(BaseCommand):
             return f"The {manifest.kind} of {manifest.written_at:%d %B %Y} is whole."
         verdict = verify_lab()
         for stored, fault in verdict.faults.items():
-            self.stdout.write(f"{fault}: {stored.path} ({stored.name!r} of {stored.study.slug})")
+            self.stdout.write(f"{fault}: {stored.address} ({stored.name!r} of {stored.study.slug})")
         for path in verdict.orphans:
             self.stdout.write(f"orphan: {path}")
         if verdict.faults:
