@@ -40,7 +40,8 @@ class CodedForm(forms.ModelForm):
         others = type(self.instance).objects.of(self.instance.study).exclude(pk=self.instance.pk)
         # Files are matched to codes however they are spelt, so P1 cannot stand beside P01.
         if code in (known := Codes(others.values_list("code", flat=True))):
-            raise ValidationError(f"This study already has “{known.learn(code)}”.")
+            spelt = "" if known.learn(code) == code else f", spelt “{known.learn(code)}”"
+            raise ValidationError(f"This study already has “{code}”{spelt}.")
         if "," in code:
             raise ValidationError("Commas separate codes in lists, so a code cannot have one.")
         return code

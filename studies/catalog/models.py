@@ -5,6 +5,7 @@ from django.db import models
 from django.urls import reverse
 
 from processing.study import Role
+from studies.access.fields import OrderedJSONField
 from studies.access.models import Study, StudyRows
 from studies.files.models import StoredFile
 
@@ -17,7 +18,7 @@ def natural_key(code: str) -> str:
     return re.sub(r"\d+", lambda digits: digits[0].zfill(12), code.casefold())
 
 
-class NaturalKeyField(models.TextField):  # type: ignore[type-arg]
+class NaturalKeyField(models.TextField):
     """Follows the row's `code`, so that the database can sort codes as people do."""
 
     def pre_save(self, model_instance: models.Model, add: bool) -> str:
@@ -34,7 +35,7 @@ class Participant(models.Model):
     code = models.CharField(max_length=CODE_LENGTH)
     sort_key = NaturalKeyField(editable=False)
     consent = models.CharField(max_length=10, choices=Consent, default=Consent.GIVEN)
-    attributes = models.JSONField(default=dict, blank=True)
+    attributes = OrderedJSONField(default=dict, blank=True)
     excluded_reason = models.TextField(blank=True)
 
     objects = StudyRows.as_manager()

@@ -67,7 +67,8 @@ def prediction_traces(output: Output, rows: Predictions) -> list[Trace]:
         truth = over_time(rows, rows.truth)
         traces.append(curve("True", *truth, "@line-strong/0.45", shape="hvh", width=7))
     style = {"shape": "hvh"} if output.classes else {"dash": "dot"}
-    return [*traces, curve("Predicted", *over_time(rows, rows.model), shade, **style)]
+    times_s, values = over_time(rows, rows.model)
+    return [*traces, curve("Predicted", times_s, values, shade, **style)]
 
 
 def class_axis(classes: Sequence[str]) -> dict[str, Any]:

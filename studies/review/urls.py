@@ -1,4 +1,4 @@
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 
 from studies.review.views import home, launch, run_list, run_pages, together, trial
 
@@ -14,7 +14,7 @@ _one_run = [
     path("apply/", launch.apply_model, name="apply"),
     path("remove/", launch.remove_run, name="remove_run"),
 ]
-_study = [
+_study: list[URLPattern | URLResolver] = [
     path("", home.study_home, name="home"),
     path("runs/", run_list.run_list, name="runs"),
     path("runs/staleness/", run_list.staleness, name="staleness"),

@@ -2,14 +2,21 @@
 
 from typing import Any
 
+from processing.features.table import channel_label
 from processing.methods import describe
+from processing.settings import Settings
 from studies.pages.settings_form import choice_label, field_schemas
 from studies.runs.models import Run
 
 
+def method_schemas(method: str) -> dict[str, dict[str, Any]]:
+    kind: type[Settings] = describe(method).settings
+    return field_schemas(kind)
+
+
 def setting_texts(run: Run, changed_only: bool = False) -> dict[str, str]:
     """Each setting's title and value."""
-    schemas = field_schemas(describe(run.method).settings)
+    schemas = method_schemas(run.method)
     return {
         schema["title"]: setting_text(schema, run.settings[name])
         for name, schema in schemas.items()

@@ -10,6 +10,7 @@ from processing.evaluation.settings import RunSpec
 from processing.evaluation.summary import Summary
 from processing.evaluation.targets import Target
 from processing.methods import describe
+from studies.access.fields import OrderedJSONField
 from studies.access.models import Study, StudyRows
 from studies.catalog.models import Participant
 from studies.files.models import StoredFile
@@ -65,7 +66,7 @@ class Run(models.Model):
     brief = models.JSONField(default=dict)  # the little that a list of runs shows
     result = models.ForeignKey(StoredFile, models.RESTRICT, null=True, related_name="+")
     model = models.ForeignKey(StoredFile, models.RESTRICT, null=True, related_name="+")
-    summary_data = models.JSONField(null=True)
+    summary_data = OrderedJSONField(null=True)
 
     objects = StudyRows.as_manager()
 

@@ -14,7 +14,7 @@ from processing.methods.corrnet import experiment
 from processing.methods.corrnet.experiment_findings import experiment_findings
 from studies.access.models import Study, User
 from studies.access.tokens import digest
-from studies.pages.settings_form import field_schemas
+from studies.runs.describing import method_schemas
 from studies.runs.models import Run, Series
 from studies.runs.outline import study_outline
 from studies.runs.starting import start_run
@@ -83,7 +83,7 @@ def _sections(series: Series, runs: list[Run]) -> list[Section]:
 
 
 def _setting_title(method: str, name: str) -> str:
-    return field_schemas(describe(method).settings)[name]["title"]
+    return method_schemas(method)[name]["title"]
 
 
 def compare_runs(runs: list[Run]) -> list[Section]:

@@ -28,4 +28,4 @@ def test_a_refused_form_keeps_what_was_typed(cast):
 def test_two_codes_that_files_could_not_tell_apart_are_refused(cast, known, typed):
     cast.study.participants.create(code=known)
     page = cast.editor.post("/s/films/participants/new/", {"code": typed, "consent": "given"}).text
-    assert f"already has “{known}”" in page
+    assert f"already has “{typed}”, spelt “{known}”" in page

@@ -29,7 +29,9 @@ def test_a_study_is_imported_preprocessed_run_and_shown(cast):
     assert import_study(cast, files).state == "done"
     start_preprocessing(cast.study)
     assert [job.state for job in work()] == ["done"]
-    assert examples.finished_run(cast.study).summary.participants == len(PEOPLE)
+    summary = examples.finished_run(cast.study).summary
+    assert summary.participants == len(PEOPLE)
+    assert list(summary.intervals["model"]) == ["rmse", "ccc", "r"]
 
     script = with_token(cast.owner.user)
     for route, url in readable_addresses(cast.study).items():

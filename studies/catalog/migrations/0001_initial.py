@@ -2,6 +2,7 @@
 
 import django.core.validators
 import django.db.models.deletion
+import studies.access.fields
 import studies.catalog.models
 from django.db import migrations, models
 
@@ -23,7 +24,7 @@ class Migration(migrations.Migration):
                 ('code', models.CharField(max_length=100)),
                 ('sort_key', studies.catalog.models.NaturalKeyField(editable=False)),
                 ('consent', models.CharField(choices=[('given', 'Given'), ('pending', 'Not yet given')], default='given', max_length=10)),
-                ('attributes', models.JSONField(blank=True, default=dict)),
+                ('attributes', studies.access.fields.OrderedJSONField(blank=True, default=dict)),
                 ('excluded_reason', models.TextField(blank=True)),
                 ('study', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='participants', to='access.study')),
             ],

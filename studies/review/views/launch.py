@@ -49,7 +49,7 @@ def new_run(request: Request, slug: str) -> HttpResponse:
     if description.name == "corrnet":
         with suppress(InputError):  # the form below says what the study lacks
             context |= {"experiment": experiment, "steps": experiment.plan_experiment(outline)}
-    initial = {
+    initial: dict[str, Any] = {
         "target": original.target if original else default_target(description, outline),
         "protocol": original.protocol if original else description.default_protocol,
         "settings": original.settings if original else dict(description.defaults(outline)),

@@ -146,7 +146,7 @@ def moment(request: Request, slug: str, run_id: int) -> HttpResponse:
     signals = [key.partition(":")[0] for key in run.summary.channels] if run.summary_data else []
     at_s = time_s - trial.onset_s
     span = f"{max(at_s - _AROUND_A_MOMENT_S, 0):.2f}-{at_s + _AROUND_A_MOMENT_S:.2f}"
-    query = urlencode({"run": run.pk, "signal": signals}, doseq=True)
+    query = urlencode({"run": [str(run.pk)], "signal": signals}, doseq=True)
     return redirect(
         f"{reverse('review:trial', args=[slug, trial.pk])}?{query}#t={at_s:.2f}&span={span}"
     )
