@@ -8,7 +8,7 @@ import hashlib
 import shutil
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -25,6 +25,7 @@ from studies.files.models import StoredFile
 from studies.files.unsettled import RESTORE, Mark
 
 MAX_REQUEST_BYTES = 8 * 2**30
+_unflushed: set[Path] = set()  # folders that a job has kept files in
 
 
 @dataclass(frozen=True)
@@ -115,8 +116,18 @@ def _move_in(source: Path, stored: StoredFile) -> None:
         mark.set()
     folder.mkdir(parents=True, exist_ok=True)
     source.replace(stored.local_path)
-    make_durable(folder)
+    if mark.maker.startswith("job-"):
+        _unflushed.add(folder)
+    else:
+        make_durable(folder)
     transaction.on_commit(mark.lift)
+
+
+def flush_kept() -> None:
+    """Ends a job's transaction. It may keep thousands of files, and one flush serves them all."""
+    while _unflushed:
+        with suppress(FileNotFoundError):
+            make_durable(_unflushed.pop())
 
 
 @transaction.atomic

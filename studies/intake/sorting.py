@@ -51,6 +51,8 @@ def unpack_archives(folder: Path, scratch: Path) -> dict[Path, str]:
                 refused[path] = str(error)
                 continue
             beside = path.with_suffix("")
+            # Out of scratch space before the zip goes, or a crash in between would lose both.
+            unpacked = unpacked.rename(path.with_name(Path(temporary).name))
             path.unlink()
             unpacked.rename(path if beside.exists() else beside)
     return refused

@@ -13,6 +13,7 @@ from django.db import OperationalError, connection, transaction
 
 from processing.workspace import Cache, Progress, Workspace
 from studies.files.folders import cache_folder, scratch_folder
+from studies.files.store import flush_kept
 from studies.jobs import lifecycle
 from studies.jobs.models import Job, LogLine, State
 
@@ -78,6 +79,7 @@ class Attempt(Progress):
             if not lifecycle.renew(self.job):
                 raise Superseded
             yield
+            flush_kept()
 
     @contextmanager
     def publishing(self, message: str = "", result_url: str = "") -> Iterator[None]:
