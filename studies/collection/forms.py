@@ -10,6 +10,7 @@ from studies.access.models import Study
 from studies.catalog.models import CODE_LENGTH, Stimulus
 from studies.collection.links import DEFAULT_DAYS
 from studies.collection.models import RatingTask
+from studies.pages.fields import RowsField
 
 MOST_LINKS = 1000
 MOST_VIDEOS = 500
@@ -21,7 +22,7 @@ def playable_videos(study: Study) -> QuerySet[Stimulus]:
     return study.stimuli.filter(form=Stimulus.Form.VIDEO, duration_s__gt=0).exclude(playable=None)
 
 
-class VideosField(forms.ModelMultipleChoiceField):
+class VideosField(RowsField):
     def label_from_instance(self, video: Any) -> str:
         return f"{video.code}: {video.title}" if video.title else str(video.code)
 
@@ -33,7 +34,6 @@ class TaskForm(forms.ModelForm):
 
     videos = VideosField(
         Stimulus.objects.none(),
-        widget=forms.CheckboxSelectMultiple,
         help_text="Everyone sees all of them, in an order from a balanced Latin square.",
     )
 

@@ -7,6 +7,7 @@ from django.contrib.auth.password_validation import validate_password
 from django.utils import timezone
 
 from studies.access.models import Study
+from studies.pages.fields import RowsField
 from studies.runs.models import Run
 from studies.screening.gallery import shown_stimuli
 from studies.sharing.disclosure import shareable_runs
@@ -21,9 +22,7 @@ _SMALL_GROUPS_HELP = "A mean of very few people can give one of them away."
 _INDIVIDUALS = "Single participants"
 
 
-class RunsField(forms.ModelMultipleChoiceField):
-    widget = forms.CheckboxSelectMultiple
-
+class RunsField(RowsField):
     def offer(self, study: Study) -> None:
         self.queryset = shareable_runs(study).defer("summary_data", "settings", "versions")
 
@@ -49,7 +48,7 @@ class LinkForm(forms.ModelForm):
     class Meta:
         model = ShareLink
         fields = ["label", "runs", "stimuli", "with_media", "with_small_groups", "with_individuals"]
-        widgets = {"stimuli": forms.CheckboxSelectMultiple}
+        field_classes = {"stimuli": RowsField}
         labels = {
             "label": "Who is it for?",
             "stimuli": "Video pages",
@@ -95,9 +94,7 @@ class LinkForm(forms.ModelForm):
 
 class ReportForm(forms.Form):
     runs = RunsField(None, required=False)
-    stimuli = forms.ModelMultipleChoiceField(  # type: ignore[var-annotated]
-        None, label="Each video's curves", required=False, widget=forms.CheckboxSelectMultiple
-    )
+    stimuli = RowsField(None, label="Each video's curves", required=False)
     small_groups = forms.BooleanField(
         label=_SMALL_GROUPS, help_text=_SMALL_GROUPS_HELP, required=False
     )
