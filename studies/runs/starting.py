@@ -101,7 +101,7 @@ def _queue(study: Study, user: User | None, spec: RunSpec, **fields: Any) -> Run
 
 @transaction.atomic
 def remove_run(run: Run, user: User | None) -> None:
-    """If it is still running, its job stops as soon as the row is gone."""
+    lifecycle.cancel(run.job)  # first, so that its job can add no rows while they are deleted
     run.job.delete()
     run.study.series.filter(runs=None).delete()
     release_unused(run.study)
