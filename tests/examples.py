@@ -45,7 +45,9 @@ def trial(study):
     """A stimulus trial with media, ratings and signals; an empty study is populated first."""
     if not Trial.objects.of(study).exists():
         populate(study)
-        study.stimuli.update(playable=stored_file(study), media_type="video/mp4", form="video")
+        study.stimuli.update(
+            playable=stored_file(study), media_type="video/mp4", form="video", duration_s=20
+        )
     return Trial.objects.of(study).filter(role="stimulus").order_by("pk").first()
 
 

@@ -2,6 +2,7 @@ import socket
 from datetime import timedelta
 
 import pytest
+from django.conf import settings
 from django.core.management import CommandError, call_command
 from django.db import OperationalError, connection
 from django.urls import reverse
@@ -15,7 +16,7 @@ from tests.jobs.example_tasks import add_participant
 
 
 def fall_silent():
-    Heartbeat.objects.update(seen_at=timezone.now() - timedelta(minutes=5))
+    Heartbeat.objects.update(seen_at=timezone.now() - timedelta(seconds=2 * settings.VALAB_LEASE_S))
 
 
 def test_an_administrator_sees_workers_queues_and_disk_but_no_contents(cast):
