@@ -96,6 +96,7 @@ class Section(_Data):
     title: str
     blocks: list[Block]
     participant: str | None = None  # set: it belongs on that person's page
+    leads: bool = False  # answers the method's own question, so it comes before the scores
 
 
 class Track(_Data):

@@ -158,8 +158,9 @@ def _scores(table: Predictions, classes: int) -> dict[str, dict[str, Scores]]:
 def _table(varied: Axis, names: Sequence[Cell], common: _Common) -> Table:
     models, metric = [run["model"] for run in common.scores], common.metric
     tests = [None, *holm([paired_test(model, models[0], metric) for model in models[1:]])]
+    first = f"{names[0]:g}" if isinstance(names[0], float) else names[0]
     return Table(
-        title=f"Each against {names[0]}",
+        title=f"Each against {first}",
         note=f"{common.note} {overview.TEST_NOTE} It is adjusted for the number of runs (Holm).",
         columns=[
             varied,
@@ -185,6 +186,7 @@ def _chart(varied: Axis, names: Sequence[Cell], common: _Common, joined: bool) -
             mark="line+points" if joined else "points",
             x=list(names),
             y=[each.mean if each else None for each in found],
+            colour="muted" if predictor == "constant" else None,
             dashed=predictor != "model",
         )
         if predictor == "model":

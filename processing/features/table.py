@@ -15,6 +15,8 @@ def channel_label(key: str) -> str:
     """A channel key in words. Both `emg:zygo` and `emg:emg_zygo` give "EMG zygo"."""
     kind, _, site = key.partition(":")
     site = re.sub(rf"^{kind}[\s_-]+(?=\w)", "", site)
+    if kind == Kind.EEG and re.fullmatch(r"[a-z]{1,3}(\d{1,2}|z)", site):  # a 10-20 position
+        site = site.upper().replace("FP", "Fp").replace("Z", "z")
     return f"{Kind(kind).label} {site}".strip()
 
 

@@ -94,8 +94,9 @@ def _schedule(
 
 def _random_faults(rng: Generator, number: int, duration_s: float) -> Faults:
     first, second, third = (rng.uniform(0.1, 0.85, 3) * duration_s).round(1).tolist()
+    loose_wristband = number % 8 == 6  # spoils the second half, so quality review has a case
     return Faults(
-        movements=((first, first + 6),),
+        movements=((duration_s / 2, duration_s) if loose_wristband else (first, first + 6),),
         contact_losses=((second, second + 2),) if number % 3 == 0 else (),
         dropouts=((third, third + 14),) if number % 4 == 1 else (),
     )

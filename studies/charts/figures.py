@@ -1,5 +1,6 @@
 """Plotly figures for the charts and heat maps of `processing.findings`."""
 
+import textwrap
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -12,6 +13,8 @@ _HEIGHTS = {"small": 190, "half": 310, "full": 340}
 _HOVER_FORMATS = {"percent": ".1%", "integer": ",d", "number": ".4~r", "text": ""}
 _MODES = {"line": "lines", "points": "markers", "line+points": "lines+markers"}
 _MOST_LABELLED_CELLS = 150
+_MOST_WRAPPED_LABELS = 6
+_LABEL_WIDTH = 14
 
 
 def chart_figure(chart: Chart, link: MomentLink | None = None) -> Figure:
@@ -19,9 +22,9 @@ def chart_figure(chart: Chart, link: MomentLink | None = None) -> Figure:
     categories = [x for series in chart.series for x in series.x]
     traces: list[Trace] = []
     links = {}
-    taken = any(series.colour == "model" for series in chart.series)  # the first general colour
+    has_model = any(series.colour == "model" for series in chart.series)
     for number, series in enumerate(chart.series):
-        shade = colour(series.colour, number + taken)
+        shade = colour(series.colour, number, beside_model=has_model)
         if series.mark.startswith("line") and series.low and series.high and not chart.horizontal:
             x = [plain(x) for x in series.x]
             traces.append(band(x, series.low, series.high, shade, legendgroup=str(number)))
@@ -44,6 +47,12 @@ def chart_figure(chart: Chart, link: MomentLink | None = None) -> Figure:
         row_height = max(24, 13 * grouped)
         layout["height"] = max(layout["height"], 90 + row_height * len(set(categories)))
         layout["yaxis"]["autorange"] = "reversed"
+    elif layout["xaxis"]["type"] == "category":
+        layout["xaxis"] |= _wrapped_labels(categories)
+        if all(series.mark == "points" for series in chart.series):
+            # Side by side, so that equal scores do not hide each other.
+            layout |= {"scattermode": "group", "scattergap": 0.6}
+            layout["xaxis"]["range"] = [-0.5, len(set(categories)) - 0.5]
     return {"data": traces, "layout": layout, "links": links}
 
 
@@ -84,7 +93,7 @@ def _distances(tops: list[float | None], bottoms: list[float | None]) -> list[fl
 
 
 def _axis(axis: Axis, values: Iterable[Cell] = ()) -> dict[str, Any]:
-    spec: dict[str, Any] = {"title": {"text": plain(axis.label)}}
+    spec: dict[str, Any] = {"title": {"text": plain(axis.label)}, "ticks": ""}
     # Said outright, or Plotly would take codes such as "007" or "2024-01" for numbers and dates.
     if axis.format == "text" or any(isinstance(value, str) for value in values):
         return spec | {"type": "category", "showgrid": False}
@@ -94,6 +103,19 @@ def _axis(axis: Axis, values: Iterable[Cell] = ()) -> dict[str, Any]:
     if axis.limits and not axis.log:
         spec["range"] = axis.limits
     return spec
+
+
+def _wrapped_labels(categories: Iterable[Cell]) -> dict[str, Any]:
+    """A few long names along the bottom break into lines, where Plotly would slant them."""
+    names = {name for name in categories if isinstance(name, str)}
+    if len(names) > _MOST_WRAPPED_LABELS:
+        return {}
+    aliases = {
+        plain(name): "<br>".join(map(plain, textwrap.wrap(name, _LABEL_WIDTH)))
+        for name in sorted(names)
+        if len(name) > _LABEL_WIDTH
+    }
+    return {"labelalias": aliases}
 
 
 def _guide(guide: Guide, axis: str) -> dict[str, Any]:
@@ -139,12 +161,17 @@ def heatmap_figure(heatmap: Heatmap) -> Figure:
     if len(heatmap.rows) * len(heatmap.columns) <= _MOST_LABELLED_CELLS:
         labels = [[format_cell(z, heatmap.z, "") for z in row] for row in heatmap.values]
         trace |= {"text": labels, "texttemplate": "%{text}", "xgap": 2, "ygap": 2}
+        # Pale enough for the figures to be read in every cell.
+        trace["colorscale"] = [[0, "@accent/0.05"], [1, "@accent/0.58"]]
+        trace["textfont"] = {"color": "@ink"}
     rows = _axis(heatmap.y, heatmap.rows) | {"showgrid": False}
     height = _HEIGHTS[heatmap.size]
     if rows["type"] == "category":
         rows["autorange"] = "reversed"
         height = min(max(height, 90 + 20 * len(heatmap.rows)), 900)
-    columns = _axis(heatmap.x, heatmap.columns) | {"showgrid": False}
+    columns = (
+        _axis(heatmap.x, heatmap.columns) | {"showgrid": False} | _wrapped_labels(heatmap.columns)
+    )
     return {"data": [trace], "layout": {"height": height, "xaxis": columns, "yaxis": rows}}
 
 

@@ -21,9 +21,10 @@ _NAMED_COLOURS = {
 _SERIES_COLOURS = 8
 
 
-def colour(name: str | None, number: int = 0) -> str:
+def colour(name: str | None, number: int = 0, *, beside_model: bool = False) -> str:
     """A rating dimension's or role's own colour, or else the `number`th general one."""
-    return _NAMED_COLOURS.get(name or "", f"@series-{number % _SERIES_COLOURS}")
+    first = int(beside_model)  # the model's colour is also the first general one
+    return _NAMED_COLOURS.get(name or "", f"@series-{first + number % (_SERIES_COLOURS - first)}")
 
 
 def plain(text: Any) -> Any:

@@ -3,6 +3,7 @@
 from typing import Any
 
 from processing.features.table import channel_label
+from processing.kinds import Kind
 from processing.methods import describe
 from processing.settings import Settings
 from studies.pages.settings_form import choice_label, field_schemas
@@ -32,6 +33,8 @@ def setting_text(schema: dict[str, Any], value: Any) -> str:
         return "Not set"
     if isinstance(value, list):
         return ", ".join(setting_text(schema | schema.get("items", {}), item) for item in value)
+    if schema.get("options") == "channels" and value.partition(":")[0] in list(Kind):
+        return channel_label(value)
     if "enum" in schema:
         return choice_label(schema, value)
     return f"{value:g}" if isinstance(value, float) else str(value)

@@ -101,7 +101,7 @@ class DisclosedRun:
     def sections(self) -> list[Section]:
         """The method's own findings for the whole study."""
         return [
-            Section(title=section.title, blocks=blocks)
+            Section(title=section.title, blocks=blocks, leads=section.leads)
             for section in (run_sections(self.run) if self.with_breakdowns else [])
             if section.participant is None and (blocks := self.disclosure.allowed(section.blocks))
         ]

@@ -104,7 +104,7 @@ class ContextMethod(Method[ContextSettings, Design, ContextModel]):
         return replace(model.calibration.answer(scores), details=withheld)
 
     def report(self, data: Design, outcomes: Sequence[Outcome]) -> Report:
-        return findings(outcomes, self.channels)
+        return findings(outcomes)
 
 
 def inner_splits(fold: Fold) -> list[tuple[Ints, Ints]]:

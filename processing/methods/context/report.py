@@ -9,8 +9,8 @@ from processing.evaluation.contract import Report
 from processing.evaluation.metrics import METRICS
 from processing.evaluation.outcome import Outcome
 from processing.evaluation.statistics import paired_test, scores_by_person
+from processing.features.table import channel_label
 from processing.findings import Axis, Block, Chart, Section, Series
-from processing.kinds import Kind
 from processing.signals import Floats, Mask
 
 _NEAR_S = 32
@@ -32,12 +32,12 @@ class Withheld:
     periods: Mapping[str, Floats]
 
 
-def findings(outcomes: Sequence[Outcome], channels: Mapping[str, Kind]) -> Report:
+def findings(outcomes: Sequence[Outcome]) -> Report:
     sections, figures = [], {}
     for outcome in outcomes:
         suffix = f": {outcome.target.label}" if len(outcomes) > 1 else ""
         by_channel = {
-            _channel_label(key, channels[key]): values
+            channel_label(key): values
             for key, values in _gather(outcome, lambda withheld: withheld.channels).items()
         }
         by_period = _gather(outcome, lambda withheld: withheld.periods)
@@ -50,10 +50,6 @@ def findings(outcomes: Sequence[Outcome], channels: Mapping[str, Kind]) -> Repor
             blocks.append(chart)
         sections.append(Section(title=f"What the model relied on{suffix}", blocks=blocks))
     return Report(sections, figures=figures)
-
-
-def _channel_label(key: str, kind: Kind) -> str:
-    return f"{kind.label} {key.partition(':')[2]}".strip()
 
 
 def _gather(

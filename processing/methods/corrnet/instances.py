@@ -11,6 +11,7 @@ from processing.cleaning.gaps import blank, bridge, with_values, within
 from processing.errors import InputError
 from processing.evaluation.contract import Method, Prepared
 from processing.evaluation.protocols import Protocol
+from processing.features.table import channel_label
 from processing.kinds import Kind
 from processing.methods.corrnet.modalities import Stream
 from processing.signals import Floats, Ints, Mask, Signal
@@ -135,14 +136,15 @@ def _scaled(samples: Floats, is_flat: bool) -> Floats:
 def _notes(streams: Sequence[Stream], missing: Mask, flat: Mask) -> list[str]:
     notes = []
     for channel, column in {stream.channel: i for i, stream in enumerate(streams)}.items():
+        label = channel_label(channel)
         if count := missing[:, column].sum():
             notes.append(
-                f"{count:,} of {len(missing):,} windows were left out because {channel} has a gap "
-                "or was not recorded."
+                f"{label} has a gap or was not recorded in {count:,} of {len(missing):,} windows, "
+                "which were left out."
             )
         if count := flat[:, column].sum():
             notes.append(
-                f"{channel} is flat through the trials of {count:,} windows, and is read as a "
+                f"{label} is flat through the trials of {count:,} windows, and is read as a "
                 "constant there."
             )
     return notes

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from processing.errors import InputError
+from processing.features.table import channel_label
 from processing.kinds import Kind
 
 _CARDIAC = {Kind.ECG, Kind.PPG, Kind.HEART_RATE, Kind.BEAT_INTERVAL}
@@ -16,7 +17,8 @@ class Stream(NamedTuple):
     part: Literal["", "slow", "fast"] = ""
 
     def __str__(self) -> str:
-        return f"{self.channel} ({self.part} part)" if self.part else self.channel
+        label = channel_label(self.channel)
+        return f"{label} ({self.part} part)" if self.part else label
 
 
 def group_channels(

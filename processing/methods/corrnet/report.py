@@ -69,6 +69,7 @@ def _model(
     settings: CorrNetSettings, modalities: Sequence[Sequence[Stream]], folds: list[FoldDetails]
 ) -> list[Block]:
     names = [", ".join(map(str, streams)) for streams in modalities]
+    correlation = settings.correlation.replace("-", " ")
     stages = {
         "First modality": names[0],
         "Second modality": names[1],
@@ -77,7 +78,7 @@ def _model(
         f"{settings.max_epochs} epochs on {settings.max_training_windows:,} instances"
         if settings.autoencoder
         else "None",
-        "CCA": f"{settings.cca_components} components a modality, {settings.correlation}"
+        "CCA": f"{settings.cca_components} components a modality, {correlation}"
         if settings.correlation != "none"
         else "None",
     }
@@ -87,7 +88,7 @@ def _model(
     ]
     pairs = list({id(fold.losses[0]): fold.losses for fold in folds if fold.losses}.values())
     for number, curves in enumerate(zip(*pairs, strict=True)):
-        title = f"Auto-encoder {number + 1}: {names[number]}"
+        title = f"Auto-encoder {number + 1}"
         blocks.append(loss_chart(title, "Binary cross-entropy", list(curves)))
     return blocks
 

@@ -26,7 +26,7 @@ _NAMES = {
     "model": "Dynamic field",
     "constant": "Constant",
     "clip": "Clip",
-    "clip_time": "Clip and time",
+    "clip_time": "Clip and moment",
 }
 
 

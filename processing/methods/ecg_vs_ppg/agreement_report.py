@@ -39,7 +39,8 @@ def agreement_section(data: Measures, agreements: dict[Feature, Agreement]) -> S
         title="Agreement of each measure",
         note="Concordance is Lin's coefficient within each person, averaged: a measure agrees "
         f"from {AGREES}, and roughly from {ROUGHLY_AGREES}. Bias is pulse minus ECG; 95% of "
-        "differences would lie within the limits if they were normally distributed.",
+        "differences would lie within the limits if they were normally distributed. "
+        "Dashed lines in a Bland-Altman plot are the bias and its limits.",
         columns=[
             heading("Measure"),
             heading("Verdict"),
@@ -85,7 +86,9 @@ def personal_sections(data: Measures, found: Sequence[Episode]) -> list[Section]
         blocks: list[Block] = [_over_time(data, feature, rows) for feature in data.features]
         if own := [each for each in found if windows.participant[each.rows[0]] == person]:
             blocks.insert(1, episode_table(windows, own))
-        sections.append(Section(title="Absolute differences", blocks=blocks, participant=person))
+        sections.append(
+            Section(title="Absolute differences", blocks=blocks, participant=person, leads=True)
+        )
     return sections
 
 
@@ -111,7 +114,6 @@ def _bland_altman(data: Measures, feature: Feature, found: Agreement) -> Chart:
     # Evenly spaced ranks keep the cloud's shape, and its two extremes.
     ranks = np.linspace(0, len(rows) - 1, min(len(rows), _MOST_POINTS)).round().astype(int)
     shown = np.sort(rows[np.argsort((pulse - ecg)[rows])[ranks]])
-    lines = zip((found.bias, *found.limits), ("Bias", "Lower limit", "Upper limit"), strict=True)
     unit = f" ({feature.unit})" if feature.unit else ""
     return Chart(
         title=f"Bland-Altman: {feature.label}",
@@ -119,7 +121,7 @@ def _bland_altman(data: Measures, feature: Feature, found: Agreement) -> Chart:
         x=Axis(label=f"Mean of both{unit}"),
         y=Axis(label=f"Pulse − ECG{unit}"),
         series=[_points("Windows", data.windows, shown, (ecg + pulse) / 2, pulse - ecg)],
-        guides=[Guide(axis="y", value=value, label=label) for value, label in lines],
+        guides=[Guide(axis="y", value=value) for value in (found.bias, *found.limits)],
         size="small",
         individual=True,
     )

@@ -82,7 +82,7 @@ def _paired(data: Measures, outcomes: Sequence[Outcome]) -> Report:
     if parted:
         summary.append(agreement_report.episode_table(windows, parted))
     sections = [
-        Section(title="Can the pulse replace the ECG?", blocks=summary),
+        Section(title="Can the pulse replace the ECG?", blocks=summary, leads=True),
         agreement_report.agreement_section(data, agreements),
         *agreement_report.personal_sections(data, parted),
     ]

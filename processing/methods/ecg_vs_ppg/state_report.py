@@ -41,7 +41,9 @@ def spread(data: Measures, outcome: Outcome) -> list[Block]:
             series.append(Series(name=signal, mark="box", x=states, y=cells(drawn)))
         x, y = Axis(format="text"), Axis(label=feature.unit)
         # Whiskers, outliers and extremes are single people's own measurements.
-        charts.append(Chart(title=feature.label, x=x, y=y, series=series, individual=True))
+        charts.append(
+            Chart(title=feature.label, x=x, y=y, series=series, size="small", individual=True)
+        )
     table = Table(
         title="Spread and outliers",
         note=f"An outlier lies over {_TUKEY} interquartile ranges outside the quartiles.",

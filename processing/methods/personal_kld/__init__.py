@@ -85,7 +85,10 @@ class PersonalKld(Description[PersonalKldSettings]):
     )
     settings = PersonalKldSettings
     implementation = "processing.methods.personal_kld.method:PersonalKldMethod"
-    paper = "Lee and Yoo, a user-customised negative emotion classifier"
+    paper = (
+        "Lee and Yoo, Design of User-Customized Negative Emotion Classifier Based on Feature "
+        "Selection Using Physiological Signal Sensors"
+    )
     published_difference = (
         "The paper leaves out one window at a time, so its neighbours, which share nine tenths of "
         "its signal, are in training; it also drops outliers and selects features on all windows."

@@ -16,7 +16,7 @@ from processing.evaluation.protocols import Protocol
 from processing.evaluation.sampling import capped
 from processing.evaluation.splits import Split
 from processing.features.extract import extract
-from processing.features.table import FeatureTable
+from processing.features.table import FeatureTable, channel_label
 from processing.methods.personal_kld import MOST_PUBLISHED_WINDOWS, SIGNALS, PersonalKldSettings
 from processing.methods.personal_kld.classes import sort_classes
 from processing.methods.personal_kld.cohort import Cohort, by_class
@@ -54,7 +54,8 @@ class PersonalKldMethod(Method[PersonalKldSettings, Data, Classifier]):
         )
         if not table.columns:
             raise InputError(" ".join([*notes, "Choose a longer window."]))
-        notes.append(f"It reads {len(table.columns)} features, from {', '.join(wanted)}.")
+        signals = ", ".join(map(channel_label, wanted))
+        notes.append(f"It reads {len(table.columns)} features, from: {signals}.")
         notes += normalisation_notes(self.settings.normalise)
         usable = np.asarray(np.isfinite(table.values).any(axis=1))
         return Prepared((windows, table), usable, 2 * table.reach_s, notes)

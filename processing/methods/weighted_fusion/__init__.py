@@ -36,7 +36,10 @@ class WeightedFusion(Description[FusionSettings]):
     )
     settings = FusionSettings
     implementation = "processing.methods.weighted_fusion.method:FusionMethod"
-    paper = "Wei et al., weighted fusion of multichannel physiological signals"
+    paper = (
+        "Wei, Jia, Feng and Chen (2018), Emotion Recognition Based on Weighted Fusion Strategy of "
+        "Multichannel Physiological Signals, Computational Intelligence and Neuroscience"
+    )
     published_difference = (
         "The paper draws its training trials at random, so the same people are on both sides, "
         "and it takes the fusion weights from the test results."

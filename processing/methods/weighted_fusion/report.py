@@ -155,7 +155,8 @@ def _ranking(outcome: Outcome, rates: dict[str, Floats]) -> Table:
     for place, name in enumerate(outcome.target.classes):
         known = {voter: found[place] for voter, found in rates.items() if np.isfinite(found[place])}
         ranked = sorted(known, key=lambda voter: -known[voter])
-        rows.append([name, ", ".join(f"{voter} ({known[voter]:.0%})" for voter in ranked)])
+        best_first = ", ".join(f"{voter} ({known[voter]:.0%})" for voter in ranked)
+        rows.append([name, best_first or "No test window has this class."])
     return Table(
         title="The signals' ranking for each class",
         columns=[heading("Class"), heading("Best first")],

@@ -7,12 +7,23 @@ register = template.Library()
 
 
 @register.filter
-def headlines(summary: Summary) -> list[tuple[str, str | None, bool | None]]:
-    """For the model and each baseline: its name, its score, and whether the model beats it."""
+def headlines(summary: Summary) -> list[tuple[str, str | None, str]]:
+    """For the model and each baseline: its name, its score, and how the model compares."""
     metric = METRICS[summary.headline]
     rows = []
     for name, label in PREDICTORS.items():
         found = summary.intervals.get(name, {}).get(summary.headline)
         label = f"Model: {metric.label}" if name == "model" else f"Baseline: {label.lower()}"
-        rows.append((label, metric.text(found.mean) if found else None, summary.beats.get(name)))
+        if found:
+            rows.append((label, metric.text(found.mean), _standing(summary, name)))
+        else:
+            rows.append((label, None, "No meaning here"))
     return rows
+
+
+def _standing(summary: Summary, baseline: str) -> str:
+    if summary.beats.get(baseline):
+        return "The model is better"
+    test = summary.tests.get(baseline, {}).get(summary.headline)
+    loses = test and test.is_clear and test.gain.mean < 0
+    return "The model is worse" if loses else "The model is not clearly better"

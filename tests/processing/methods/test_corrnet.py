@@ -180,7 +180,7 @@ def test_flat_duplicated_and_broken_channels_give_sound_scores(autoencoder):
 
     assert np.isfinite(result.predictions.probabilities).all()
     assert accuracy(result) > 0.75
-    assert any("eda is flat" in note for note in result.summary.notes)
+    assert any("Skin conductance is flat" in note for note in result.summary.notes)
 
 
 @pytest.mark.parametrize(

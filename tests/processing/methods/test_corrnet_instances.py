@@ -61,7 +61,7 @@ def test_the_researcher_can_regroup():
     kinds = {key: Kind(key) for key in ("ecg", "eda", "ppg")}
 
     def names(*choice):
-        return [list(map(str, streams)) for streams in group_channels(kinds, *choice)]
+        return [[s.channel for s in streams] for streams in group_channels(kinds, *choice)]
 
     assert names(["EDA"]) == [["eda"], ["ecg", "ppg"]]
     assert names([], ["ppg"]) == [["ecg", "eda"], ["ppg"]]
@@ -135,7 +135,7 @@ def test_gaps_and_marked_artefacts_cost_only_their_windows():
 
     assert prepared.data.windows.start_s[~prepared.usable].tolist() == [30, 32, 52]
     assert np.isfinite(prepared.data.values[prepared.usable]).all()
-    assert "2 of 20 windows were left out because ecg" in prepared.notes[0]
+    assert "ECG has a gap or was not recorded in 2 of 20 windows" in prepared.notes[0]
 
 
 def test_a_flat_channel_is_a_constant_and_a_flat_modality_is_refused():
@@ -146,8 +146,8 @@ def test_a_flat_channel_is_a_constant_and_a_flat_modality_is_refused():
 
     assert prepared.usable.all()
     assert (prepared.data.values[..., 2] == 0.5).all()
-    assert "temperature is flat" in prepared.notes[0]
-    with pytest.raises(InputError, match=r"modality \(temperature\) is flat"):
+    assert "Temperature is flat" in prepared.notes[0]
+    with pytest.raises(InputError, match=r"modality \(Temperature\) is flat"):
         prepare(ecg, flat)
 
 

@@ -96,8 +96,8 @@ def test_the_papers_channels_give_sixteen_features_and_short_windows_withhold_fo
         for window_s in (300, 60)
     )
 
-    assert "It reads 16 features, from ecg, temperature, eda." in full
-    assert "It reads 12 features, from ecg, temperature, eda." in short
+    assert "It reads 16 features, from: ECG, Temperature, Skin conductance." in full
+    assert "It reads 12 features, from: ECG, Temperature, Skin conductance." in short
     assert any("Withheld" in note and "LF/HF" in note for note in short)
     assert any("time of day" in note for note in short)
 
