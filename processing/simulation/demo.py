@@ -36,11 +36,16 @@ def write_demo(
     (folder / "videos").mkdir(parents=True, exist_ok=True)
     for number, clip in enumerate(simulation.clips):
         write_video(clip, folder / "videos" / f"{clip.code}.mp4", seed + number)
+    write_layout(folder, simulation, seed)
+    return simulation
+
+
+def write_layout(folder: Path, simulation: Simulation, seed: int = 0) -> None:
+    """Everything but the videos."""
     _write_descriptions(folder, simulation, seed)
     for visit in simulation.study.visits:
         _write_recordings(folder / "recordings" / visit.participant, visit.signals)
         _write_ratings(folder / "annotations" / visit.participant, visit)
-    return simulation
 
 
 def _write_descriptions(folder: Path, simulation: Simulation, seed: int) -> None:
@@ -75,7 +80,6 @@ def _describe(clip: Clip) -> dict[str, str | float]:
     return {
         "stimulus": clip.code,
         "title": clip.title,
-        "video": f"{clip.code}.mp4",
         "emotion": clip.mood.emotion,
         "valence": round(NEUTRAL + clip.mood.valence, 1),
         "arousal": round(NEUTRAL + clip.mood.arousal, 1),
@@ -86,6 +90,8 @@ def _write_recordings(folder: Path, signals: Sequence[Signal]) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     for device, kinds in _DEVICES.items():
         own = [signal for signal in signals if signal.kind in kinds]
+        if not own:
+            continue
         columns = {_heading(signal): signal.values.astype(float).round(3) for signal in own}
         table = pl.DataFrame({"time (s)": own[0].times_s.round(7), **columns}, nan_to_null=True)
         table.write_csv(folder / f"{device}.csv")

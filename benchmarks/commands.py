@@ -1,0 +1,77 @@
+"""Each command and each method at its defaults, from a cold start, as a user would call it.
+
+`demo` is the demo study. `case` is simulated in CASE's shape: 30 people, eight clips and eight
+channels at 1,000 Hz, for 41 minutes each. It needs about 25 GB of disk. Methods run in the order
+shown and share one cache, so the first pays for cleaning the signals.
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from benchmarks.file_to_features import COLUMNS, RATE_HZ
+from benchmarks.import_csv import in_own_process
+from processing.methods import method_names
+from processing.simulation import simulate
+from processing.simulation.demo import write_demo, write_layout
+
+
+def write_study(size: str, folder: Path) -> None:
+    folder.mkdir()
+    if size == "demo":
+        write_demo(folder)
+    else:
+        channels = tuple(COLUMNS.values())
+        write_layout(folder, simulate(30, 8, 160, channels, RATE_HZ, baseline_s=210, filler_s=120))
+
+
+def commands(folder: Path) -> Iterator[tuple[str, list[str | Path]]]:
+    ecg = folder / "study" / "recordings" / "P01" / "amplifier.csv"
+    yield "help", []
+    yield "inspect", [ecg, "--json"]
+    yield "beats", [ecg, "--channel=ecg", "--kind=ecg"]
+    yield "import_study", [folder / "study", "--study=timed"]
+    for method in method_names():
+        yield f"run --method={method}", ["timed"]
+    yield "preprocess", ["timed"]
+    yield "verify", []
+    yield "export_study", ["timed", folder / "archive.zip"]
+
+
+def measure(arguments: list[str | Path], home: Path) -> str:
+    variables = {name: value for name, value in os.environ.items() if "VALAB_" not in name}
+    began = time.perf_counter()
+    with subprocess.Popen(
+        [sys.executable, "-m", "labsite", *arguments],
+        env=variables | {"VALAB_HOME": str(home)},
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        text=True,
+    ) as process:
+        errors = process.stderr.read()
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        return f"failed: {errors.splitlines()[-1:]} |"
+    return f"{time.perf_counter() - began:.1f} | {usage.ru_maxrss / 1024:,.0f}"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("size", choices=["demo", "case"])
+    size = parser.parse_args().size
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        in_own_process(write_study, size, folder / "study")
+        print("| Command | Seconds | Peak memory, MB |\n|---|--:|--:|")
+        for command, arguments in commands(folder):
+            cost = measure([*command.split(), *arguments], folder / "home")
+            print(f"| `{command}` | {cost} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
