@@ -26,7 +26,7 @@ def answers(lab):
 
 
 def study_zip(folder):
-    """Four simulated people, two videos."""
+    """Four simulated people and three videos."""
     from processing.simulation.demo import write_demo
 
     write_demo(folder / "study", participants=4, clips=3, clip_s=12)

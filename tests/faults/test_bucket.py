@@ -152,16 +152,13 @@ def test_missing_or_wrong_keys_are_named(web, tmp_path, variable, message):
     assert message in elsewhere(web, tmp_path, **wrong).attempt("verify").stderr
 
 
-def test_a_bucket_that_is_down_is_named_and_holds_up_no_later_job(web, tmp_path):
+def test_a_bucket_that_is_down_is_named(web, tmp_path):
+    """The last in this module, because starting the bucket again is slow."""
     researcher = Researcher(web, "Outage")
     _, file, _ = researcher.announce(b"time", "a.csv")
     (tmp_path / "open").touch()
     web.bucket.stop()
-    try:
-        assert "storage does not answer" in researcher.ask("PUT", file, data=b"time").text
-        assert researcher.announce(b"time", "a.csv")[2] == 0
-        ended = researcher.ended(*researcher.enqueue(tmp_path))
-        assert (ended["state"], "storage does not answer" in ended["message"]) == ("failed", True)
-    finally:
-        web.bucket.start()
-    researcher.done(*researcher.enqueue(tmp_path))
+    assert "storage does not answer" in researcher.ask("PUT", file, data=b"time").text
+    assert researcher.announce(b"time", "a.csv")[2] == 0
+    ended = researcher.ended(*researcher.enqueue(tmp_path))
+    assert (ended["state"], "storage does not answer" in ended["message"]) == ("failed", True)

@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
 import psutil
+import psycopg
 import pytest
 import redis
 
@@ -17,6 +18,11 @@ from tests.faults.driving import NEW_OWNER, Researcher, answers, at_gate, study_
 from tests.live import CHECKOUT, wait_until
 from tests.requirements import program
 from tests.services import lab_on_servers
+
+STORED = """
+SELECT s.id, count(f.id) FROM access_study s LEFT JOIN files_storedfile f ON f.study_id = s.id
+WHERE s.slug = %s GROUP BY s.id
+"""
 
 
 def compose_config(**variables):
@@ -74,10 +80,9 @@ def researcher(department, request):
 
 def files_of(researcher):
     """How many rows there are, and how many files."""
-    return researcher.python(
-        "from studies.files.folders import files_folder\n"
-        "print(study.files.count(), len(list(files_folder(study.pk).glob('*'))))"
-    )
+    with psycopg.connect(researcher.lab.postgres.url) as database:
+        study_id, rows = database.execute(STORED, [researcher.slug]).fetchone()
+    return rows, len(list(researcher.lab.home.glob(f"studies/{study_id}/files/*")))
 
 
 def test_the_compose_file_has_no_secret_and_publishes_only_the_web_server(services):
@@ -163,7 +168,7 @@ def test_a_job_outlives_postgres_restarting(department, tmp_path, place):
     assert "memory" not in str(log)
     assert log or place == "work"  # a transaction that was cut must start again
     assert researcher.count("participants") == 1
-    wait_until(lambda: files_of(researcher) == "1 1", "only the committed file is left")
+    wait_until(lambda: files_of(researcher) == (1, 1), "only the committed file is left")
     assert all(process.poll() is None for process in department.processes.values())
 
 
@@ -176,4 +181,4 @@ def test_a_job_that_runs_out_of_memory_says_so_and_the_worker_carries_on(researc
     ended = researcher.ended(job)
     assert (ended["state"], "ran out of memory" in ended["message"]) == ("failed", True)
     researcher.done(*researcher.enqueue(tmp_path))
-    assert files_of(researcher) == "1 1"
+    assert files_of(researcher) == (1, 1)
