@@ -6,6 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 Cell = str | int | float | None
 Format = Literal["text", "integer", "number", "percent"]  # percentages are held as fractions
+Size = Literal["small", "third", "half", "full"]  # of the page's width; small is a quarter
 Colour = Literal["valence", "arousal", "model", "muted", "warning"]
 
 
@@ -75,7 +76,7 @@ class Chart(_Block):
     guides: list[Guide] = []
     bars: Literal["group", "overlay", "stack"] = "group"
     horizontal: bool = False  # draws `x` down the side, for long category names
-    size: Literal["small", "half", "full"] = "half"
+    size: Size = "half"
 
 
 class Heatmap(_Block):
@@ -86,7 +87,7 @@ class Heatmap(_Block):
     columns: list[Cell]
     rows: list[Cell]
     values: list[list[float | None]]
-    size: Literal["small", "half", "full"] = "half"
+    size: Size = "half"
 
 
 Block = Annotated[Text | Table | Chart | Heatmap, Field(discriminator="type")]

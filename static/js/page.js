@@ -35,3 +35,7 @@ for (const select of document.querySelectorAll("[data-guess-zone] select[name=ti
   const here = Intl.DateTimeFormat().resolvedOptions().timeZone;
   if ([...select.options].some((option) => option.value === here)) select.value = here;
 }
+
+// On a phone the sidebar is a strip that scrolls sideways.
+const currentPage = document.querySelector('.sidebar [aria-current="page"]');
+if (currentPage) currentPage.parentElement.scrollLeft = currentPage.offsetLeft - innerWidth / 3;

@@ -9,11 +9,12 @@ from studies.charts.parts import Figure, Trace, band, colour, numbers, plain
 
 MomentLink = Callable[[Moment], str]
 
-_HEIGHTS = {"small": 190, "half": 310, "full": 340}
+_HEIGHTS = {"small": 190, "third": 260, "half": 310, "full": 340}
 _HOVER_FORMATS = {"percent": ".1%", "integer": ",d", "number": ".4~r", "text": ""}
 _MODES = {"line": "lines", "points": "markers", "line+points": "lines+markers"}
 _MOST_LABELLED_CELLS = 150
 _MOST_WRAPPED_LABELS = 6
+_LONGEST_UNBROKEN = 16
 _LABEL_WIDTH = 14
 
 
@@ -100,20 +101,22 @@ def _axis(axis: Axis, values: Iterable[Cell] = ()) -> dict[str, Any]:
     spec |= {"type": "log" if axis.log else "linear", "hoverformat": _HOVER_FORMATS[axis.format]}
     if axis.format == "percent":
         spec["tickformat"] = ".1~%"
-    if axis.limits and not axis.log:
+    if axis.log:
+        spec["minorloglabels"] = "complete"  # or 0.3 would read as 3
+    elif axis.limits:
         spec["range"] = axis.limits
     return spec
 
 
 def _wrapped_labels(categories: Iterable[Cell]) -> dict[str, Any]:
-    """A few long names along the bottom break into lines, where Plotly would slant them."""
+    """A few long names break into lines, which leaves the room to the data."""
     names = {name for name in categories if isinstance(name, str)}
     if len(names) > _MOST_WRAPPED_LABELS:
         return {}
     aliases = {
         plain(name): "<br>".join(map(plain, textwrap.wrap(name, _LABEL_WIDTH)))
         for name in sorted(names)
-        if len(name) > _LABEL_WIDTH
+        if len(name) > _LONGEST_UNBROKEN
     }
     return {"labelalias": aliases}
 
@@ -164,10 +167,11 @@ def heatmap_figure(heatmap: Heatmap) -> Figure:
         # Pale enough for the figures to be read in every cell.
         trace["colorscale"] = [[0, "@accent/0.05"], [1, "@accent/0.58"]]
         trace["textfont"] = {"color": "@ink"}
+        trace["showscale"] = heatmap.size in ("half", "full")
     rows = _axis(heatmap.y, heatmap.rows) | {"showgrid": False}
     height = _HEIGHTS[heatmap.size]
     if rows["type"] == "category":
-        rows["autorange"] = "reversed"
+        rows |= {"autorange": "reversed"} | _wrapped_labels(heatmap.rows)
         height = min(max(height, 90 + 20 * len(heatmap.rows)), 900)
     columns = (
         _axis(heatmap.x, heatmap.columns) | {"showgrid": False} | _wrapped_labels(heatmap.columns)

@@ -112,7 +112,7 @@ def _confusions(rows: Rows) -> Section:
                 x=heading("Class"),
                 y=Axis(label="Share of windows", format="percent", limits=(0, 1)),
                 series=[shares],
-                size="small",
+                size="third",
             )
         )
         for row in (DEPENDENT, INDEPENDENT):
@@ -120,7 +120,7 @@ def _confusions(rows: Rows) -> Section:
                 strict = run.twin.summary
                 title = f"{Target.parse(target).label}: {strict.protocol.label.lower()}"
                 counts = np.array(strict.confusion)
-                blocks.append(confusion_heatmap(title, strict.classes, counts, "small"))
+                blocks.append(confusion_heatmap(title, strict.classes, counts, "third"))
     return Section(title="Class balance and confusion", blocks=blocks)
 
 

@@ -2,14 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 
 from processing.evaluation.contract import Report
 from processing.evaluation.metrics import confusion
 from processing.evaluation.outcome import Outcome
-from processing.findings import Axis, Block, Heatmap, Section, Table, Text
+from processing.findings import Axis, Block, Heatmap, Section, Size, Table, Text
 from processing.methods.corrnet.figures import CLIP_CHANCE, CLIP_READ, INSTANCE_MS
 from processing.methods.corrnet.modalities import Stream
 from processing.methods.corrnet.settings import CorrNetSettings
@@ -110,9 +109,7 @@ def _clip_reading(shown: Texts, read: Texts, share: float, chance: float) -> lis
     return blocks
 
 
-def confusion_heatmap(
-    title: str, names: Sequence[str], counts: Ints, size: Literal["small", "half"]
-) -> Heatmap:
+def confusion_heatmap(title: str, names: Sequence[str], counts: Ints, size: Size) -> Heatmap:
     return Heatmap(
         title=title,
         x=Axis(label="Predicted", format="text"),

@@ -33,6 +33,7 @@ def series_page(request: Request, slug: str, series_id: int) -> HttpResponse:
     context = {
         "series": series,
         "runs": runs,
+        "finished": sum(run.result_id is not None for run in runs),
         "waiting": waiting,
         "job": waiting[0].job if waiting else None,
         "sections": [],
