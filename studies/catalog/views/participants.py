@@ -6,10 +6,10 @@ from django.views.decorators.http import require_safe
 
 from studies.access import audit
 from studies.access.models import Role
-from studies.pages.conventions import form_page, page_of, posted
 from studies.access.permissions import Request, authorise
 from studies.catalog.forms import ParticipantForm
 from studies.catalog.models import Participant
+from studies.pages.conventions import form_page, page_of, posted
 
 
 @require_safe

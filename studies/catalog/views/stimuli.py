@@ -5,12 +5,12 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
 from studies.access.models import Role
-from studies.pages.conventions import form_page, page_of, posted, refusals_shown
 from studies.access.permissions import Request, authorise
 from studies.catalog import stimuli
 from studies.catalog.forms import StimulusForm
 from studies.catalog.models import Stimulus
 from studies.files.responses import file_response
+from studies.pages.conventions import form_page, page_of, posted, refusals_shown
 
 
 @require_safe
