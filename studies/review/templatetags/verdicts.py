@@ -10,7 +10,7 @@ register = template.Library()
 def headlines(summary: Summary) -> list[tuple[str, str | None, str]]:
     """For the model and each baseline: its name, its score, and how the model compares."""
     metric = METRICS[summary.headline]
-    rows = []
+    rows: list[tuple[str, str | None, str]] = []
     for name, label in PREDICTORS.items():
         found = summary.intervals.get(name, {}).get(summary.headline)
         label = f"Model: {metric.label}" if name == "model" else f"Baseline: {label.lower()}"
