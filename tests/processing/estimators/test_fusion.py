@@ -19,6 +19,8 @@ def test_weights_are_each_voters_recall_on_the_rows_it_had():
     weights = recall_weights(votes, np.array([0, 0, 0, 1, 1]))
 
     assert weights == pytest.approx(np.array([[2 / 3, 1 / 2], [1 / 2, 1], [1, 1 / 2]]))
+    expected = recall_weights(votes, np.array([0, 0, 0, 1, 1]), expected=True)
+    assert expected == pytest.approx(np.array([[2 / 3, 0.45], [0.55, 0.8], [0.9, 1 / 2]]))
 
 
 def test_worked_example_where_weights_overturn_the_plain_sum():
