@@ -5,7 +5,7 @@ from typing import Any
 from django import template
 from django.forms.renderers import TemplatesSetting
 from django.templatetags.static import static
-from django.urls import NoReverseMatch, reverse
+from django.urls import reverse
 from django.utils.html import format_html
 
 register = template.Library()
@@ -27,10 +27,7 @@ def icon(name: str) -> str:
 @register.simple_tag(takes_context=True)
 def nav_link(context: Any, route: str, label: str, symbol: str) -> str:
     """A sidebar link, current for every page whose address lies under its own."""
-    try:
-        url = reverse(route, args=[context["study"].slug])
-    except NoReverseMatch:
-        return ""
+    url = reverse(route, args=[context["study"].slug])
     path = context["request"].path
     current = path == url or (path.startswith(url) and route != "review:home")
     return format_html(
