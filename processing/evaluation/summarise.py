@@ -27,6 +27,7 @@ _RIVALS = {
     "clip": "knowing only the clip",
     "clip_time": "knowing only the clip and the moment",
 }
+_NOTABLE_HANDICAP = 0.2
 _PUBLISHED = "This follows the paper's protocol, which can flatter a model."
 
 
@@ -42,11 +43,13 @@ def summarise(
     }
     headline, labels, rows = _headline(plan, outcome), outcome.labels, outcome.rows
     against = {name: test for name in BASELINES if (test := tests.get(name, {}).get(headline))}
-    weak = _weak_constant(outcome, scores["model"], headline) if _wins(against["constant"]) else []
+    weak, handicap = False, list[str]()
+    if _wins(against["constant"]):
+        weak, handicap = _handicap(outcome, scores["model"], headline)
     told = plan.description.told(plan.settings)
     verdict = [
         *_verdict(means, against, headline),
-        *weak,
+        *handicap,
         told.sentence,
     ]
     if plan.protocol is Protocol.AS_PUBLISHED:
@@ -144,19 +147,25 @@ def _verdict(means: Mapping[str, Scores], tests: Mapping[str, PairedTest], name:
     return [opening, f"The model {'; it '.join(clauses)}."]
 
 
-def _weak_constant(outcome: Outcome, model: Mapping[str, Scores], name: str) -> list[str]:
-    """Holding out a clip pushes the training mean away from it, so noise can beat `constant`."""
+def _handicap(outcome: Outcome, model: Mapping[str, Scores], name: str) -> tuple[bool, list[str]]:
+    """Whether the model's win over `constant` is owed to the folds, and what to say about them.
+
+    Holding out a clip pushes the training mean away from it, so noise can beat `constant`.
+    """
     truth, classes = outcome.truth[outcome.rows], len(outcome.target.classes)
     answer = np.bincount(truth.astype(int)).argmax() if classes else truth.mean()
     people = outcome.windows.participant[outcome.rows]
     overall = scores_by_person(people, truth, np.full(len(truth), answer), classes)
-    if (test := paired_test(model, overall, name)) and _wins(test):
-        return []
-    return [
+    test = paired_test(model, overall, name)
+    weak = not (test and _wins(test))
+    fair, folded = mean_scores(overall)[name] or 0, outcome.mean_scores("constant")[name] or 0
+    shortfall = fair - folded if METRICS[name].higher_is_better else folded - fair
+    if not weak and shortfall <= _NOTABLE_HANDICAP * fair:
+        return False, []
+    return weak, [
         "But these folds handicap the constant: the study's overall "
-        f"{'commonest class' if classes else 'mean'} scores "
-        f"{METRICS[name].text(mean_scores(overall)[name] or 0)}, and the model does not clearly "
-        "beat that."
+        f"{'commonest class' if classes else 'mean'} scores {METRICS[name].text(fair)}, and the "
+        f"model {'does not clearly beat that' if weak else 'beats that too'}."
     ]
 
 

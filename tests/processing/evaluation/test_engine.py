@@ -198,6 +198,14 @@ def test_beating_only_a_handicapped_constant_is_not_a_win():
     assert summary.beats == {"constant": False}
 
 
+def test_a_real_win_over_a_handicapped_constant_gives_the_fair_figure_too():
+    study = grid(8, rating=lambda person, clip: (2, 8, 8, 2)[clip])
+    summary = features(study, "valence-2", "personal", personal_split="trial").summary
+    assert summary.scores["constant"]["accuracy"] == 0
+    assert summary.beats == {"constant": True}
+    assert "commonest class scores 50.0%, and the model beats that too" in summary.verdict
+
+
 def test_someone_for_whom_no_fold_can_be_fitted_is_skipped():
     study = Study((replace(grid(clips=2).visits[0], participant="brief"), *grid(2).visits))
     summary = spy(study, "condition", "personal", window_s="trial")[0].summary
