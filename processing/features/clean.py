@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from processing.arrays import release
 from processing.cleaning.cleaned import Cleaned, Flag, flag
 from processing.cleaning.gaps import blank, within
 from processing.features import family
@@ -40,6 +41,8 @@ class Cleaning:
 
     def result(self, workspace: Workspace) -> Cleaned:
         arrays = workspace.cache.arrays(self.key, lambda: self._compute().to_arrays())
+        for signal in (self.signal, *self._companions):
+            release(signal.values)  # or a run would hold every raw recording that it has read
         return Cleaned.from_arrays(arrays, self.signal)
 
     def _compute(self) -> Cleaned:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from processing.arrays import release
 from processing.cleaning import filters
 from processing.cleaning.gaps import blank, bridge, with_values, within
 from processing.errors import InputError
@@ -91,9 +92,12 @@ def _at_rate(piece: Signal, rate_hz: float, drop: bool, cache: Cache) -> Signal:
         return {"values": filters.resample(signal, rate_hz).values}
 
     if drop or piece.rate_hz <= rate_hz:  # quicker than reading it back
-        return with_values(piece, compute()["values"], rate_hz)
-    key = ("resampled", _FORMAT_VERSION, piece.fingerprint, rate_hz)
-    return with_values(piece, cache.arrays(key, compute)["values"], rate_hz)
+        values = compute()["values"]
+    else:
+        key = ("resampled", _FORMAT_VERSION, piece.fingerprint, rate_hz)
+        values = cache.arrays(key, compute)["values"]
+    release(piece.values)
+    return with_values(piece, values, rate_hz)
 
 
 def _filtered(signal: Signal, stream: Stream) -> Signal:
