@@ -98,5 +98,5 @@ def test_report_draws_prints_and_downloads_offline(report):
 
     report.set_viewport_size({"width": 703, "height": 1000})  # A4 within its margins
     report.emulate_media(media="print")
-    assert report.evaluate("document.documentElement.scrollWidth") <= 703
+    report.wait_for_function("() => document.documentElement.scrollWidth <= 703")  # charts refit
     assert report.locator(".downloads:visible").count() == 0
