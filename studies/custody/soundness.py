@@ -25,7 +25,7 @@ def check_contents(study: Study) -> None:
             _require(_MEDIA_TYPE.fullmatch(stimulus.media_type))
     for channel in Channel.objects.of(study).select_related("array", "recording").iterator():
         with _checking(channel):
-            _require(channel.rate_hz > 0 and channel.recording.stretch > 0)
+            _require(channel.rate_hz > 0 and channel.recording.placement.stretch > 0)
             _require(len(open_array(channel.array.path)) == channel.samples)
     for annotation in Annotation.objects.of(study).iterator(200):
         with _checking(annotation):

@@ -86,7 +86,7 @@ def _recording_lanes(recording: Recording, span: Span, shade: str) -> Iterator[L
         first, stop = ((recording.file_time(t) - channel.start_s) * channel.rate_hz for t in span)
         at, values = envelope(channel.array.path, int(first) - 1, int(stop) + 2, POINTS)
         file_s = channel.start_s + at / channel.rate_hz
-        times_s = recording.offset_s + file_s * recording.stretch
+        times_s = recording.visit_time(file_s)
         title = f"{recording} · {channel}" + f" ({channel.unit})" * bool(channel.unit)
         yield Lane(title, [curve(channel.name, times_s, values, shade, width=1)], 44)
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from processing.alignment.placement import Placement
 from processing.arrays import open_array
 from processing.errors import InputError
 from processing.kinds import Kind
@@ -40,7 +39,7 @@ class Source:
         return label_events(signal)
 
     def placed_events(self) -> tuple[Event, ...]:
-        placement = Placement(self.recording.offset_s, self.recording.drift_ppm)
+        placement = self.recording.placement
         return placement.place_events(self.events())
 
 

@@ -26,7 +26,10 @@ def stage_layers(
 ) -> Iterator[tuple[Layer, StagedFile]]:
     for form, signal in _signals(cleaned):
         write_array(signal.values, path := scratch / uuid.uuid4().hex)
-        rate_hz, start_s = signal.rate_hz * recording.stretch, recording.file_time(signal.start_s)
+        rate_hz, start_s = (
+            signal.rate_hz * recording.placement.stretch,
+            recording.file_time(signal.start_s),
+        )
         layer = Layer(
             form=form, label=signal.name, unit=signal.unit, rate_hz=rate_hz, start_s=start_s
         )

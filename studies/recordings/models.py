@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 from django.db import models
 
-from processing.alignment.placement import Time
+from processing.alignment.placement import Placement, Time
 from processing.arrays import open_array
 from processing.kinds import Kind
 from processing.signals import Edits, Signal
@@ -38,14 +38,14 @@ class Recording(models.Model):
         return self.name
 
     @property
-    def stretch(self) -> float:
-        return 1 + self.drift_ppm / 1e6
+    def placement(self) -> Placement:
+        return Placement(self.offset_s, self.drift_ppm)
 
     def visit_time(self, file_time_s: Time) -> Time:
-        return self.offset_s + file_time_s * self.stretch
+        return self.placement.to_visit(file_time_s)
 
     def file_time(self, visit_time_s: Time) -> Time:
-        return (visit_time_s - self.offset_s) / self.stretch
+        return self.placement.to_file(visit_time_s)
 
 
 class Channel(models.Model):
@@ -80,7 +80,7 @@ class Channel(models.Model):
             name=self.name,
             kind=Kind(self.kind),
             unit=self.unit,
-            rate_hz=self.rate_hz / self.recording.stretch,
+            rate_hz=self.rate_hz / self.recording.placement.stretch,
             values=open_array(self.array.path),
             start_s=self.span_s[0],
             edits=self._placed(self.edits.all()),

@@ -49,7 +49,10 @@ def events_table(trials: Sequence[Trial], recordings: Sequence[Recording]) -> pl
     ]
     for recording in recordings:
         for event in (Event(**fields) for fields in recording.events):
-            span = recording.visit_time(event.time_s), event.duration_s * recording.stretch
+            span = (
+                recording.visit_time(event.time_s),
+                event.duration_s * recording.placement.stretch,
+            )
             rows.append((*span, "marker", None, None, None, None, event.label))
     frame = pl.DataFrame(rows, _types(EVENT_COLUMNS), orient="row")
     return frame.sort("onset", maintain_order=True)
