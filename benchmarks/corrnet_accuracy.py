@@ -15,14 +15,14 @@ from processing.evaluation.outline import Outline
 from processing.evaluation.result import Result
 from processing.evaluation.settings import RunSpec
 from processing.findings import Table
-from processing.methods.corrnet.experiment import Part, plan_experiment
+from processing.methods.corrnet.experiment import ExperimentPart, plan_experiment
 from processing.methods.corrnet.experiment_findings import experiment_findings
 from processing.methods.corrnet.figures import CLIP_READ, INSTANCE_MS
 from processing.methods.running import run
 from processing.study import Study
 from processing.workspace import Cache, Workspace
 
-PARTS = [*(part.name.lower() for part in Part), "controls"]
+PARTS = [*(part.name.lower() for part in ExperimentPart), "controls"]
 TWO_CLASSES = {"more_targets": ["arousal-2"]}
 
 
@@ -86,7 +86,7 @@ def main() -> None:
         for step in plan_experiment(Outline.of(study)).steps:
             if step.part.name.lower() in arguments.parts:
                 spec = step.spec
-                if step.part is Part.RIVALS:
+                if step.part is ExperimentPart.RIVALS:
                     spec = replace(spec, settings={**spec.settings, **TWO_CLASSES})
                 results[step.name] = timed_run(step.name, study, spec, folder)
         for section in experiment_findings(results):

@@ -67,8 +67,8 @@ def addresses(study: Any) -> dict[str, str]:
         "original_id": trial.visit.recordings.first().originals.first().pk,
     }
     queries = {
-        "review:staleness": f"?run={run.pk}",
-        "review:compare": f"?run={run.pk}&run={sweep.runs.first().pk}",
+        "results:staleness": f"?run={run.pk}",
+        "results:compare": f"?run={run.pk}&run={sweep.runs.first().pk}",
         "sharing:report": f"?run={run.pk}",
     }
     found = {}

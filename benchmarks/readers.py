@@ -13,7 +13,7 @@ PAGES = ("", "runs/", "runs/1/", "runs/2/", "participants/", "participants/trial
 START_TRAINING = """
 from processing.evaluation.settings import RunSpec
 from studies.access.models import Study
-from studies.runs.starting import start_run
+from studies.runs.start_run import start_run
 start_run(Study.objects.get(), None, RunSpec("deep", settings={"network": "bilstm", "groups": 0}))
 """
 LAST_STATE = "from studies.jobs.models import Job; print(Job.objects.latest('pk').state)"

@@ -22,7 +22,7 @@ def timed_run(study: Any, cores: list[int]) -> tuple[float, Any]:
     from labsite import launcher
     from studies.files.folders import cache_folder
     from studies.jobs import heartbeats
-    from studies.runs.starting import start_run
+    from studies.runs.start_run import start_run
 
     shutil.rmtree(cache_folder(study.pk), ignore_errors=True)
     everywhere = os.sched_getaffinity(0)

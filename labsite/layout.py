@@ -36,7 +36,7 @@ def nav_link(context: Any, route: str, label: str, symbol: str) -> str:
     """A sidebar link, current for every page whose address lies under its own."""
     url = reverse(route, args=[context["study"].slug])
     path = context["request"].path
-    current = path == url or (path.startswith(url) and route != "review:home")
+    current = path == url or (path.startswith(url) and route != "results:home")
     return format_html(
         '<a href="{}" aria-current="{}">{}{}</a>',
         url,

@@ -15,7 +15,7 @@ class _Data(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
 
-class Moment(_Data):
+class SignalPlace(_Data):
     """A place in the raw signals that a click on a point opens."""
 
     participant: str
@@ -30,7 +30,7 @@ class Axis(_Data):
     limits: tuple[float, float] | None = None
 
 
-class Series(_Data):
+class ChartSeries(_Data):
     name: str
     mark: Literal["line", "points", "line+points", "bars", "box"]
     x: list[Cell]
@@ -38,7 +38,7 @@ class Series(_Data):
     low: list[float | None] | None = None  # a band round a line, or error bars
     high: list[float | None] | None = None
     labels: list[str] | None = None  # shown on hover
-    moments: list[Moment] | None = None
+    moments: list[SignalPlace] | None = None
     colour: Colour | None = None
     dashed: bool = False
 
@@ -73,7 +73,7 @@ class Chart(_Block):
     type: Literal["chart"] = "chart"
     x: Axis
     y: Axis
-    series: list[Series]
+    series: list[ChartSeries]
     guides: list[Guide] = []
     bars: Literal["group", "overlay", "stack"] = "group"
     horizontal: bool = False  # draws `x` down the side, for long category names

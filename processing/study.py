@@ -14,7 +14,7 @@ from processing.signals import Floats, Signal
 OVERLAP_ALLOWED_S = 1.0
 
 
-class Role(StrEnum):
+class TrialRole(StrEnum):
     STIMULUS = "stimulus"
     BASELINE = "baseline"
     FILLER = "filler"
@@ -54,7 +54,7 @@ class Trial:
     onset_s: float
     duration_s: float
     condition: str = ""
-    role: Role = Role.STIMULUS
+    role: TrialRole = TrialRole.STIMULUS
     ratings: tuple[Rating, ...] = ()
     emotion: str = ""
     resumed_s: float = 0

@@ -8,7 +8,7 @@ import numpy as np
 
 from processing.errors import InputError
 from processing.signals import Floats, Ints, Mask, Texts
-from processing.study import Role, Study, Trial, Visit, showing_numbers
+from processing.study import Study, Trial, TrialRole, Visit, showing_numbers
 
 MAX_WINDOWS = 5_000_000
 _ROUNDING_S = 1e-6
@@ -90,7 +90,7 @@ def make_windows(study: Study, window_s: float | None, step_s: float | None = No
         (visit, trial)
         for visit in study.visits
         for trial in visit.trials
-        if trial.role is Role.STIMULUS
+        if trial.role is TrialRole.STIMULUS
     )
     onsets = np.array([trial.onset_s for _, trial in trials], float)
     durations = np.array([trial.duration_s for _, trial in trials], float)

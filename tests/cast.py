@@ -52,3 +52,9 @@ def cast(db, home):
     for role in (Role.EDITOR, Role.VIEWER):
         Membership.objects.create(study=study, user=users[role.label.lower()], role=role)
     return SimpleNamespace(study=study, **{name: signed_in(user) for name, user in users.items()})
+
+
+@pytest.fixture
+def committed(transactional_db, cast):
+    """The cast, in a lab whose transactions really commit."""
+    return cast

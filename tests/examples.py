@@ -14,7 +14,7 @@ from studies.files.store import keep, stage, temporary_folder
 from studies.jobs.perform import jobs_run_here
 from studies.recordings.models import Channel
 from studies.recordings.saving import save_recording, save_trials, stage_recording
-from studies.runs.starting import start_run
+from studies.runs.start_run import start_run
 
 
 def populate(study, simulated=None, **simulation):

@@ -10,7 +10,7 @@ from processing.alignment.absolute import offset_by_clock
 from processing.errors import InputError
 from processing.names import code_key, words
 from processing.readers.clocks import Clock, Times
-from processing.readers.ratings_trace import RatingFile, Trace, cut
+from processing.readers.ratings_trace import ReadRatings, Trace, cut
 from processing.study import Rating, Trial, showing_numbers
 
 _SIGN = re.compile(r"(?<=[^\W_])(\+|[-−](?![^\W_]))")
@@ -41,7 +41,7 @@ def _spoken(name: str) -> str:
 
 def attach_ratings(
     trials: Sequence[Trial],
-    file: RatingFile,
+    file: ReadRatings,
     started_at: datetime | None = None,
     time_zone: str | None = None,
     stimulus: str | None = None,
@@ -97,7 +97,7 @@ def _cut_for(trial: Trial, trace: Trace, from_onset: bool) -> Rating | None:
     return cut(trace, 0.0 if from_onset else trial.onset_s, trial.duration_s, trial.resumed_s)
 
 
-def _rated_alone(stimulus: str | None, file: RatingFile, trials: Sequence[Trial]) -> str | None:
+def _rated_alone(stimulus: str | None, file: ReadRatings, trials: Sequence[Trial]) -> str | None:
     """None if the traces run through the whole visit: `sub_1` need not be about stimulus 1."""
     timed = (trace.times_s for trace in file.traces if trace.times_s is not None)
     span_s = max((times_s[-1] - times_s[0] for times_s in timed), default=0)

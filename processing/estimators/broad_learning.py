@@ -15,13 +15,13 @@ _CHUNK = 2048
 
 
 @dataclass(frozen=True)
-class Shape:
+class NodeCounts:
     groups: int  # N2
     nodes_per_group: int  # N1
     enhancement_nodes: int
     shrinkage: float = 1200.0  # S
 
-    def for_instances(self, count: int) -> "Shape":
+    def for_instances(self, count: int) -> "NodeCounts":
         """With so faint a ridge, only having few nodes keeps a small training set from overfit."""
         allowed = max(count // _INSTANCES_PER_NODE, 1)
         return replace(
@@ -66,7 +66,7 @@ class Nodes:
         return np.concatenate([nodes @ output_weights for _, nodes in self.chunks(features)])
 
 
-def fit_nodes(features: Floats, shape: Shape, seed: int) -> Nodes:
+def fit_nodes(features: Floats, shape: NodeCounts, seed: int) -> Nodes:
     random = np.random.default_rng(seed)
     mean = features.mean(axis=0, dtype=np.float64).astype(np.float32)
     spread = features.std(axis=0, dtype=np.float64).astype(np.float32)

@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from processing.estimators.broad_learning import Nodes, Shape, fit_nodes
+from processing.estimators.broad_learning import NodeCounts, Nodes, fit_nodes
 from processing.estimators.cca import Cca, fit_cca
 from processing.signals import Floats, Ints, Mask, Texts
 
@@ -27,12 +27,12 @@ class Views:
 
 
 @dataclass(frozen=True)
-class Design:
+class ReadoutDesign:
     correlation: Literal["per-stimulus", "pooled", "none"]
     components: int
     cca_ridge: float
     centre: bool
-    shape: Shape
+    shape: NodeCounts
     output_ridge: float
     seed: int
 
@@ -75,7 +75,7 @@ class Readout:
 def fit_readout(
     views: Views,
     wanted: Floats,
-    design: Design,
+    design: ReadoutDesign,
     serve: Collection[str] | None = None,
     fitted_ccas: dict[str, Cca] | None = None,
 ) -> Readout:
@@ -104,14 +104,14 @@ def fit_readout(
     return Readout(by_clip, general)
 
 
-def fit_all_ccas(views: Views, design: Design) -> dict[str, Cca]:
+def fit_all_ccas(views: Views, design: ReadoutDesign) -> dict[str, Cca]:
     """Every CCA that a readout could ask for, for fitting them once on everyone."""
     clips = np.unique(views.clips).tolist()
     keys = {"per-stimulus": [_POOLED, *clips], "pooled": [_POOLED], "none": []}
     return _fit_ccas(views, keys[design.correlation], design)
 
 
-def _fit_ccas(views: Views, keys: list[str], design: Design) -> dict[str, Cca]:
+def _fit_ccas(views: Views, keys: list[str], design: ReadoutDesign) -> dict[str, Cca]:
     def fit(rows: Ints | slice) -> Cca:
         first, second = views.first[rows], views.second[rows]
         return fit_cca(first, second, design.components, design.cca_ridge, design.centre)

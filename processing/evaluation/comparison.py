@@ -13,7 +13,7 @@ from processing.evaluation.metrics import METRICS
 from processing.evaluation.protocols import Told
 from processing.evaluation.result import Predictions, Result
 from processing.evaluation.statistics import Scores, estimates, holm, paired_test, scores_by_person
-from processing.findings import Axis, Block, Cell, Chart, Section, Series, Table, Text
+from processing.findings import Axis, Block, Cell, Chart, ChartSeries, Section, Table, Text
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ def compare(results: Mapping[str, Result]) -> list[Section]:
         x=overview.heading("Participant"),
         y=overview.metric_axis(common.metric),
         series=[
-            Series(
+            ChartSeries(
                 name=name,
                 mark="points",
                 x=list(run["model"]),
@@ -69,7 +69,9 @@ def sweep_curve(setting: str, points: Sequence[tuple[Cell, Result]]) -> list[Sec
     for name in dict.fromkeys(name for result in results for name in result.summary.figures):
         figures = [result.summary.figures.get(name) for result in results]
         if len(set(figures)) > 1:
-            line = Series(name=name, mark="line+points" if numeric else "bars", x=values, y=figures)
+            line = ChartSeries(
+                name=name, mark="line+points" if numeric else "bars", x=values, y=figures
+            )
             blocks.append(Chart(title=name, x=axis, y=Axis(label=name), series=[line]))
     choosing = Text(
         title="Choosing from this curve",
@@ -182,7 +184,7 @@ def _chart(varied: Axis, names: Sequence[Cell], common: _Common, joined: bool) -
         found = [estimates(run.get(predictor, {})).get(common.metric) for run in common.scores]
         if not any(found):
             continue
-        line = Series(
+        line = ChartSeries(
             name=label,
             mark="line+points" if joined else "points",
             x=list(names),

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from processing.kinds import Kind
-from processing.study import Role, Scale, Study
+from processing.study import Scale, Study, TrialRole
 from processing.windows import windows_within
 
 
@@ -33,7 +33,7 @@ class Outline:
             (visit.participant, trial)
             for visit in study.visits
             for trial in visit.trials
-            if trial.role is Role.STIMULUS
+            if trial.role is TrialRole.STIMULUS
         ]
         scales = Counter((r.dimension, r.scale) for _, trial in shown for r in trial.ratings)
         return cls(

@@ -115,7 +115,7 @@ def _too_short(feature: Feature) -> str:
 
 
 @dataclass(frozen=True, eq=False)
-class _Part:
+class _PersonChannel:
     """One channel of one participant."""
 
     channel: str
@@ -127,7 +127,7 @@ class _Part:
 
 def _measure_all(
     windows: Windows, measurers: list[Measurer], normalise: Normalisation, workspace: Workspace
-) -> Iterator[_Part]:
+) -> Iterator[_PersonChannel]:
     if not len(windows):
         return
     length_s = references.reference_length_s(windows, normalise)
@@ -149,7 +149,7 @@ def _measure_all(
 
 def _measure(
     windows: Windows, rows: Ints, measurer: Measurer, normalise: Normalisation, length_s: float
-) -> _Part:
+) -> _PersonChannel:
     own, person = windows[rows], str(windows.participant[rows[0]])
     values = np.full((len(own), len(measurer.features)), np.nan)
     unusable: dict[str, Mask] = defaultdict(lambda: np.zeros(len(own), bool))
@@ -174,7 +174,7 @@ def _measure(
         Missing(person, measurer.channel, tuple(names), count, reason)
         for (reason, count), names in causes.items()
     ]
-    return _Part(measurer.channel, rows, normalised, has_signal, missing)
+    return _PersonChannel(measurer.channel, rows, normalised, has_signal, missing)
 
 
 def _normalised(

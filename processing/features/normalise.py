@@ -12,7 +12,7 @@ from processing.errors import InputError
 from processing.features.settings import Normalisation
 from processing.features.windowed import ratio
 from processing.signals import Floats, Signal, Span
-from processing.study import Role, Visit
+from processing.study import TrialRole, Visit
 from processing.windows import Windows
 
 _FINE_STEP_S = 10.0
@@ -50,7 +50,7 @@ def reference_windows(
     elif normalise == "person":
         periods = [(piece.start_s, piece.end_s) for piece in pieces]
     elif normalise == "trial":
-        periods = [(t.start_s, t.end_s) for t in visit.trials if t.role is Role.STIMULUS]
+        periods = [(t.start_s, t.end_s) for t in visit.trials if t.role is TrialRole.STIMULUS]
     tiles = [np.empty((2, 0))]
     for start_s, end_s in periods:
         last_s = max(end_s - length_s, start_s)
@@ -77,4 +77,6 @@ def _column_means(values: Floats) -> Floats:
 
 
 def _baselines(visit: Visit) -> list[Span]:
-    return [(trial.start_s, trial.end_s) for trial in visit.trials if trial.role is Role.BASELINE]
+    return [
+        (trial.start_s, trial.end_s) for trial in visit.trials if trial.role is TrialRole.BASELINE
+    ]

@@ -16,14 +16,19 @@ from processing.layouts.plan import (
     StudyPlan,
 )
 from processing.layouts.sheets import media_by_name, read_participants
-from processing.layouts.upload import ONLY_VISIT, Upload, noting_failure, with_usable_channels
+from processing.layouts.upload import (
+    ONLY_VISIT,
+    UploadedFolder,
+    noting_failure,
+    with_usable_channels,
+)
 from processing.names import code_key
 from processing.readers import table_recording
 from processing.readers.ratings import CASE_SCALE
-from processing.readers.ratings_trace import RatingFile, Trace, cut, in_time_order
+from processing.readers.ratings_trace import ReadRatings, Trace, cut, in_time_order
 from processing.readers.recording import ReadOptions
 from processing.readers.table import TableFile, load_table
-from processing.study import Role, Trial
+from processing.study import Trial, TrialRole
 
 _FILE = re.compile(r"/((?:non-)?interpolated)/(physiological|annotations)/sub_(\d+)\.csv$", re.I)
 _CODES = {
@@ -39,14 +44,14 @@ _CODES = {
     11: "bluVid",
     12: "endVid",
 }
-_ROLES = {10: Role.BASELINE, 11: Role.FILLER, 12: Role.FILLER}
+_ROLES = {10: TrialRole.BASELINE, 11: TrialRole.FILLER, 12: TrialRole.FILLER}
 _DIMENSIONS = ("valence", "arousal")
 _PHYSIOLOGY = ReadOptions.parse(
     {"time_column": "daqtime", "units": {"bvp": "%", "rsp": "%"}, "skip": ["video"]}
 )
 
 
-def read(upload: Upload) -> StudyPlan | None:
+def read(upload: UploadedFolder) -> StudyPlan | None:
     found: dict[int, dict[str, Path]] = {}
     # The authors recommend the interpolated files, which sort first.
     for file in upload.files:
@@ -94,7 +99,7 @@ def _read_visit(participant: str, files: Mapping[str, Path], scratch: Path) -> P
     notes = [f"There is no {kind} file." for kind in {"physiological", "annotations"} - set(files)]
     recordings: tuple[PlacedRecording, ...] = ()
     trials: tuple[Trial, ...] = ()
-    ratings: tuple[tuple[RatingFile, Path], ...] = ()
+    ratings: tuple[tuple[ReadRatings, Path], ...] = ()
     if path := files.get("physiological"):
         with noting_failure(f"physiological/{path.name}", notes):
             recording = with_usable_channels(table_recording.read(path, _PHYSIOLOGY, scratch))
@@ -102,7 +107,7 @@ def _read_visit(participant: str, files: Mapping[str, Path], scratch: Path) -> P
     if path := files.get("annotations"):
         with noting_failure(f"annotations/{path.name}", notes):
             trials, traces = _read_trials(path, "jstime", _DIMENSIONS)
-            ratings = ((RatingFile(path.name, "case", traces), path),)
+            ratings = ((ReadRatings(path.name, "case", traces), path),)
     if recordings and not trials:
         with noting_failure("The order of the videos", notes):
             trials, _ = _read_trials(files["physiological"], "daqtime", ())
@@ -140,6 +145,6 @@ def _read_trials(
         video, onset_s = int(videos[first]), float(times_s[first])
         duration_s = round(end_s - onset_s, 6)
         ratings = tuple(filter(None, (cut(trace, onset_s, duration_s) for trace in traces)))
-        role = _ROLES.get(video, Role.STIMULUS)
+        role = _ROLES.get(video, TrialRole.STIMULUS)
         trials.append(Trial(_CODES[video], onset_s, duration_s, _condition(video), role, ratings))
     return tuple(trials), tuple(traces)

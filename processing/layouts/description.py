@@ -18,7 +18,7 @@ from processing.study import Scale
 _MAX_BYTES = 1_000_000
 
 
-class Description(Settings):
+class StudyDescription(Settings):
     name: str = Field(default="", max_length=120)
     time_zone: str | None = None
     simulated: bool = False
@@ -61,17 +61,19 @@ def _answers(by_pattern: Mapping[str, Settings], path: Path) -> dict[str, Any]:
     return answers
 
 
-def read_description(files: Iterable[Path]) -> Description:
+def read_description(files: Iterable[Path]) -> StudyDescription:
     path = next((file for file in files if file.name.casefold() == "study.json"), None)
     if path is None:
-        return Description()
+        return StudyDescription()
     if path.stat().st_size > _MAX_BYTES:
         raise InputError(f"{path.name} is over 1 MB. It should hold only a few settings.")
     try:
         values = json.loads(read_text(path))
         if not isinstance(values, dict):
             raise InputError('It must hold one object, such as {"name": "My study"}.')
-        return Description.parse({key.casefold(): v for key, v in values.items() if v is not None})
+        return StudyDescription.parse(
+            {key.casefold(): v for key, v in values.items() if v is not None}
+        )
     except json.JSONDecodeError as error:
         raise InputError(f"{path.name}, line {error.lineno}: {error.msg}. Correct it.") from None
     except (InputError, RecursionError) as error:

@@ -20,7 +20,7 @@ from processing.layouts.plan import (
     StudyPlan,
 )
 from processing.layouts.sheets import media_by_name
-from processing.layouts.upload import ONLY_VISIT, Upload, noting_failure
+from processing.layouts.upload import ONLY_VISIT, UploadedFolder, noting_failure
 from processing.names import code_key, natural_key
 from processing.readers import read_recording
 from processing.readers.recording import Channel, Recording
@@ -62,7 +62,7 @@ class _Session:
         return PureWindowsPath(self.facts["mediaFile"]).stem
 
 
-def read(upload: Upload) -> StudyPlan | None:
+def read(upload: UploadedFolder) -> StudyPlan | None:
     descriptions = [file for file in upload.files if file.name.casefold() == "session.xml"]
     if not descriptions:
         return None

@@ -15,7 +15,7 @@ from processing.layouts.plain_visit import VisitFiles, read_visit
 from processing.layouts.plan import PlannedParticipant, PlannedStimulus, StudyPlan
 from processing.layouts.sheets import media_by_name, read_participants, read_stimuli
 from processing.layouts.trial_sheet import VisitTrials, read_trials
-from processing.layouts.upload import Upload, noting_failure
+from processing.layouts.upload import UploadedFolder, noting_failure
 from processing.names import code_key, natural_key
 from processing.readers.file_names import refusal
 from processing.readers.ratings import read_ratings
@@ -26,7 +26,7 @@ from processing.study import Rating, Scale
 _SHEET_ENDINGS = ("csv", "tsv", "xlsx", "xls", "txt", "csv.gz")
 
 
-def read(upload: Upload) -> StudyPlan | None:
+def read(upload: UploadedFolder) -> StudyPlan | None:
     trials_path = _sheet(upload.files, "trials")
     if trials_path is None:
         return None

@@ -15,7 +15,7 @@ from processing.layouts.upload import ONLY_VISIT
 from processing.names import code_key, natural_key
 from processing.readers.clocks import Times
 from processing.readers.file_names import refusal
-from processing.readers.ratings_trace import EmotionLabel, RatingFile, Trace
+from processing.readers.ratings_trace import EmotionLabel, ReadRatings, Trace
 
 _VISIT_NUMBER = re.compile(r"(?<![a-z])(?:visit|session|ses|day|v)[\s_-]*(\d+)", re.IGNORECASE)
 
@@ -46,7 +46,7 @@ class Filing:
         elif not refusal(path):
             self._note_unplaced(path, visits)
 
-    def add_ratings(self, path: Path, file: RatingFile) -> None:
+    def add_ratings(self, path: Path, file: ReadRatings) -> None:
         named = dict.fromkeys(item.participant for item in file.entries)
         known = [code for code in named if self._visits_of(code)]
         original = None if file.holds_several_people else path
@@ -64,7 +64,7 @@ class Filing:
             self._give(path, theirs, original, visits)
 
     def _give(
-        self, path: Path, file: RatingFile, original: Path | None, visits: list[VisitFiles]
+        self, path: Path, file: ReadRatings, original: Path | None, visits: list[VisitFiles]
     ) -> None:
         shown = [trial.stimulus for visit in visits for trial in visit.trials.trials]
         stimulus = self._stimulus_by_place(path, shown, visits)

@@ -9,13 +9,13 @@ from typing import TypeVar
 from processing.alignment.absolute import explain_overlap, localise, offset_by_clock
 from processing.alignment.ratings import attach_ratings
 from processing.errors import InputError
-from processing.layouts.description import Description
+from processing.layouts.description import StudyDescription
 from processing.layouts.plan import PlacedRecording, PlannedVisit
 from processing.layouts.trial_sheet import VisitTrials
 from processing.layouts.upload import noting_failure, with_usable_channels
 from processing.readers import group_files, read_group
 from processing.readers.file_names import refusal
-from processing.readers.ratings_trace import RatingFile, Trace
+from processing.readers.ratings_trace import ReadRatings, Trace
 from processing.readers.recording import Recording
 from processing.signals import Span
 from processing.study import Rating, Scale
@@ -33,11 +33,11 @@ class VisitFiles:
     recordings: list[Path] = field(default_factory=list)
     unsorted: list[Path] = field(default_factory=list)  # only their dates tell whose they are
     # Each with its original, unless that holds other people's ratings too.
-    ratings: list[tuple[RatingFile, Path | None]] = field(default_factory=list)
+    ratings: list[tuple[ReadRatings, Path | None]] = field(default_factory=list)
 
 
 def read_visit(
-    files: VisitFiles, description: Description, scales: Mapping[str, Scale], scratch: Path
+    files: VisitFiles, description: StudyDescription, scales: Mapping[str, Scale], scratch: Path
 ) -> PlannedVisit:
     sheet, time_zone, notes = files.trials, files.time_zone, list[str]()
     recordings = list(_read_recordings(files.recordings, description, scratch, notes))
@@ -96,7 +96,7 @@ def visits_met(visits: Sequence[VisitFiles], start: datetime, span: Span) -> lis
 
 
 def _read_recordings(
-    paths: Sequence[Path], description: Description, scratch: Path, notes: list[str]
+    paths: Sequence[Path], description: StudyDescription, scratch: Path, notes: list[str]
 ) -> Iterator[PlacedRecording]:
     grouping = group_files(paths)
     notes += [f"{why} It was skipped." for path, why in grouping.others if not refusal(path)]

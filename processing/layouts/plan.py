@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 
-from processing.readers.ratings_trace import RatingFile
+from processing.readers.ratings_trace import ReadRatings
 from processing.readers.recording import Recording
 from processing.study import Trial
 
@@ -44,7 +44,7 @@ class PlannedVisit:
     rating_files: tuple[Path, ...] = ()  # this person's originals, to keep
     notes: tuple[str, ...] = ()  # files that were skipped, and why
     # The uncut traces that the trials' ratings came from, each with its original if it is kept.
-    ratings: tuple[tuple[RatingFile, Path | None], ...] = ()
+    ratings: tuple[tuple[ReadRatings, Path | None], ...] = ()
 
 
 @dataclass(frozen=True, eq=False)

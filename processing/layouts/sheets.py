@@ -10,7 +10,7 @@ from processing.layouts.plan import PlannedParticipant, PlannedStimulus
 from processing.names import code_key
 from processing.readers.file_names import is_media
 from processing.readers.ratings_scales import check_within
-from processing.readers.table import Table, load_table
+from processing.readers.table import TextTable, load_table
 from processing.readers.table_names import EMOTION, PARTICIPANT, STIMULUS, codes
 from processing.readers.table_shape import column_key
 from processing.study import Scale
@@ -23,7 +23,7 @@ _PERSONAL = re.compile(
 _INTENDED_SCALE = Scale(1, 9)
 
 
-def required_codes(table: Table, column: str) -> list[str]:
+def required_codes(table: TextTable, column: str) -> list[str]:
     found = codes(table, column)
     if "" in found:
         raise table.error(found.index(""), column, "the cell is empty. Fill it in on every row.")
@@ -33,7 +33,7 @@ def required_codes(table: Table, column: str) -> list[str]:
     return found
 
 
-def _distinct_codes(table: Table, column: str) -> list[str]:
+def _distinct_codes(table: TextTable, column: str) -> list[str]:
     found, first_rows = required_codes(table, column), dict[str, int]()
     for row, code in enumerate(found):
         if (first := first_rows.setdefault(code, row)) != row:
@@ -61,7 +61,7 @@ def read_participants(path: Path, notes: list[str] | None = None) -> tuple[Plann
     )
 
 
-def _attribute(table: Table, column: str) -> list[str]:
+def _attribute(table: TextTable, column: str) -> list[str]:
     cells = table.texts(column)
     values, unreadable = table.numbers_and_faults(column)
     if len(unreadable) or any(re.match(r"0\d|\d{16}", cell) for cell in cells):
@@ -99,7 +99,7 @@ def read_stimuli(path: Path, media: Sequence[Path] = ()) -> tuple[PlannedStimulu
     )
 
 
-def _intended(table: Table, dimension: str) -> list[float | None]:
+def _intended(table: TextTable, dimension: str) -> list[float | None]:
     column = table.find(dimension, f"intended {dimension}", f"{dimension} 1-9")
     if column is None:
         return [None] * len(table)

@@ -18,10 +18,10 @@ from processing.names import fold
 from processing.readers import times
 from processing.readers.clocks import Clock, Times
 from processing.readers.ratings_scales import check_within, rating_columns, scale_in_header
-from processing.readers.table import Table, load_table
+from processing.readers.table import TextTable, load_table
 from processing.readers.table_names import EMOTION, PARTICIPANT, STIMULUS, VISIT, codes
 from processing.signals import Floats
-from processing.study import OVERLAP_ALLOWED_S, Rating, Role, Scale, Trial
+from processing.study import OVERLAP_ALLOWED_S, Rating, Scale, Trial, TrialRole
 
 _START = ("start", "start time", "onset", "onset time", "begin", "from")
 _END = ("end", "end time", "offset", "stop", "stop time", "finish", "to")
@@ -87,7 +87,7 @@ def read_trials(
     return tuple(visits)
 
 
-def _visits(table: Table, who: str, visit: str | None) -> list[tuple[str, str]]:
+def _visits(table: TextTable, who: str, visit: str | None) -> list[tuple[str, str]]:
     """Each row's participant and visit. Only someone whose rows name no visit has the one."""
     pairs = list(zip(required_codes(table, who), codes(table, visit), strict=True))
     named = {participant for participant, name in pairs if name}
@@ -98,7 +98,7 @@ def _visits(table: Table, who: str, visit: str | None) -> list[tuple[str, str]]:
     return [(participant, name or ONLY_VISIT) for participant, name in pairs]
 
 
-def _refuse_wide(table: Table) -> None:
+def _refuse_wide(table: TextTable) -> None:
     rows = [table.names, *(table.frame.head(2).fill_null("").rows())]
     pairs = max(sum(fold(cell).rstrip("0123456789") == "start" for cell in row) for row in rows)
     if pairs > 1:
@@ -109,7 +109,9 @@ def _refuse_wide(table: Table) -> None:
         )
 
 
-def _spans(table: Table, start: str, end: str, time_zone: str | None) -> tuple[Times, Floats, bool]:
+def _spans(
+    table: TextTable, start: str, end: str, time_zone: str | None
+) -> tuple[Times, Floats, bool]:
     """The starts, the durations, and whether they are by a wall clock."""
     by_duration = end == table.find(*_DURATION)
     # A unit stated for only one of start and end holds for both.
@@ -146,14 +148,14 @@ def _spans(table: Table, start: str, end: str, time_zone: str | None) -> tuple[T
     return starts, durations_s, by_wall_clock
 
 
-def _times(table: Table, column: str, unit: str | None) -> Times:
+def _times(table: TextTable, column: str, unit: str | None) -> Times:
     parsed = times.parse_times(table, column, unit)
     for row in np.flatnonzero(np.isnan(parsed.seconds))[:1]:
         raise table.error(row, column, "there is no time. Fill it in, or remove the row.")
     return parsed
 
 
-def _refuse_undated(table: Table, column: str, starts: Times) -> None:
+def _refuse_undated(table: TextTable, column: str, starts: Times) -> None:
     """h:mm:ss from the recording's start is fine; a time of day needs its date."""
     has_seconds = table.texts(column)[0].count(":") > 1
     if starts.seconds.min() > (3 * 3600 if has_seconds else 5 * 60):
@@ -165,7 +167,7 @@ def _refuse_undated(table: Table, column: str, starts: Times) -> None:
         )
 
 
-def _in_zone(table: Table, column: str, wall: Times, time_zone: str | None) -> Times:
+def _in_zone(table: TextTable, column: str, wall: Times, time_zone: str | None) -> Times:
     if wall.clock is not Clock.WALL or not time_zone:
         return wall
     seconds = np.empty(len(table))
@@ -177,19 +179,19 @@ def _in_zone(table: Table, column: str, wall: Times, time_zone: str | None) -> T
     return Times(seconds, Clock.UTC)
 
 
-def _roles(table: Table, column: str | None) -> list[Role]:
+def _roles(table: TextTable, column: str | None) -> list[TrialRole]:
     roles = []
     for row, cell in enumerate(codes(table, column)):
         try:
-            roles.append(Role(fold(cell) or Role.STIMULUS))
+            roles.append(TrialRole(fold(cell) or TrialRole.STIMULUS))
         except ValueError:
-            problem = f"“{cell}” is not a role. Use {', '.join(Role)}, or leave it empty."
+            problem = f"“{cell}” is not a role. Use {', '.join(TrialRole)}, or leave it empty."
             raise table.error(row, column, problem) from None
     return roles
 
 
 def _ratings(
-    table: Table, taken: set[str | None], scales: Mapping[str, Scale]
+    table: TextTable, taken: set[str | None], scales: Mapping[str, Scale]
 ) -> list[tuple[Rating, ...]]:
     by_row: list[tuple[Rating, ...]] = [()] * len(table)
     for column, dimension in rating_columns(table, taken).items():
@@ -200,7 +202,7 @@ def _ratings(
     return by_row
 
 
-def _refuse_overlap(table: Table, trials: list[Trial], rows: list[int]) -> None:
+def _refuse_overlap(table: TextTable, trials: list[Trial], rows: list[int]) -> None:
     for earlier, later in pairwise(rows):
         shared_s = trials[earlier].end_s - trials[later].onset_s
         if shared_s > OVERLAP_ALLOWED_S or trials[earlier].onset_s == trials[later].onset_s:

@@ -14,7 +14,7 @@ ONLY_VISIT = "1"
 
 
 @dataclass(frozen=True)
-class Upload:
+class UploadedFolder:
     folder: Path
     files: tuple[Path, ...]
     time_zone: str | None
@@ -31,7 +31,7 @@ class Upload:
         ]
 
 
-def open_upload(path: Path, scratch: Path, time_zone: str | None) -> Upload:
+def open_upload(path: Path, scratch: Path, time_zone: str | None) -> UploadedFolder:
     if not path.exists():
         raise InputError(f"There is no file or folder {path}. Check the path.")
     folder = path.resolve()
@@ -40,7 +40,7 @@ def open_upload(path: Path, scratch: Path, time_zone: str | None) -> Upload:
 
         folder = scratch.resolve() / "unpacked"
         unpack(path, folder, keep_packed=is_e4_zip)
-    return Upload(folder, tuple(list_files(folder)), time_zone)
+    return UploadedFolder(folder, tuple(list_files(folder)), time_zone)
 
 
 @contextmanager

@@ -20,7 +20,7 @@ from processing.layouts.plan import (
     PlannedVisit,
     StudyPlan,
 )
-from processing.layouts.upload import ONLY_VISIT, Upload, noting_failure
+from processing.layouts.upload import ONLY_VISIT, UploadedFolder, noting_failure
 from processing.names import fold, natural_key
 from processing.readers.recording import Channel, Recording
 from processing.readers.text import read_text
@@ -46,7 +46,7 @@ _SENSORS = {
 }
 
 
-def read(upload: Upload) -> StudyPlan | None:
+def read(upload: UploadedFolder) -> StudyPlan | None:
     pickles = {f.stem.upper(): f for f in upload.files if re.fullmatch(r"(?i)S\d+\.pkl", f.name)}
     if not pickles:
         return None

@@ -9,7 +9,7 @@ from processing.evaluation.outcome import Outcome
 from processing.evaluation.statistics import PairedTest, estimate
 from processing.features.settings import Normalisation
 from processing.features.table import FeatureTable
-from processing.findings import Moment, Series, Track
+from processing.findings import ChartSeries, SignalPlace, Track
 from processing.signals import Floats, Ints
 from processing.windows import Windows
 
@@ -66,10 +66,10 @@ def mean_of_known(values: Floats) -> Floats:
     return np.nansum(values, axis=0) / np.where(counts, counts, np.nan)
 
 
-def share_bars(name: str, shares: Mapping[str, Iterable[float | None]]) -> Series:
+def share_bars(name: str, shares: Mapping[str, Iterable[float | None]]) -> ChartSeries:
     """A bar for each key: the mean of participants' shares, with its confidence interval."""
     found = [estimate(values, (0, 1)) for values in shares.values()]
-    return Series(
+    return ChartSeries(
         name=name,
         mark="bars",
         x=list(shares),
@@ -84,12 +84,12 @@ def by_person(windows: Windows, rows: Ints) -> Iterator[tuple[str, Ints]]:
     return ((person, rows[people == person]) for person in dict.fromkeys(people.tolist()))
 
 
-def moments(windows: Windows, rows: Ints) -> list[Moment]:
+def moments(windows: Windows, rows: Ints) -> list[SignalPlace]:
     """The middle of each window."""
     visits = (windows.study.visits[number] for number in windows.visit_index[rows])
     middles_s = (windows.start_s[rows] + windows.end_s[rows]) / 2
     return [
-        Moment(participant=visit.participant, visit=visit.name, time_s=round(time_s, 3))
+        SignalPlace(participant=visit.participant, visit=visit.name, time_s=round(time_s, 3))
         for visit, time_s in zip(visits, middles_s.tolist(), strict=True)
     ]
 

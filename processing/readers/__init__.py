@@ -9,7 +9,7 @@ from processing.readers.file_names import refusal
 from processing.readers.grouping import group_files
 from processing.readers.recording import ReadOptions, Recording
 from processing.readers.registry import TABLE, identify
-from processing.readers.source import FileGroup, Source, blaming, files_in
+from processing.readers.source import FileGroup, SourceFile, blaming, files_in
 
 __all__ = ["FileGroup", "group_files", "read_group", "read_recording"]
 
@@ -41,7 +41,7 @@ def read_group(
         found = identify(group.entry)
         if found is TABLE:  # applies the options as it streams
             return found.reader.read(group.entry, options, scratch)
-        recording = found.reader.read(Source(group.entry, group.companions, options, scratch))
+        recording = found.reader.read(SourceFile(group.entry, group.companions, options, scratch))
         return correct(recording, options, group.name)
 
 

@@ -21,8 +21,8 @@ from processing.readers.ratings_scales import (
     rating_columns,
     scale_in_header,
 )
-from processing.readers.ratings_trace import EmotionLabel, RatingFile, Trace, in_time_order
-from processing.readers.table import Table, load_table
+from processing.readers.ratings_trace import EmotionLabel, ReadRatings, Trace, in_time_order
+from processing.readers.table import TextTable, load_table
 from processing.readers.table_names import EMOTION, PARTICIPANT, RATER, STIMULUS, codes, rating_tool
 from processing.readers.table_timing import find_time_column, plausible_unit, stated_rate
 from processing.settings import Settings
@@ -71,7 +71,7 @@ class _Layout:
 
 def read_ratings(
     path: Path, options: RatingOptions = _AS_WRITTEN, as_logged: bool = False
-) -> RatingFile:
+) -> ReadRatings:
     """PAGAN logs only changes. Each is held until the next, unless they are wanted `as_logged`."""
     table = load_table(path, _LIKELY_COLUMNS).with_rows()
     if tool := rating_tool(table):
@@ -90,12 +90,12 @@ def read_ratings(
             f"{path.name} has no ratings. It needs a column of numbers for each dimension, such "
             "as valence and arousal."
         )
-    return RatingFile(
+    return ReadRatings(
         path.name, layout.format, traces, emotions, tuple(dict.fromkeys(layout.notes))
     )
 
 
-def _carma(table: Table) -> _Layout:
+def _carma(table: TextTable) -> _Layout:
     """CARMA and DARMA: facts in rows above the header or, in old CARMA, repeated on every row."""
     facts = {fold(row[0]): row[1] for row in table.shape.preamble if len(row) > 1}
     if old := bool(table.find("lower label") and table.find("number of steps")):
@@ -126,7 +126,7 @@ def _carma(table: Table) -> _Layout:
     return layout
 
 
-def _pagan(table: Table) -> _Layout:
+def _pagan(table: TextTable) -> _Layout:
     time, value, video = map(table.require, ("videotime", "value", "originalname"))
     labels = {
         "participant": table.texts(table.find("externalpid", "participant")),
@@ -138,7 +138,7 @@ def _pagan(table: Table) -> _Layout:
     return _Layout("pagan", time, {value: "rating"}, "ms", labels=labels)
 
 
-def _headerless(table: Table) -> _Layout:
+def _headerless(table: TextTable) -> _Layout:
     filled = [name for name in table.names if table.frame[name].is_not_null().any()]
     if len(filled) == 3 and re.match(r"(?i)sub_?\d+_joystick", table.file_name):
         columns = dict(zip(filled[1:], ("valence", "arousal"), strict=True))
@@ -153,7 +153,7 @@ def _headerless(table: Table) -> _Layout:
     )
 
 
-def _plain(table: Table, options: RatingOptions) -> _Layout:
+def _plain(table: TextTable, options: RatingOptions) -> _Layout:
     time = table.require(options.time_column) if options.time_column else find_time_column(table)
     named: dict[str, tuple[str, ...]] = {
         "participant": PARTICIPANT,
@@ -171,7 +171,7 @@ def _plain(table: Table, options: RatingOptions) -> _Layout:
     return _Layout("table", time, columns, labels=labels)
 
 
-def _times(table: Table, layout: _Layout, options: RatingOptions) -> Times | None:
+def _times(table: TextTable, layout: _Layout, options: RatingOptions) -> Times | None:
     """None for a table of one value a stimulus."""
     if layout.time is None:
         if rate_hz := options.rate_hz or stated_rate(table):
@@ -204,7 +204,7 @@ def _times(table: Table, layout: _Layout, options: RatingOptions) -> Times | Non
     return times.from_numbers(stamps.seconds, unit)
 
 
-def _groups(table: Table, layout: _Layout) -> Iterator[tuple[dict[str, str], Ints]]:
+def _groups(table: TextTable, layout: _Layout) -> Iterator[tuple[dict[str, str], Ints]]:
     if not layout.labels:
         yield {}, np.arange(len(table))
         return
@@ -216,7 +216,7 @@ def _groups(table: Table, layout: _Layout) -> Iterator[tuple[dict[str, str], Int
 
 
 def _traces(
-    table: Table, layout: _Layout, stamps: Times | None, options: RatingOptions
+    table: TextTable, layout: _Layout, stamps: Times | None, options: RatingOptions
 ) -> Iterator[Trace]:
     groups = list(_groups(table, layout))
     for column, found in layout.columns.items():
@@ -258,7 +258,7 @@ def _dimension(found: str, file_name: str, options: RatingOptions) -> str:
     return renamed.get(fold(default)) or renamed.get(fold(found)) or default
 
 
-def _timed(trace: Trace, stamps: Times, rows: Ints, table: Table, layout: _Layout) -> Trace:
+def _timed(trace: Trace, stamps: Times, rows: Ints, table: TextTable, layout: _Layout) -> Trace:
     seconds = stamps.seconds[rows]
     order = in_time_order(seconds)
     backwards = np.flatnonzero(np.diff(seconds) < 0)
@@ -283,7 +283,7 @@ def _held(trace: Trace, file_name: str) -> Trace:
     return replace(trace, values=values, times_s=grid)
 
 
-def _emotions(table: Table, layout: _Layout) -> Iterator[EmotionLabel]:
+def _emotions(table: TextTable, layout: _Layout) -> Iterator[EmotionLabel]:
     emotions = codes(table, table.find(*EMOTION))
     for labels, rows in _groups(table, layout):
         if emotions[rows[0]] and not labels.get("rater"):

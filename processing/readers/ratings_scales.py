@@ -6,7 +6,7 @@ import unicodedata
 import numpy as np
 
 from processing.names import words
-from processing.readers.table import Table
+from processing.readers.table import TextTable
 from processing.readers.table_shape import column_key
 from processing.signals import Floats
 from processing.study import Scale
@@ -28,7 +28,7 @@ _CONVENTIONAL = [
 ]
 
 
-def rating_columns(table: Table, taken: set[str | None]) -> dict[str, str]:
+def rating_columns(table: TextTable, taken: set[str | None]) -> dict[str, str]:
     """Each column of ratings among those not taken, and its dimension."""
     found = {}
     for column in table.names:
@@ -53,7 +53,7 @@ def scale_in_header(column: str) -> Scale | None:
     return None
 
 
-def check_within(table: Table, column: str, values: Floats, scale: Scale | None) -> None:
+def check_within(table: TextTable, column: str, values: Floats, scale: Scale | None) -> None:
     if scale is None:
         return
     slack = scale.slack

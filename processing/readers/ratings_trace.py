@@ -37,7 +37,7 @@ class EmotionLabel:
 
 
 @dataclass(frozen=True, eq=False)
-class RatingFile:
+class ReadRatings:
     name: str
     format: str
     traces: tuple[Trace, ...]
@@ -48,16 +48,16 @@ class RatingFile:
     def entries(self) -> list[Trace | EmotionLabel]:
         return [*self.traces, *self.emotions]
 
-    def with_entries(self, entries: Iterable[Trace | EmotionLabel]) -> "RatingFile":
+    def with_entries(self, entries: Iterable[Trace | EmotionLabel]) -> "ReadRatings":
         listed = list(entries)
         traces = tuple(one for one in listed if isinstance(one, Trace))
         emotions = tuple(one for one in listed if isinstance(one, EmotionLabel))
         return replace(self, traces=traces, emotions=emotions)
 
-    def part_of(self, participant: str) -> "RatingFile":
+    def part_of(self, participant: str) -> "ReadRatings":
         return self.with_entries(one for one in self.entries if one.participant == participant)
 
-    def about(self, owner: str) -> "RatingFile":
+    def about(self, owner: str) -> "ReadRatings":
         """In a file about one person, any others that it names are that person's raters."""
         own = ("", code_key(owner))
         traces = (

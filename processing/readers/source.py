@@ -29,7 +29,7 @@ class FileGroup:
 
 
 @dataclass(frozen=True)
-class Source:
+class SourceFile:
     path: Path
     companions: tuple[Path, ...]
     options: ReadOptions

@@ -18,7 +18,7 @@ import polars as pl
 from processing.errors import InputError
 from processing.readers import limits
 from processing.readers.table_numbers import EITHER, parse_numbers
-from processing.readers.table_shape import SPACES, Shape, column_key, find_shape
+from processing.readers.table_shape import SPACES, TableShape, column_key, find_shape
 from processing.readers.table_source import read_blocks
 from processing.signals import Floats, Ints, Mask
 
@@ -31,18 +31,18 @@ _SUMMARY = r"(?i)^((grand )?totals?|sum|mean|average):?$"
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class TextTable:
     """Columns are trimmed text with null for an empty cell, or floats if asked for as numeric."""
 
     file_name: str
-    shape: Shape
+    shape: TableShape
     frame: pl.DataFrame
     lines: Ints
 
     def __len__(self) -> int:
         return self.frame.height
 
-    def __getitem__(self, rows: Mask | Ints) -> "Table":
+    def __getitem__(self, rows: Mask | Ints) -> "TextTable":
         picked = np.flatnonzero(rows) if rows.dtype == bool else rows
         return replace(self, frame=self.frame[picked], lines=self.lines[picked])
 
@@ -63,7 +63,7 @@ class Table:
             f"{', '.join(self.names[:20])}. Add or rename one."
         )
 
-    def with_rows(self) -> "Table":
+    def with_rows(self) -> "TextTable":
         if not len(self):
             raise InputError(
                 f"{self.file_name} has a header but no rows. Export it again, or leave it out."
@@ -132,14 +132,14 @@ class TableFile:
             raise self._too_wide()
 
     @cached_property
-    def shape(self) -> Shape:
+    def shape(self) -> TableShape:
         """A reader that knows its device's layout sets this instead."""
         shape = find_shape(self.first_lines, self._expect)
         if len(shape.names) > limits.MAX_COLUMNS:
             raise self._too_wide()
         return shape
 
-    def head(self, numeric: Collection[str] = ()) -> Table:
+    def head(self, numeric: Collection[str] = ()) -> TextTable:
         """The first batch that has rows."""
         for batch in self.batches(numeric):
             if len(batch):
@@ -152,7 +152,7 @@ class TableFile:
 
     def batches(
         self, numeric: Collection[str] = (), single: Collection[str] = ()
-    ) -> Iterator[Table]:
+    ) -> Iterator[TextTable]:
         """At least one batch. A `numeric` column is text only in a batch where it is untidy.
 
         Those also in `single` need only single precision.
@@ -169,15 +169,17 @@ class TableFile:
                 line += block.count(b"\n")
             else:
                 lines, line = np.arange(line, line + frame.height), line + frame.height
-            yield _without_non_data(Table(self.path.name, self.shape, frame, lines))
+            yield _without_non_data(TextTable(self.path.name, self.shape, frame, lines))
 
-    def load(self, columns: Sequence[str] | None = None, numeric: Collection[str] = ()) -> Table:
+    def load(
+        self, columns: Sequence[str] | None = None, numeric: Collection[str] = ()
+    ) -> TextTable:
         frames, lines = [], []
         for batch in self.batches(numeric):
             floats = [pl.Series(name, batch.numbers(name), pl.Float64) for name in numeric]
             frames.append(batch.frame.with_columns(floats).select(columns or batch.names))
             lines.append(batch.lines)
-        return Table(self.path.name, self.shape, pl.concat(frames), np.concatenate(lines))
+        return TextTable(self.path.name, self.shape, pl.concat(frames), np.concatenate(lines))
 
     def _too_wide(self) -> InputError:
         return InputError(
@@ -262,7 +264,7 @@ def _ahead(parse: Callable[[bytes], _Parsed], blocks: Iterator[bytes]) -> Iterat
             yield waiting.popleft().result()
 
 
-def _without_non_data(table: Table) -> Table:
+def _without_non_data(table: TextTable) -> TextTable:
     """Trims text, and drops empty rows, remarks, repeats of the header and a row of totals."""
     frame = table.frame
     text_names = [name for name, dtype in frame.schema.items() if dtype == pl.String]
@@ -284,6 +286,6 @@ def _without_non_data(table: Table) -> Table:
     return table if keep.all() else table[keep]
 
 
-def load_table(path: Path, expect: Collection[str] = ()) -> Table:
+def load_table(path: Path, expect: Collection[str] = ()) -> TextTable:
     """The whole table as text. `expect` lists likely column names, to help find the header."""
     return TableFile(path, expect).load()

@@ -5,7 +5,7 @@ import unicodedata
 from collections import Counter
 
 from processing.names import code_key, fold
-from processing.readers.table import Table
+from processing.readers.table import TextTable
 from processing.readers.table_numbers import SPREADSHEET_ERRORS
 
 PARTICIPANT = (
@@ -19,7 +19,7 @@ EMOTION = ("emotion", "emotion label", "felt emotion")
 _NO_CODE = {"n/a", "nan", "null", "-", *SPREADSHEET_ERRORS}
 
 
-def codes(table: Table, column: str | None) -> list[str]:
+def codes(table: TextTable, column: str | None) -> list[str]:
     """A column of codes, in which `Storm` and `storm ` take the spelling that is most used."""
     cells = table.texts(column)
     counts = Counter(cells)
@@ -38,7 +38,7 @@ def _tidy(cell: str) -> str:
     return "" if cell.casefold() in _NO_CODE else " ".join(cell.split())
 
 
-def rating_tool(table: Table) -> str | None:
+def rating_tool(table: TextTable) -> str | None:
     """The rating tool that wrote a table, if its layout gives that away."""
     facts = {fold(cell) for row in table.shape.preamble for cell in row}
     if table.find("second") and ({"multimediafile", "timeofrating"} & facts):

@@ -17,7 +17,7 @@ from processing.readers.clocks import Times
 from processing.readers.guess import guess_kind, reconsider
 from processing.readers.recording import Channel, ReadOptions, Recording
 from processing.readers.regularise import usual_rate
-from processing.readers.table import Table, TableFile
+from processing.readers.table import TableFile, TextTable
 from processing.readers.table_columns import ColumnStore
 from processing.readers.table_names import rating_tool
 from processing.readers.table_shape import column_key
@@ -150,7 +150,7 @@ def read(path: Path, options: ReadOptions, scratch: Path | None = None) -> Recor
     )
 
 
-def _refuse_other_tables(head: Table) -> None:
+def _refuse_other_tables(head: TextTable) -> None:
     if tool := rating_tool(head):
         raise InputError(f"{head.file_name} is a {tool} rating log. Add it as ratings.")
     spans = {name for name in head.names if words(name)[:1] in (["start"], ["end"])}
@@ -161,7 +161,7 @@ def _refuse_other_tables(head: Table) -> None:
         )
 
 
-def _refuse_several_clocks(head: Table) -> None:
+def _refuse_several_clocks(head: TextTable) -> None:
     """Sensors pasted side by side each bring a time column, and one must not time the others."""
     clocks = [name for name in head.shape.numeric if is_time_name(split_unit(name)[0])]
     for first, second in combinations(clocks, 2):
@@ -173,7 +173,9 @@ def _refuse_several_clocks(head: Table) -> None:
             )
 
 
-def _choose_columns(head: Table, time_column: str | None, options: ReadOptions) -> list[_Column]:
+def _choose_columns(
+    head: TextTable, time_column: str | None, options: ReadOptions
+) -> list[_Column]:
     kinds = {column_key(name): kind for name, kind in options.kinds.items()}
     units = {column_key(name): unit for name, unit in options.units.items()}
     skipped = {column_key(name) for name in options.skip}
@@ -195,14 +197,14 @@ def _choose_columns(head: Table, time_column: str | None, options: ReadOptions) 
     return columns
 
 
-def _is_index(head: Table, header: str) -> bool:
+def _is_index(head: TextTable, header: str) -> bool:
     """The unnamed row numbers that pandas and R write first."""
     if not head.shape.has_header or header not in UNNAMED_FIRST:
         return False
     return bool((np.diff(head.numbers_and_faults(header)[0]) == 1).all())
 
 
-def _check_one_person(batch: Table, head: Table) -> None:
+def _check_one_person(batch: TextTable, head: TextTable) -> None:
     if column := head.find("participant", "participant id", "subject", "subject id"):
         people = pl.concat([t.frame[column].cast(pl.String) for t in (head, batch)]).drop_nulls()
         if people.str.replace(r"\.0$", "").n_unique() > 1:
@@ -212,7 +214,7 @@ def _check_one_person(batch: Table, head: Table) -> None:
             )
 
 
-def _samples(batch: Table, column: _Column) -> Floats:
+def _samples(batch: TextTable, column: _Column) -> Floats:
     values, faults = batch.numbers_and_faults(column.header)
     if len(faults) and not column.faults:
         column.first_fault = str(batch.not_a_number(int(faults[0]), column.header))

@@ -26,7 +26,7 @@ _RULE = re.compile(r"[-%=*_#:]{3,}")
 
 
 @dataclass(frozen=True)
-class Shape:
+class TableShape:
     separator: str
     names: tuple[str, ...]  # distinct; `column 3` where the file gives none
     units: tuple[str, ...]  # from a units row or the header; "" where not stated
@@ -46,7 +46,7 @@ def column_key(name: str) -> str:
     )
 
 
-def find_shape(lines: Sequence[str], expect: Collection[str] = ()) -> Shape:
+def find_shape(lines: Sequence[str], expect: Collection[str] = ()) -> TableShape:
     """`expect` holds column keys, by which the header of a table of words is recognised."""
     lines = _with_quoted_breaks_joined([unicodedata.normalize("NFC", line) for line in lines])
     declared = re.fullmatch(r'"?sep=(.)"?[,;\t]*', lines[0], re.I)
@@ -78,7 +78,7 @@ def find_shape(lines: Sequence[str], expect: Collection[str] = ()) -> Shape:
 
     shares = [_share(body[:200], n, numbers_only=True) for n in range(width)]
     above = rows[: first_data if header is None else header]
-    return Shape(
+    return TableShape(
         separator=separator,
         names=tuple(names),
         units=tuple(unit if (usual := known_unit(unit)) is None else usual for unit in units),
@@ -93,13 +93,13 @@ def find_shape(lines: Sequence[str], expect: Collection[str] = ()) -> Shape:
 
 def given_shape(
     lines: Sequence[str], names: Sequence[str], skip: int, separator: str, decimal_mark: str | None
-) -> Shape:
+) -> TableShape:
     """For a table whose columns are named elsewhere, with `skip` lines above its data."""
     body = lines[skip:]
     # Naming the empty cell after a trailing separator keeps the loader on its fast path.
     names = (*names, "spare") if body and body[0].endswith(separator) else tuple(names)
     mark = decimal_mark or find_decimal_mark([line.split(separator) for line in body], separator)
-    return Shape(separator, names, ("",) * len(names), False, (), skip, mark, names, ())
+    return TableShape(separator, names, ("",) * len(names), False, (), skip, mark, names, ())
 
 
 def _with_quoted_breaks_joined(lines: Sequence[str]) -> list[str]:

@@ -15,7 +15,7 @@ from processing.readers import times
 from processing.readers.clocks import Clock, Times
 from processing.readers.recording import ReadOptions
 from processing.readers.regularise import even_rate, usual_rate
-from processing.readers.table import Table
+from processing.readers.table import TextTable
 from processing.readers.units import SECONDS_PER, split_unit
 from processing.signals import Floats
 
@@ -38,7 +38,7 @@ class Timing:
     notes: tuple[str, ...] = ()
 
 
-def find_time_column(head: Table) -> str | None:
+def find_time_column(head: TextTable) -> str | None:
     """The column of times: one named so, or failing that one that can hold nothing else."""
     named = [n for n in head.names if times.is_time_name(split_unit(n)[0])]
     moments = [
@@ -57,7 +57,7 @@ def find_time_column(head: Table) -> str | None:
     return max(usable, key=lambda name: head.frame[name].n_unique(), default=None)
 
 
-def stated_rate(head: Table) -> float | None:
+def stated_rate(head: TextTable) -> float | None:
     for row in head.shape.preamble:
         # In “1,000 Hz” the comma sets off thousands, and may have been taken for the separator.
         line = re.sub(r"(?<=\d)[, ](?=\d{3}\b)", "", " ".join(row))
@@ -79,7 +79,7 @@ def plausible_unit(values: Floats, low_hz: float, high_hz: float) -> str | None:
 
 
 def timing_of(
-    head: Table, column: str, stamps: Times, options: ReadOptions, kinds: Collection[Kind]
+    head: TextTable, column: str, stamps: Times, options: ReadOptions, kinds: Collection[Kind]
 ) -> Timing:
     """`stamps` holds the column's bare numbers, or its clock readings in seconds."""
     notes = [stamps.doubt] if stamps.doubt else []
@@ -115,7 +115,7 @@ def timing_of(
     return Timing(rate_hz, times_s, started_at, float(origin.seconds[0]), tuple(notes))
 
 
-def _from_first(head: Table, column: str, stamps: Times, unit_s: float) -> Floats:
+def _from_first(head: TextTable, column: str, stamps: Times, unit_s: float) -> Floats:
     seconds = stamps.seconds - stamps.seconds[0]
     seconds /= 1 / unit_s
     if stamps.clock is Clock.TIME_OF_DAY:
@@ -148,7 +148,7 @@ def _rate_bounds(kinds: Collection[Kind], declared_hz: float | None) -> tuple[fl
     return (0.015, 15) if set(kinds) <= _SLOW else (0.2, 5_000)
 
 
-def row_stamps(batch: Table, column: str) -> Times:
+def row_stamps(batch: TextTable, column: str) -> Times:
     if column in batch.shape.numeric or batch.frame[column].dtype != pl.String:
         return Times(batch.numbers(column), Clock.ELAPSED)
     return times.parse_times(batch, column)

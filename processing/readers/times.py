@@ -7,7 +7,7 @@ import polars as pl
 
 from processing.names import fold, words
 from processing.readers.clocks import Clock, Times
-from processing.readers.table import Table
+from processing.readers.table import TextTable
 from processing.readers.table_numbers import is_missing
 from processing.readers.table_shape import column_key
 from processing.readers.units import SECONDS_PER, time_unit
@@ -35,7 +35,7 @@ def is_time_name(name: str) -> bool:
     return named and not spoken & _NOT_SAMPLE_TIMES
 
 
-def stated_unit(table: Table, column: str) -> str | None:
+def stated_unit(table: TextTable, column: str) -> str | None:
     """The unit of time that the header or the units row gives."""
     return (
         time_unit(table.unit(column))
@@ -69,7 +69,7 @@ def from_numbers(values: Floats, unit: str | None) -> Times:
     return Times(seconds, Clock.UTC if unit == as_unix else Clock.ELAPSED)
 
 
-def parse_times(table: Table, column: str, unit: str | None = None) -> Times:
+def parse_times(table: TextTable, column: str, unit: str | None = None) -> Times:
     """Numbers with no unit given, stated or evident are taken as seconds."""
     cells = table.frame[column]
     if cells.dtype == pl.String and (times := _standard(cells)):
@@ -97,7 +97,7 @@ def parse_times(table: Table, column: str, unit: str | None = None) -> Times:
     return _on_their_dates(table, column, times) if times.clock is Clock.TIME_OF_DAY else times
 
 
-def parse_sitting_times(table: Table, column: str, unit: str | None = None) -> Times:
+def parse_sitting_times(table: TextTable, column: str, unit: str | None = None) -> Times:
     """For times within one sitting, which a spreadsheet may have turned into day numbers."""
     times = parse_times(table, column, unit)
     known = times.seconds[~np.isnan(times.seconds)]
@@ -147,7 +147,7 @@ def _times_of_day(cells: pl.Series) -> Floats:
     return np.where(np.isnan(third) & (half == ""), first * 60 + second, with_hours) + fraction
 
 
-def _on_their_dates(table: Table, column: str, times: Times) -> Times:
+def _on_their_dates(table: TextTable, column: str, times: Times) -> Times:
     date_column = table.find("date")
     if date_column is None or date_column == column:
         return times
@@ -161,7 +161,7 @@ def _on_their_dates(table: Table, column: str, times: Times) -> Times:
     return dated if np.isnan(dated.seconds).sum() == np.isnan(times.seconds).sum() else times
 
 
-def _dates(table: Table, column: str, cells: pl.Series) -> Times:
+def _dates(table: TextTable, column: str, cells: pl.Series) -> Times:
     zoned = cells.drop_nulls().head(1).str.contains(r":[\d.]+[-+]\d\d").all()
     clock = Clock.UTC if zoned else Clock.WALL
     day_first = _parse(cells, (*_DATES, *_DAY_FIRST, *_NAMED_MONTHS), zoned)

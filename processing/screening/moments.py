@@ -34,7 +34,7 @@ _SMALLEST_MOVE = 0.03  # of the scale
 _ONSET_SLOPE = 0.25  # of a move's steepest
 
 
-class Kind(StrEnum):
+class MomentKind(StrEnum):
     PEAK = "peak"
     EXTREME = "extreme"  # the furthest that the curve gets from its start
     TURN = "turn"
@@ -42,7 +42,7 @@ class Kind(StrEnum):
     DIFFERENCE = "difference"
 
 
-_MOST = dict.fromkeys(Kind, 6) | {Kind.AGREEMENT: 3}  # for each measure
+_MOST = dict.fromkeys(MomentKind, 6) | {MomentKind.AGREEMENT: 3}  # for each measure
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ class Moment:
     between the two `groups`.
     """
 
-    kind: Kind
+    kind: MomentKind
     measure: str
     start_s: float
     end_s: float
@@ -166,7 +166,7 @@ def _peaks(measure: Measure, level: Floats, grid: Grid, fewest: int) -> Iterator
         flanks = height[column] - height[[column - reach, column + reach]]
         if (flanks / size).min() > _LESSER_FLANK:
             time_s = float(grid.times_s[column])
-            yield Moment(Kind.PEAK, measure.name, time_s, time_s, size, p_value)
+            yield Moment(MomentKind.PEAK, measure.name, time_s, time_s, size, p_value)
 
 
 def _extreme(
@@ -177,12 +177,12 @@ def _extreme(
     height = np.where(np.isfinite(level).sum(axis=0) >= fewest, mean(level), np.nan)
     found = _standing_out(measure, [contrast], [height], [grid.count], grid, fewest)
     start = height[np.isfinite(height).argmax()]
-    peaks_s = np.array([moment.start_s for moment in known if moment.kind is Kind.PEAK])
+    peaks_s = np.array([moment.start_s for moment in known if moment.kind is MomentKind.PEAK])
     for column, _, size, p_value in found:
         time_s = float(grid.times_s[column])
         furthest = abs(height[column] - start) >= np.nanmax(np.abs(height - start)) - 1e-6
         if furthest and (np.abs(peaks_s - time_s) > _PEAK_REACH_S).all():
-            return [Moment(Kind.EXTREME, measure.name, time_s, time_s, size, p_value)]
+            return [Moment(MomentKind.EXTREME, measure.name, time_s, time_s, size, p_value)]
     return []
 
 
@@ -198,7 +198,7 @@ def _turns(measure: Measure, level: Floats, grid: Grid, fewest: int) -> Iterator
         steepest, first = near + int(speed[near : near + width].argmax()), max(near - width, 0)
         slow = np.flatnonzero(speed[first:steepest] < _ONSET_SLOPE * speed[steepest])
         time_s = float(grid.times_s[first + slow.max(initial=0)])
-        yield Moment(Kind.TURN, measure.name, time_s, time_s, size, p_value)
+        yield Moment(MomentKind.TURN, measure.name, time_s, time_s, size, p_value)
 
 
 def _steadied(measure: Measure, grid: Grid) -> Floats:
@@ -225,7 +225,7 @@ def _agreements(measure: Measure, grid: Grid, fewest: int, measures: int) -> Ite
         agreed = np.where((share >= _AGREEING_SHARE) & (people >= fewest), p_values, 1)
         for columns, start_s, end_s, p_value in _spans(agreed, grid):
             size = side * float(share[columns].mean())
-            yield Moment(Kind.AGREEMENT, measure.name, start_s, end_s, size, p_value)
+            yield Moment(MomentKind.AGREEMENT, measure.name, start_s, end_s, size, p_value)
 
 
 def _differences(
@@ -241,4 +241,4 @@ def _differences(
         means = np.array([mean(mean(values[numbers == n, columns], 1)) for n in range(len(names))])
         high, low = np.nanargmax(means), np.nanargmin(means)
         size, ends = float(means[high] - means[low]), (str(names[high]), str(names[low]))
-        yield Moment(Kind.DIFFERENCE, measure.name, start_s, end_s, size, p_value, ends)
+        yield Moment(MomentKind.DIFFERENCE, measure.name, start_s, end_s, size, p_value, ends)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from processing.findings import Axis, Chart, Section, Series, Table
+from processing.findings import Axis, Chart, ChartSeries, Section, Table
 from processing.selection.divergence import select_by_divergence
 from processing.selection.forward import select_forward
 from processing.selection.information import mutual_information, quantile_bins
@@ -49,7 +49,7 @@ def selection_section(choices: Sequence[Sequence[str]], title: str = "Chosen fea
         places.update({name: place for place, name in enumerate(chosen, 1)})
     names = sorted(times, key=lambda name: (-times[name], places[name], name))
     share = Axis(label="Share of folds", format="percent", limits=(0, 1))
-    bars = Series(
+    bars = ChartSeries(
         name="Chosen",
         mark="bars",
         x=list(names[:_MOST_BARS]),

@@ -28,7 +28,7 @@ _PALETTES: dict[str, tuple[Colour, Colour, Colour, Colour]] = {
 _SPARK_COLOURS = ((255, 226, 110), (255, 128, 190), (130, 232, 255))
 
 
-class Scene:
+class SimulatedScene:
     def __init__(self, clip: Clip, seed: int) -> None:
         self._clip, self._seed = clip, seed
         self._top, self._horizon, self._hill, self._light = _PALETTES[clip.mood.condition]

@@ -15,7 +15,7 @@ from processing.simulation.clips import MOODS, Clip, make_clips
 from processing.simulation.feelings import SCALE, feel, rate, wander
 from processing.simulation.sensors import SENSORS, Take
 from processing.simulation.shapes import clock
-from processing.study import Rating, Role, Study, Trial, Visit
+from processing.study import Rating, Study, Trial, TrialRole, Visit
 
 ALL_CHANNELS = (
     *("ecg", "ppg", "eda", "respiration", "temperature", "emg:zygomaticus", "emg:corrugator"),
@@ -81,14 +81,14 @@ def simulate_study(*args: Any, **choices: Any) -> Study:
 def _schedule(
     rng: Generator, clips: Sequence[Clip], baseline_s: float, filler_s: float
 ) -> list[Trial]:
-    trials = [Trial("rest", 0.0, baseline_s, role=Role.BASELINE)]
+    trials = [Trial("rest", 0.0, baseline_s, role=TrialRole.BASELINE)]
     for place in rng.permutation(len(clips)):
         clip, mood = clips[place], clips[place].mood
         onset_s = trials[-1].end_s
         trials.append(
             Trial(clip.code, onset_s, clip.duration_s, mood.condition, emotion=mood.emotion)
         )
-        trials.append(Trial("pause", trials[-1].end_s, filler_s, role=Role.FILLER))
+        trials.append(Trial("pause", trials[-1].end_s, filler_s, role=TrialRole.FILLER))
     return [trial for trial in trials if trial.duration_s > 0]
 
 
@@ -114,7 +114,7 @@ def _record(truth: Truth, channel: str, rate_hz: float | None, seed: tuple[int, 
 
 
 def _with_ratings(trial: Trial, times_s: Floats, ratings: Mapping[str, Floats]) -> Trial:
-    if trial.role is not Role.STIMULUS:
+    if trial.role is not TrialRole.STIMULUS:
         return trial
     rows = slice(*np.searchsorted(times_s, [trial.onset_s, trial.end_s]))
     after_onset_s = np.round(times_s[rows] - trial.onset_s, 6)

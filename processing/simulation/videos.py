@@ -6,14 +6,14 @@ import av
 from av.video.reformatter import VideoReformatter
 
 from processing.simulation.clips import Clip
-from processing.simulation.scenes import HEIGHT, WIDTH, Scene
+from processing.simulation.scenes import HEIGHT, WIDTH, SimulatedScene
 
 FRAMES_PER_S = 12
 _ENCODER = {"preset": "ultrafast", "crf": "25", "g": str(5 * FRAMES_PER_S), "threads": "1"}
 
 
 def write_video(clip: Clip, path: Path, seed: int = 0) -> None:
-    scene, converter = Scene(clip, seed), VideoReformatter()
+    scene, converter = SimulatedScene(clip, seed), VideoReformatter()
     with av.open(str(path), "w", options={"movflags": "faststart"}) as container:
         stream = container.add_stream("h264", FRAMES_PER_S, _ENCODER)
         codec = stream.codec_context

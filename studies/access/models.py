@@ -36,7 +36,7 @@ class Study(models.Model):
         return self.name
 
     def get_absolute_url(self) -> str:
-        return reverse("review:home", args=[self.slug])
+        return reverse("results:home", args=[self.slug])
 
     def file_name(self, content: str) -> str:
         """For a download, which must go on saying so if its data are simulated."""

@@ -4,7 +4,7 @@ from django import forms
 from django.core.exceptions import ValidationError
 
 from studies.catalog.codes import Codes
-from studies.catalog.models import Participant, Stimulus
+from studies.catalog.models import Participant
 
 
 class AttributesField(forms.CharField):
@@ -61,30 +61,3 @@ class ParticipantForm(CodedForm):
             "code": "A pseudonym such as P07, never a name.",
             "consent": "Analyses leave a participant out until consent is given.",
         }
-
-
-class StimulusForm(CodedForm):
-    media_file = forms.FileField(
-        label="Video or picture",
-        required=False,
-        widget=forms.FileInput({"accept": "video/*,image/*,.mkv,.avi,.wmv"}),
-        help_text="A video that browsers cannot play is converted. A task needs neither.",
-    )
-    remove_media = forms.BooleanField(label="Remove the current video or picture", required=False)
-
-    field_order = ["code", "title", "media_file", "remove_media"]
-
-    class Meta:
-        model = Stimulus
-        fields = ["code", "title", "intended_emotion", "intended_valence", "intended_arousal"]
-        widgets = {"title": forms.TextInput}
-        help_texts = {
-            "code": "Short, and as your trial lists spell it, such as scary-1.",
-            "intended_valence": "From 1 (unpleasant) to 9 (pleasant).",
-            "intended_arousal": "From 1 (calm) to 9 (excited).",
-        }
-
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        if not self.instance.original_id:
-            del self.fields["remove_media"]

@@ -3,7 +3,7 @@ from django.db import models
 from django.urls import reverse
 
 from processing.names import natural_key
-from processing.study import Role
+from processing.study import TrialRole
 from studies.access.fields import OrderedJSONField
 from studies.access.models import Study, StudyRows
 from studies.files.models import StoredFile
@@ -106,8 +106,8 @@ class Trial(models.Model):
     condition = models.CharField(max_length=CODE_LENGTH, blank=True)
     role = models.CharField(
         max_length=10,
-        choices=[(role.value, role.value.capitalize()) for role in Role],
-        default=Role.STIMULUS.value,
+        choices=[(role.value, role.value.capitalize()) for role in TrialRole],
+        default=TrialRole.STIMULUS.value,
     )
     emotion = models.CharField(max_length=CODE_LENGTH, blank=True)  # as felt, not as intended
     excluded_reason = models.TextField(blank=True)

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from processing.findings import Axis, Cell, Chart, Guide, Heatmap, Moment, Series
+from processing.findings import Axis, Cell, Chart, ChartSeries, Guide, Heatmap, SignalPlace
 from studies.charts.parts import Figure, Trace, band, colour, numbers, plain
 from studies.charts.tables import format_cell
 
-MomentLink = Callable[[Moment], str]
+MomentLink = Callable[[SignalPlace], str]
 
 _HEIGHTS = {"small": 190, "third": 260, "half": 310, "full": 340}
 _HOVER_FORMATS = {"percent": ".1%", "integer": ",d", "number": ".4~r", "score": ".3f", "text": ""}
@@ -57,7 +57,7 @@ def chart_figure(chart: Chart, link: MomentLink | None = None) -> Figure:
     return {"data": traces, "layout": layout, "links": links}
 
 
-def _trace(chart: Chart, series: Series, shade: str, across: str, up: str) -> Trace:
+def _trace(chart: Chart, series: ChartSeries, shade: str, across: str, up: str) -> Trace:
     trace: Trace = {
         "name": plain(series.name),
         across: [plain(x) for x in series.x],

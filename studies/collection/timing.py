@@ -18,7 +18,7 @@ _SHORTEST_STRETCH_S = 1.0
 _MOST_BREAKS = 50
 
 
-class Stretch(NamedTuple):
+class SteadyStretch(NamedTuple):
     """Samples that one onset places to within the tolerance."""
 
     onset_s: float
@@ -26,7 +26,7 @@ class Stretch(NamedTuple):
     stop: int
 
 
-def stretches(video_s: Floats, wall_s: Floats) -> Iterator[Stretch]:
+def stretches(video_s: Floats, wall_s: Floats) -> Iterator[SteadyStretch]:
     """The first, and each later one that is long enough to use. More samples never move a start."""
     # Players often stutter as they start. Whatever happens that early is within the tolerance.
     first = min(int(np.searchsorted(video_s, TOLERANCE_S)), len(video_s) - 1)
@@ -36,9 +36,9 @@ def stretches(video_s: Floats, wall_s: Floats) -> Iterator[Stretch]:
         count = int(np.count_nonzero(spread <= TOLERANCE_S))
         onset_s, stop = float(np.median(onsets[:count])), first + count
         if not breaks:
-            yield Stretch(onset_s, 0, stop)
+            yield SteadyStretch(onset_s, 0, stop)
         elif video_s[stop - 1] - video_s[first] >= _SHORTEST_STRETCH_S:
-            yield Stretch(onset_s, first, stop)
+            yield SteadyStretch(onset_s, first, stop)
         if (first := stop) == len(video_s):
             return
 

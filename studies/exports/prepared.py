@@ -17,7 +17,7 @@ from studies.files.responses import file_response
 from studies.files.store import keep, release_unused, stage
 from studies.jobs import lifecycle
 from studies.jobs.attempt import Attempt
-from studies.jobs.declare import Task
+from studies.jobs.declare import JobTask
 from studies.jobs.models import Job
 from studies.pages.conventions import go_back
 from studies.recordings.models import Channel
@@ -40,7 +40,7 @@ def _left_out(study: Study) -> str:
 
 
 @transaction.atomic
-def prepare(study: Study, user: User | None, kind: str, work: Task, title: str) -> Job:
+def prepare(study: Study, user: User | None, kind: str, work: JobTask, title: str) -> Job:
     """Queues `work`, which ends with `publish`, unless it is already on its way."""
     Study.objects.select_for_update().get(pk=study.pk)
     if (earlier := latest(study, kind)) and earlier.job.is_active:

@@ -19,7 +19,7 @@ from studies.jobs.models import Job, Queue
 
 
 @dataclass(frozen=True)
-class Task:
+class JobTask:
     function: Callable[..., None]
     queue: Queue
 
@@ -44,5 +44,5 @@ class Task:
         return job
 
 
-def task(queue: Queue) -> Callable[[Callable[..., None]], Task]:
-    return lambda function: Task(function, queue)
+def task(queue: Queue) -> Callable[[Callable[..., None]], JobTask]:
+    return lambda function: JobTask(function, queue)

@@ -18,7 +18,7 @@ from studies.access.models import Study
 from studies.files import store
 from studies.jobs import heartbeats, lifecycle
 from studies.jobs.attempt import Attempt, Superseded
-from studies.jobs.declare import Task
+from studies.jobs.declare import JobTask
 from studies.jobs.models import ACTIVE, Job, State, Unit
 
 MOST_ASSISTANTS = 7
@@ -34,7 +34,7 @@ def assistants_available(job: Job) -> int:
     return min(sum(worker.slots for worker in workers) - 1, MOST_ASSISTANTS)
 
 
-def recruit(attempt: Attempt, assist: Task, inputs: str, count: int) -> None:
+def recruit(attempt: Attempt, assist: JobTask, inputs: str, count: int) -> None:
     """Queues `assist(attempt, inputs)` until the job has `count` assistants for these inputs."""
     job = attempt.job
     with attempt.writing():

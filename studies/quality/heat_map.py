@@ -29,7 +29,7 @@ def tone(score: float) -> str:
 
 
 @dataclass(frozen=True)
-class Cell:
+class QualityCell:
     label: str
     visit_id: int
     visit: str
@@ -65,8 +65,8 @@ class Cell:
 
 @dataclass(frozen=True)
 class Row:
-    cells: list[Cell | None]
-    worst: Cell
+    cells: list[QualityCell | None]
+    worst: QualityCell
 
 
 @dataclass(frozen=True)
@@ -90,16 +90,16 @@ def heat_map(study: Study, order_by: str = "") -> HeatMap:
     channels = Channel.objects.of(study)
     keys = channel_keys(channels)
     columns = channel_labels(keys.values())
-    visits: dict[int, dict[str, Cell]] = defaultdict(dict)
+    visits: dict[int, dict[str, QualityCell]] = defaultdict(dict)
     by_code = channels.order_by("recording__visit__participant__sort_key", "recording__visit__name")
     for values in by_code.values_list(*_FIELDS.values()):
         fields = dict(zip(_FIELDS, values, strict=True))
         if key := keys.get(fields["channel_id"]):
-            cell = Cell(columns[key], **fields)
+            cell = QualityCell(columns[key], **fields)
             own = visits[cell.visit_id]
             own[key] = min(own.get(key, cell), cell, key=_badness)
 
-    def badness(own: dict[str, Cell]) -> list[float]:
+    def badness(own: dict[str, QualityCell]) -> list[float]:
         if order_by in columns:
             return [own[order_by].rank if order_by in own else 3]
         return sorted(cell.rank for cell in own.values())
@@ -111,5 +111,5 @@ def heat_map(study: Study, order_by: str = "") -> HeatMap:
     return HeatMap(columns, rows)
 
 
-def _badness(cell: Cell) -> tuple[float, bool]:
+def _badness(cell: QualityCell) -> tuple[float, bool]:
     return cell.rank, bool(cell.excluded)

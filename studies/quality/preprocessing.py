@@ -20,9 +20,9 @@ from studies.jobs.attempt import Attempt
 from studies.jobs.declare import task
 from studies.jobs.models import ACTIVE, Job, Queue, State
 from studies.quality import table
+from studies.quality.clean_channels import Subject, cleaning_settings, outdated, review
 from studies.quality.models import FeatureRows, Preprocessing
-from studies.quality.reviewing import Subject, cleaning_settings, outdated, review
-from studies.quality.saved import saved_settings
+from studies.quality.saved_settings import saved_settings
 from studies.recordings.checksums import Checksums, current_checksums
 from studies.recordings.loading import Included, included, load_study
 from studies.recordings.naming import channel_keys

@@ -5,12 +5,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from processing.signals import Floats, Span, Texts
-from processing.study import Role
+from processing.study import TrialRole
 from studies.catalog.models import Trial
 from studies.changes.memory import until_changed
 from studies.charts.lanes import Lane, curve, lanes_figure
 from studies.charts.parts import Figure, Trace, colour, numbers, plain
-from studies.quality.editing import KINDS_WITH_BEATS, PLACED_BEATS, beats_shown
+from studies.quality.edits import KINDS_WITH_BEATS, PLACED_BEATS, beats_shown
 from studies.quality.layers import (
     BEATS,
     DOUBTFUL_BEATS,
@@ -194,4 +194,4 @@ def _trial_lane(channel: Channel, span: Span) -> Lane:
 def _trial_style(trial: Trial) -> str:
     if trial.excluded_reason:
         return "Excluded"
-    return "Stimulus" if trial.role == Role.STIMULUS else "Baseline or filler"
+    return "Stimulus" if trial.role == TrialRole.STIMULUS else "Baseline or filler"

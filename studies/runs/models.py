@@ -40,7 +40,7 @@ class Series(models.Model):
         return self.title
 
     def get_absolute_url(self) -> str:
-        return reverse("review:series", args=[self.study.slug, self.pk])
+        return reverse("results:series", args=[self.study.slug, self.pk])
 
 
 class Run(models.Model):
@@ -81,7 +81,7 @@ class Run(models.Model):
         return f"Run {self.number}: {self.title}"
 
     def get_absolute_url(self) -> str:
-        return reverse("review:run", args=[self.study.slug, self.pk])
+        return reverse("results:run", args=[self.study.slug, self.pk])
 
     @property
     def title(self) -> str:

@@ -16,12 +16,12 @@ def study_outline(study: Study) -> Outline:
     rows = included(study)
     keys = sorted(set(channel_keys(rows.channels).values()))
     scales = (
-        rows.annotations.filter(trial__role=plain.Role.STIMULUS)
+        rows.annotations.filter(trial__role=plain.TrialRole.STIMULUS)
         .values_list("dimension", "scale_low", "scale_high")
         .annotate(uses=Count("pk"))
         .order_by("uses")
     )
-    trials = rows.trials.filter(role=plain.Role.STIMULUS).values_list(
+    trials = rows.trials.filter(role=plain.TrialRole.STIMULUS).values_list(
         "visit__participant__code", "stimulus__code", "duration_s", "condition", "emotion"
     )
     return Outline(

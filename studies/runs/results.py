@@ -9,8 +9,8 @@ from processing.evaluation.result import Predictions, load_every_section, load_s
 from processing.evaluation.summary import Summary
 from processing.evaluation.targets import Target
 from processing.findings import Section, Track
-from studies.runs.executing import SECTIONS
 from studies.runs.models import Run
+from studies.runs.run_job import SECTIONS
 
 
 def run_sections(run: Run, code: str | None = None) -> list[Section]:

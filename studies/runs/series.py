@@ -17,10 +17,10 @@ from processing.methods.corrnet import experiment
 from processing.methods.corrnet.experiment_findings import experiment_findings
 from studies.access.models import Study, User
 from studies.access.tokens import digest
-from studies.runs.describing import method_schemas
 from studies.runs.models import Run, Series
 from studies.runs.outline import study_outline
-from studies.runs.starting import start_run
+from studies.runs.settings_text import method_schemas
+from studies.runs.start_run import start_run
 
 MAX_SWEEP_VALUES = 30
 MAX_COMPARED = 12

@@ -11,11 +11,11 @@ from processing.screening.moments import find_moments
 from studies.catalog.models import Stimulus
 from studies.charts.parts import Figure
 from studies.pages.options import options
-from studies.review.player import Player
+from studies.results.player import Player
 from studies.screening import lanes, tables
 from studies.screening.cohort import Cohort, traced
 from studies.screening.selection import DELAYS_S, SHOWINGS, Reader, Selection
-from studies.screening.wording import KINDS, Told, told
+from studies.screening.wording import KINDS, WordedMoment, told
 
 MediaUrl = Callable[[Stimulus, str], str]  # given "playable", "poster" or "thumbnails"
 
@@ -26,7 +26,7 @@ class Analysis:
 
     figure: Figure
     paths: list[dict[str, Any]]
-    moments: list[Told]
+    moments: list[WordedMoment]
     tables: list[Table]
     heat_choices: dict[str, str]
     raters: int
@@ -40,7 +40,7 @@ _ANALYSIS = TypeAdapter(Analysis)
 
 
 @dataclass(frozen=True)
-class Content:
+class VideoPage:
     """For screening/_video.html and _controls.html."""
 
     cohort: Cohort
@@ -69,7 +69,7 @@ def video_content(
     reader: Reader,
     media_url: MediaUrl,
     detail_url: str = "",
-) -> Content:
+) -> VideoPage:
     cohort = Cohort.of(stimulus, selection, reader)
     analysis = cohort.sources.remembered(_ANALYSIS, ("page", cohort.key), lambda: _analyse(cohort))
     grid = cohort.sources.grid
@@ -82,7 +82,7 @@ def video_content(
         detail_url if grid.count > lanes.POINTS else "",
         shown_media(stimulus, "thumbnails", reader, media_url),
     )
-    return Content(cohort, analysis, player)
+    return VideoPage(cohort, analysis, player)
 
 
 def shown_media(stimulus: Stimulus, part: str, reader: Reader, media_url: MediaUrl) -> str:

@@ -11,7 +11,7 @@ from processing.cleaning.gaps import runs
 from processing.evaluation.labels import rescale
 from processing.screening.curves import Measure, group_band, thinned
 from processing.signals import Floats
-from processing.study import Role, Scale
+from processing.study import Scale, TrialRole
 from studies.access.models import Study
 from studies.catalog.models import Stimulus, Trial
 from studies.changes.memory import until_changed
@@ -21,7 +21,7 @@ from studies.screening.content import MediaUrl, shown_media
 from studies.screening.plane import Landing, Point, plane_figure
 from studies.screening.selection import Reader, Selection
 from studies.screening.sources import read_sources
-from studies.screening.tables import Estimate
+from studies.screening.tables import GroupMean
 
 _POINTS = 100  # also the width and height of a sketch, in its own units
 _MOST_SKETCHED = 3
@@ -69,7 +69,7 @@ class Gallery:
 def shown_stimuli(study: Study) -> QuerySet[Stimulus]:
     """All but those that serve only as baselines and fillers."""
     trials = Trial.objects.filter(stimulus=OuterRef("pk"))
-    return study.stimuli.filter(Exists(trials.filter(role=Role.STIMULUS)) | ~Exists(trials))
+    return study.stimuli.filter(Exists(trials.filter(role=TrialRole.STIMULUS)) | ~Exists(trials))
 
 
 def gallery_content(
@@ -137,5 +137,5 @@ def _sketch(measure: Measure) -> Sketch:
         colour(measure.name, 5).removeprefix("@"),
         "".join(f"M{' '.join(points(found.mean, part))}" for part in lines),
         "".join(f"M{' '.join(points(found.low, p) + points(found.high, p)[::-1])}Z" for p in bands),
-        Estimate.of(measure.values).mean,
+        GroupMean.of(measure.values).mean,
     )

@@ -10,8 +10,8 @@ from processing.screening.curves import Measure, Source, group_band, mean, thinn
 from processing.signals import Floats, Span
 from studies.charts.lanes import Lane, curve, lanes_figure, scale_axis
 from studies.charts.parts import Figure, Trace, band, colour, numbers, plain
-from studies.review.player import plane_path
-from studies.review.timeline import class_axis
+from studies.results.player import plane_path
+from studies.results.timeline import class_axis
 from studies.screening.cohort import Cohort, on_the_plane, traced
 
 POINTS = 480

@@ -12,7 +12,7 @@ from processing.signals import Floats
 from processing.study import Scale
 from studies.catalog.models import Stimulus
 from studies.charts.parts import Figure, Trace, numbers, plain
-from studies.screening.tables import Estimate
+from studies.screening.tables import GroupMean
 
 _INTENDED = Scale(1, 9)
 _ROUTE_POINTS = 100
@@ -31,13 +31,13 @@ class Landing:
     """On one dimension."""
 
     scale: Scale
-    overall: Estimate
+    overall: GroupMean
     route: list[float | None]
 
     @classmethod
     def of(cls, measure: Measure, scale: Scale) -> "Landing":
         route = numbers(thinned(mean(measure.values), _ROUTE_POINTS), 3)
-        return cls(scale, Estimate.of(measure.values), route)
+        return cls(scale, GroupMean.of(measure.values), route)
 
     def on(self, scale: Scale) -> Floats:
         """The mean, its interval's upper end, and then the route."""

@@ -16,7 +16,7 @@ from processing.study import Rating, Scale
 from processing.workspace import Arrays
 from studies.recordings.models import Annotation
 from studies.recordings.saving import OVERALL
-from studies.review.timeline import over_time, sampled
+from studies.results.timeline import over_time, sampled
 from studies.runs.models import Run
 from studies.runs.results import Output, outputs
 from studies.screening.body import read_body

@@ -28,7 +28,7 @@ HEART_RATE, PHASIC, RESPONSES = "Heart rate", "Phasic part", "Responses"  # laye
 Result = TypeVar("Result")
 
 
-class Part(NamedTuple):
+class ViewingPart(NamedTuple):
     trial_id: int
     onset_s: float
     resumed_s: float
@@ -40,7 +40,7 @@ class Showing(NamedTuple):
     person: str
     visit_id: int
     visit: str
-    parts: list[Part]  # one, unless it was interrupted
+    parts: list[ViewingPart]  # one, unless it was interrupted
 
 
 class Rated(NamedTuple):
@@ -146,9 +146,9 @@ def read_sources(study: Study, stimulus_ids: Sequence[int]) -> dict[int, Sources
     person = "visit__participant"
     ordered = trials.order_by(f"{person}__sort_key", "visit__started_at", "visit__name", "onset_s")
     whose = (person, f"{person}__code", "visit", "visit__name")
-    rows = ordered.values_list("stimulus", *whose, "pk", *Part._fields[1:])
+    rows = ordered.values_list("stimulus", *whose, "pk", *ViewingPart._fields[1:])
     for stimulus_id, person_id, code, visit_id, visit, *rest in rows:
-        showings, part = found[stimulus_id].showings, Part(*rest)
+        showings, part = found[stimulus_id].showings, ViewingPart(*rest)
         if part.resumed_s and showings and showings[-1].visit_id == visit_id:
             showings[-1].parts.append(part)
         else:

@@ -46,7 +46,7 @@ def agreement_table(cohort: Cohort) -> list[Table]:
 
 
 @dataclass(frozen=True)
-class Estimate:
+class GroupMean:
     """The mean of people's own means, with its 95% confidence interval."""
 
     people: int
@@ -55,7 +55,7 @@ class Estimate:
     high: float | None
 
     @classmethod
-    def of(cls, values: Floats) -> "Estimate":
+    def of(cls, values: Floats) -> "GroupMean":
         found = group_band(mean(values, 1)[:, None])
         ends = (_cell(part[0]) for part in (found.mean, found.low, found.high))
         return cls(int(found.people[0]), *ends)
@@ -65,7 +65,7 @@ def single_values_table(cohort: Cohort) -> list[Table]:
     rows: list[list[Cell]] = []
     for measure in (one for one in cohort.ratings if one.source is Source.SINGLE_VALUE):
         for group, part in cohort.parts(measure):
-            found = Estimate.of(part.values)
+            found = GroupMean.of(part.values)
             name = f"{measure.label}, {group}" if group else measure.label
             rows.append([name, found.people, found.mean, found.low, found.high])
     columns = [_TEXT, Axis(label="People", format="integer")]
@@ -76,7 +76,7 @@ def single_values_table(cohort: Cohort) -> list[Table]:
 @dataclass(frozen=True)
 class SpanFigures:
     headings: list[str]
-    rows: list[list[tuple[str, list[Estimate]]]]  # by span, then group, then measure
+    rows: list[list[tuple[str, list[GroupMean]]]]  # by span, then group, then measure
 
 
 _SPAN_FIGURES = TypeAdapter(SpanFigures)
@@ -88,7 +88,7 @@ def span_figures(cohort: Cohort, spans_s: list[Span]) -> SpanFigures:
         by_group = list(zip(*map(cohort.parts, measures), strict=True))
         rows = [
             [
-                (parts[0][0], [Estimate.of(part.values[:, columns]) for _, part in parts])
+                (parts[0][0], [GroupMean.of(part.values[:, columns]) for _, part in parts])
                 for parts in by_group
             ]
             or [("", [])]

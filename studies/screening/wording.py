@@ -3,28 +3,28 @@
 from dataclasses import dataclass
 
 from processing.screening.curves import Measure
-from processing.screening.moments import Kind, Moment
+from processing.screening.moments import Moment, MomentKind
 
 _SIDES = {"valence": ("unpleasant", "pleasant"), "arousal": ("calming", "arousing")}
 KINDS = {
-    Kind.PEAK: "Peaks",
-    Kind.TURN: "Turns",
-    Kind.AGREEMENT: "Agreement",
-    Kind.DIFFERENCE: "Differences",
+    MomentKind.PEAK: "Peaks",
+    MomentKind.TURN: "Turns",
+    MomentKind.AGREEMENT: "Agreement",
+    MomentKind.DIFFERENCE: "Differences",
 }
 
 
 @dataclass(frozen=True)
-class Told:
+class WordedMoment:
     moment: Moment
     title: str
     detail: str
     symbol: str
 
     @property
-    def family(self) -> Kind:
+    def family(self) -> MomentKind:
         """Which of KINDS it is listed under."""
-        return Kind.PEAK if self.moment.kind is Kind.EXTREME else self.moment.kind
+        return MomentKind.PEAK if self.moment.kind is MomentKind.EXTREME else self.moment.kind
 
     @property
     def is_span(self) -> bool:
@@ -40,23 +40,25 @@ class Told:
         return self.moment.measure if self.moment.measure in _SIDES else ""
 
 
-def told(moment: Moment, measure: Measure) -> Told:
+def told(moment: Moment, measure: Measure) -> WordedMoment:
     up, size, label = moment.size > 0, abs(moment.size), measure.label
     amount = f"{size:.1f}" if size >= 1 else f"{size:.2f}"
     match moment.kind:
-        case Kind.PEAK:
+        case MomentKind.PEAK:
             detail = f"by {amount}"
-            return Told(moment, f"{label} {'peaks' if up else 'dips'}", detail, "▲" if up else "▼")
-        case Kind.EXTREME:
+            return WordedMoment(
+                moment, f"{label} {'peaks' if up else 'dips'}", detail, "▲" if up else "▼"
+            )
+        case MomentKind.EXTREME:
             title = f"{label} is {'highest' if up else 'lowest'}"
-            return Told(moment, title, f"{amount} from its mean", "▲" if up else "▼")
-        case Kind.TURN:
+            return WordedMoment(moment, title, f"{amount} from its mean", "▲" if up else "▼")
+        case MomentKind.TURN:
             title = f"{label} turns {'up' if up else 'down'}"
-            return Told(moment, title, f"by {amount}", "↗" if up else "↘")
-        case Kind.AGREEMENT:
+            return WordedMoment(moment, title, f"by {amount}", "↗" if up else "↘")
+        case MomentKind.AGREEMENT:
             side = _SIDES.get(measure.name, (f"low {measure.name}", f"high {measure.name}"))[up]
             detail = f"{size:.0%} {'above' if up else 'below'} neutral"
-            return Told(moment, f"People agree: {side}", detail, "=")
-        case Kind.DIFFERENCE:
+            return WordedMoment(moment, f"People agree: {side}", detail, "=")
+        case MomentKind.DIFFERENCE:
             detail = f"“{moment.groups[0]}” is {amount} above “{moment.groups[1]}”"
-            return Told(moment, f"Groups differ in {measure.name}", detail, "≠")
+            return WordedMoment(moment, f"Groups differ in {measure.name}", detail, "≠")

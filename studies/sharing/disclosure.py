@@ -13,7 +13,7 @@ from processing.evaluation.summary import Summary
 from processing.findings import Block, Section
 from processing.screening.disclosure import hides_everyone
 from studies.access.models import Study
-from studies.review.scores import person_blocks, score_blocks
+from studies.results.scores import person_blocks, score_blocks
 from studies.runs.consent import lost_consent
 from studies.runs.models import Run, Series
 from studies.runs.results import outputs, run_sections

@@ -4,7 +4,7 @@ import pytest
 from django.contrib.staticfiles import finders
 from django.template import Context, Template
 
-from processing.findings import Axis, Chart, Heatmap, Series
+from processing.findings import Axis, Chart, ChartSeries, Heatmap
 from tests.live import watched_page
 
 PAGE = Template("""{% extends "base.html" %}{% load findings %}
@@ -15,8 +15,8 @@ FEATURE = "Skin conductance: <b>Wavelet</b> phasic zero crossings & their spread
 AXES = {"title": "Figure", "x": Axis(label="Across"), "y": Axis(label="Up")}
 BLOCKS = [
     Heatmap(**AXES, z=Axis(), columns=QUADRANTS, rows=QUADRANTS, values=[[0.5] * 4] * 4),
-    Chart(**AXES, series=[Series(name="", mark="bars", x=QUADRANTS, y=[15_000] * 4)]),
-    Chart(**AXES, series=[Series(name="", mark="bars", x=[FEATURE], y=[1])], horizontal=True),
+    Chart(**AXES, series=[ChartSeries(name="", mark="bars", x=QUADRANTS, y=[15_000] * 4)]),
+    Chart(**AXES, series=[ChartSeries(name="", mark="bars", x=[FEATURE], y=[1])], horizontal=True),
 ]
 
 

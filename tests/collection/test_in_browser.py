@@ -9,10 +9,10 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from processing.simulation.clips import make_clips
 from processing.simulation.videos import write_video
 from studies.catalog.models import Stimulus
-from studies.catalog.stimuli import save_stimulus
 from studies.collection import links
 from studies.collection.models import Viewing
 from studies.collection.timing import TOLERANCE_S
+from studies.stimuli.media import save_stimulus
 from tests.cast import work
 from tests.live import wait_until, watched_page
 

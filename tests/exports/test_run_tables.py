@@ -8,7 +8,7 @@ from django.urls import reverse
 
 from studies.catalog.models import Trial
 from studies.exports.run_tables import TABLES
-from studies.runs.starting import start_application
+from studies.runs.start_run import start_application
 from tests import examples
 from tests.cast import work
 

@@ -12,15 +12,15 @@ import pytest
 import requests
 
 from tests.faults.driving import NEW_OWNER, Researcher, answers, at_gate, study_zip
-from tests.intake.steps import eda
 from tests.live import Lab, wait_until
 from tests.services import Seaweed, lab_on_servers
+from tests.uploads.steps import eda
 
 WITHDRAW = """
-from studies.custody.withdrawing import withdraw
+from studies.withdrawal.withdraw import withdraw
 withdraw(study.participants.first(), None)
 """
-DELETE = "from studies.custody.deleting import delete_study; delete_study(study)"
+DELETE = "from studies.withdrawal.delete_study import delete_study; delete_study(study)"
 VIDEO = """
 from tests.cast import signed_in
 stimulus = study.stimuli.exclude(playable=None).first()

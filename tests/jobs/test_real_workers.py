@@ -76,7 +76,7 @@ def test_killed_workers_and_jobs_on_postgres_and_redis_give_one_result(server_la
 START_RUN = """
 from processing.evaluation.settings import RunSpec
 from studies.access.models import Study
-from studies.runs.starting import start_run
+from studies.runs.start_run import start_run
 spec = RunSpec("features", "valence", settings={"model": "forest"})
 print(start_run(Study.objects.get(), None, spec).job_id)
 """

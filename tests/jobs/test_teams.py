@@ -15,7 +15,7 @@ from studies.jobs.models import Heartbeat, Job, Unit
 from studies.jobs.perform import perform
 from studies.jobs.sweeper import sweep
 from studies.jobs.turns import claim_in_turn
-from studies.runs.starting import remove_run, start_run
+from studies.runs.start_run import remove_run, start_run
 from tests.cast import work
 from tests.examples import finished_run, populate
 from tests.jobs.example_tasks import add_participant
@@ -153,6 +153,6 @@ def test_a_lone_worker_a_short_run_and_a_command_keep_the_run_whole(
 ):
     add_workers(workers)
     settings.VALAB_SPREAD_S = spread_s
-    monkeypatch.delattr("studies.runs.executing.JobTeam")
+    monkeypatch.delattr("studies.runs.run_job.JobTeam")
     job = finished_run(run.study).job if command else work()[0]
     assert job.state == "done"

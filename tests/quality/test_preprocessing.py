@@ -18,10 +18,10 @@ from studies.catalog.models import Trial
 from studies.files.store import release_unused
 from studies.quality.models import FeatureRows, Layer
 from studies.quality.preprocessing import changed_since, finished
-from studies.quality.saved import saved_settings
+from studies.quality.saved_settings import saved_settings
 from studies.recordings.loading import included, load_study
 from studies.recordings.models import Channel
-from studies.runs.starting import start_run
+from studies.runs.start_run import start_run
 from tests.cast import work
 from tests.quality.pages import downloaded, forbid, url
 

@@ -16,7 +16,7 @@ from studies.quality.models import Layer
 from studies.quality.preprocessing import changed_since, finished, start_preprocessing
 from studies.recordings.models import Channel, Edit, Recording
 from studies.runs.inputs import stale_reasons
-from studies.runs.starting import start_run
+from studies.runs.start_run import start_run
 from tests.cast import work
 from tests.examples import populate
 from tests.quality.pages import downloaded, forbid, url

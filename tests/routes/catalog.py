@@ -6,11 +6,6 @@ ROUTES = {
     "catalog:participant": {"GET": VIEWER},
     "catalog:new_participant": {"GET": EDITOR, "POST": EDITOR},
     "catalog:edit_participant": {"GET": EDITOR, "POST": EDITOR},
-    "catalog:stimuli": {"GET": VIEWER},
-    "catalog:new_stimulus": {"GET": EDITOR, "POST": EDITOR},
-    "catalog:edit_stimulus": {"GET": EDITOR, "POST": EDITOR},
-    "catalog:remove_stimulus": {"POST": EDITOR},
-    "catalog:media": {"GET": VIEWER},
 }
 EXAMPLES = {
     "participant_id": lambda study: examples.trial(study).visit.participant_id,

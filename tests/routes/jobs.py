@@ -1,4 +1,4 @@
-from studies.catalog.stimuli import prepare_media
+from studies.stimuli.media import prepare_media
 from tests.routes import ADMIN, ANYONE, EDITOR, VIEWER
 
 ROUTES = {

@@ -11,9 +11,9 @@ from studies.quality.preprocessing import start_preprocessing
 from tests import examples
 from tests.api.clients import with_token
 from tests.cast import work
-from tests.intake.steps import eda, import_study, ramp
 from tests.routes.addresses import readable_addresses
 from tests.services import Postgres
+from tests.uploads.steps import eda, import_study, ramp
 
 PEOPLE = ("P01", "P02", "P03")
 

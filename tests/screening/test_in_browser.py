@@ -4,7 +4,7 @@ import pytest
 
 from processing.simulation import simulate
 from tests.live import watched_page
-from tests.review.test_in_browser import PLAYHEAD_ERRORS
+from tests.results.test_in_browser import PLAYHEAD_ERRORS
 
 
 def open_the_storm(lab, page):

@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 import pytest
 from PIL import Image
 
-from processing.findings import Axis, Chart, Heatmap, Section, Series, Table
+from processing.findings import Axis, Chart, ChartSeries, Heatmap, Section, Table
 from studies.sharing import disclosure
 from tests import examples
 from tests.live import watched_page
@@ -15,10 +15,10 @@ from tests.sharing.downloads import download
 
 ODD = '=1+1 <b>&amp; "µ", 50%_#$ \\input{x} </script>'
 TEXT = Axis(label="Name", format="text")
-LINE = Series(
+LINE = ChartSeries(
     name=ODD, mark="line", x=[0, 1, 2], y=[2, None, 4], low=[1, None, 3.5], high=[3, None, 5]
 )
-BARS = Series(name="Bars", mark="bars", x=[ODD], y=[0.5], low=[0.25], high=[0.6])
+BARS = ChartSeries(name="Bars", mark="bars", x=[ODD], y=[0.5], low=[0.25], high=[0.6])
 BLOCKS = [
     Chart(title="../Curve: µ", x=Axis(label="Time (s)"), y=Axis(label="Level"), series=[LINE]),
     Chart(title="Sideways", x=TEXT, y=Axis(label="Gain"), series=[BARS], horizontal=True),

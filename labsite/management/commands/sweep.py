@@ -7,13 +7,13 @@ from django.core.management.base import BaseCommand
 from django.db import close_old_connections
 
 from labsite import broker, launcher
-from studies.custody.erasing import finish_erasures
-from studies.custody.notices import tell_of_ended_jobs
-from studies.intake.uploads import clear_abandoned
 from studies.jobs import heartbeats
 from studies.jobs.lifeline import exit_with_parent
 from studies.jobs.models import Heartbeat
 from studies.jobs.sweeper import sweep, trim_caches
+from studies.notices.ended_jobs import tell_of_ended_jobs
+from studies.uploads.transfers import clear_abandoned
+from studies.withdrawal.leftovers import finish_erasures
 
 logger = logging.getLogger(__name__)
 _TRIM_EVERY_S = 60

@@ -8,7 +8,7 @@ from django.core.management.base import BaseCommand, CommandError
 
 from labsite import broker, launcher
 from studies.access.invitations import first_account_path
-from studies.custody.demo import ensure_demo
+from studies.demo.simulated_study import ensure_demo
 from studies.jobs.models import Queue
 
 HOST = "127.0.0.1"

@@ -6,10 +6,10 @@ from django.conf import settings
 from django.core.management.base import BaseCommand
 
 from labsite import broker
-from studies.custody.hosts import keep_host_tidy
 from studies.jobs.heartbeats import worker_beating
 from studies.jobs.lifeline import exit_with_parent
 from studies.jobs.models import Queue
+from studies.withdrawal.hosts import keep_host_tidy
 
 
 class Command(BaseCommand):

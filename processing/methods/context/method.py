@@ -14,7 +14,7 @@ from processing.kinds import Kind
 from processing.methods.context import ContextSettings
 from processing.methods.context.calibration import Intervals, Probabilities
 from processing.methods.context.design import Layout, Member, channel_features, check_size
-from processing.methods.context.report import PERIODS, Withheld, findings
+from processing.methods.context.report import PERIODS, WithoutSignal, findings
 from processing.signals import Floats, Ints, Mask
 from processing.windows import Windows
 
@@ -22,7 +22,7 @@ INNER_FOLDS = 5
 
 
 @dataclass(frozen=True, eq=False)
-class Design:
+class ContextDesign:
     members: list[Member]
     blocks: Blocks
     layout: Layout
@@ -35,10 +35,10 @@ class ContextModel:
     calibration: Intervals | Probabilities
 
 
-class ContextMethod(Method[ContextSettings, Design, ContextModel]):
+class ContextMethod(Method[ContextSettings, ContextDesign, ContextModel]):
     stored_types = (ContextModel, Intervals, Probabilities)
 
-    def prepare(self, windows: Windows) -> Prepared[Design]:
+    def prepare(self, windows: Windows) -> Prepared[ContextDesign]:
         context_s = self.settings.context_under(self.protocol)
         layout = Layout.choose(self.settings.window_s, context_s)
         check_size(windows, self.channels, layout)
@@ -68,14 +68,14 @@ class ContextMethod(Method[ContextSettings, Design, ContextModel]):
                 matrices[member][rows] = block
         members = sorted(matrices)
         features = Blocks([matrices[member] for member in members], people)
-        design = Design(members, features, layout)
+        design = ContextDesign(members, features, layout)
         note = (
             f"The model reads up to {context_s:g} s before and after each window. Each signal is "
             "scaled against the person's own whole recording, without labels."
         )
         return Prepared(design, usable, layout.reach_s, [note])
 
-    def fit(self, data: Design, fold: Fold) -> ContextModel:
+    def fit(self, data: ContextDesign, fold: Fold) -> ContextModel:
         classes = len(fold.target.classes)
         targets = np.eye(classes)[fold.labels.astype(int)] if classes else fold.labels[:, None]
         stack = fit_stack(data.blocks, fold.train, targets, inner_splits(fold), fold.evidence)
@@ -83,7 +83,7 @@ class ContextMethod(Method[ContextSettings, Design, ContextModel]):
         weights = {m.key: own for m, own in zip(data.members, stack.weights, strict=True)}
         return ContextModel(weights, stack.intercept, calibration)
 
-    def predict(self, model: ContextModel, data: Design, rows: Ints) -> Prediction:
+    def predict(self, model: ContextModel, data: ContextDesign, rows: Ints) -> Prediction:
         offsets_s = data.layout.offsets_s
         shape = (len(rows), len(model.intercept))
         by_channel = {member.channel: np.zeros(shape) for member in data.members}
@@ -99,7 +99,7 @@ class ContextMethod(Method[ContextSettings, Design, ContextModel]):
         def without(part: Floats) -> Floats:
             return model.calibration.answer(scores - part).values
 
-        withheld = Withheld(
+        withheld = WithoutSignal(
             {channel: without(part) for channel, part in by_channel.items()},
             {
                 period: without(by_span[spans].sum(axis=0))
@@ -109,7 +109,7 @@ class ContextMethod(Method[ContextSettings, Design, ContextModel]):
         )
         return replace(model.calibration.answer(scores), details=withheld)
 
-    def report(self, data: Design, outcomes: Sequence[Outcome]) -> Report:
+    def report(self, data: ContextDesign, outcomes: Sequence[Outcome]) -> Report:
         return findings(outcomes)
 
 

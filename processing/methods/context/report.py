@@ -10,7 +10,7 @@ from processing.evaluation.metrics import METRICS
 from processing.evaluation.outcome import Outcome
 from processing.evaluation.statistics import paired_test, scores_by_person
 from processing.features.table import channel_label
-from processing.findings import Axis, Block, Chart, Section, Series
+from processing.findings import Axis, Block, Chart, ChartSeries, Section
 from processing.methods.reporting import titled
 from processing.signals import Floats, Mask
 
@@ -26,7 +26,7 @@ PERIODS: dict[str, Callable[[Floats], Mask]] = {
 
 
 @dataclass(frozen=True, eq=False)
-class Withheld:
+class WithoutSignal:
     """A fold's predictions with one part of the signals put at the person's average."""
 
     channels: Mapping[str, Floats]
@@ -54,7 +54,7 @@ def findings(outcomes: Sequence[Outcome]) -> Report:
 
 
 def _gather(
-    outcome: Outcome, part: Callable[[Withheld], Mapping[str, Floats]]
+    outcome: Outcome, part: Callable[[WithoutSignal], Mapping[str, Floats]]
 ) -> dict[str, Floats]:
     found: dict[str, Floats] = {}
     for fold, prediction in outcome.folds:
@@ -77,7 +77,7 @@ def _losses(title: str, outcome: Outcome, without: Mapping[str, Floats], ranked:
         )
     }
     names = sorted(losses, key=lambda name: -losses[name].mean) if ranked else list(losses)
-    bars = Series(
+    bars = ChartSeries(
         name="Loss",
         mark="bars",
         x=list(names),
@@ -118,10 +118,10 @@ def _reliability(outcome: Outcome) -> tuple[Chart, float]:
         x=Axis(label="Probability given", format="percent", limits=(0, 1)),
         y=Axis(label="Share that came true", format="percent", limits=(0, 1)),
         series=[
-            Series(
+            ChartSeries(
                 name="Model", mark="line+points", x=said.tolist(), y=seen.tolist(), colour="model"
             ),
-            Series(name="Ideal", mark="line", x=[0, 1], y=[0, 1], colour="muted", dashed=True),
+            ChartSeries(name="Ideal", mark="line", x=[0, 1], y=[0, 1], colour="muted", dashed=True),
         ],
     )
     return chart, error

@@ -33,7 +33,7 @@ _ABLATIONS: dict[str, dict[str, Any]] = {
 }
 
 
-class Part(StrEnum):
+class ExperimentPart(StrEnum):
     RESULTS = "Results"
     ABLATION = "Ablation"
     RIVALS = "Rivals"
@@ -42,8 +42,8 @@ class Part(StrEnum):
 
 
 @dataclass(frozen=True)
-class Step:
-    part: Part
+class ExperimentStep:
+    part: ExperimentPart
     row: str | float  # its name in the part's table, or its place on the part's curve
     spec: RunSpec
 
@@ -55,7 +55,9 @@ class Step:
 
 @dataclass(frozen=True)
 class Experiment:
-    steps: Sequence[Step]  # in the order to queue them: later ones reuse cached auto-encoders
+    steps: Sequence[
+        ExperimentStep
+    ]  # in the order to queue them: later ones reuse cached auto-encoders
     left_out: Mapping[str, str]  # by name, why the study does not allow a step
     seconds: float  # a rough time on one core
 
@@ -81,11 +83,11 @@ def plan_experiment(outline: Outline, settings: Mapping[str, Any] | None = None)
     return Experiment(steps, left_out, seconds)
 
 
-def all_steps() -> list[Step]:
+def all_steps() -> list[ExperimentStep]:
     return list(_steps(TASKS, {}))
 
 
-def _steps(tasks: Sequence[str], common: Mapping[str, Any]) -> Iterator[Step]:
+def _steps(tasks: Sequence[str], common: Mapping[str, Any]) -> Iterator[ExperimentStep]:
     levels = [task for task in tasks if task != "quadrant"]
     binary = [task for task in tasks if task.endswith("-2")]
 
@@ -94,33 +96,45 @@ def _steps(tasks: Sequence[str], common: Mapping[str, Any]) -> Iterator[Step]:
     ) -> RunSpec:
         return RunSpec(method, targets[0], protocol, {**own, **common, "more_targets": targets[1:]})
 
-    yield Step(Part.RESULTS, INDEPENDENT, spec("corrnet", tasks, "as-published"))
+    yield ExperimentStep(
+        ExperimentPart.RESULTS, INDEPENDENT, spec("corrnet", tasks, "as-published")
+    )
     within: dict[str, Any] = {
         "published_split": "subject-dependent",
         "personal_split": "block",
         "personal_folds": 10,
     }
-    yield Step(Part.RESULTS, DEPENDENT, spec("corrnet", tasks, "as-published", **within))
+    yield ExperimentStep(
+        ExperimentPart.RESULTS, DEPENDENT, spec("corrnet", tasks, "as-published", **within)
+    )
     for row, stages in _ABLATIONS.items():
-        yield Step(Part.ABLATION, row, spec("corrnet", binary, **stages))
+        yield ExperimentStep(ExperimentPart.ABLATION, row, spec("corrnet", binary, **stages))
 
-    yield Step(Part.RIVALS, CORRNET, spec("corrnet", levels, groups=5))
+    yield ExperimentStep(ExperimentPart.RIVALS, CORRNET, spec("corrnet", levels, groups=5))
     for network, row in NETWORK_TITLES.items():
-        yield Step(Part.RIVALS, row, spec("deep", levels, groups=5, network=network))
+        yield ExperimentStep(
+            ExperimentPart.RIVALS, row, spec("deep", levels, groups=5, network=network)
+        )
     for row, model in _CLASSIC.items():
         classic: dict[str, Any] = {
             "model": model,
             "features": ["corrnet-statistics"],
             "normalise": "trial",
         }
-        yield Step(Part.RIVALS, row, spec("features", levels, groups=5, **classic))
+        yield ExperimentStep(
+            ExperimentPart.RIVALS, row, spec("features", levels, groups=5, **classic)
+        )
 
     for length_s in LENGTHS_S:
         swept = _affordable(window_s=length_s)
-        yield Step(Part.LENGTH, length_s, spec("corrnet", binary, groups=5, **swept))
+        yield ExperimentStep(
+            ExperimentPart.LENGTH, length_s, spec("corrnet", binary, groups=5, **swept)
+        )
     for rate_hz in RATES_HZ:
         swept = _affordable(rate_hz=rate_hz, downsample="drop")
-        yield Step(Part.RATE, rate_hz, spec("corrnet", binary, groups=5, **swept))
+        yield ExperimentStep(
+            ExperimentPart.RATE, rate_hz, spec("corrnet", binary, groups=5, **swept)
+        )
 
 
 def _affordable(**swept: Any) -> dict[str, Any]:

@@ -11,8 +11,8 @@ from processing.evaluation.result import Result
 from processing.evaluation.statistics import Scores
 from processing.evaluation.summary import Summary
 from processing.evaluation.targets import Target
-from processing.findings import Axis, Block, Cell, Chart, Colour, Section, Series, Table, Text
-from processing.methods.corrnet.experiment import DEPENDENT, INDEPENDENT, Part, all_steps
+from processing.findings import Axis, Block, Cell, Chart, ChartSeries, Colour, Section, Table, Text
+from processing.methods.corrnet.experiment import DEPENDENT, INDEPENDENT, ExperimentPart, all_steps
 from processing.methods.corrnet.figures import (
     CLIP_CHANCE,
     CLIP_READ,
@@ -32,18 +32,20 @@ _COLOURS: dict[str, Colour] = {"valence-2": "valence", "arousal-2": "arousal"}
 
 def experiment_findings(results: Mapping[str, Result]) -> list[Section]:
     """`results` by step name. Steps that are missing, unfinished or failed are left out."""
-    parts: dict[Part, dict[str | float, Mapping[str, Result]]] = {}
+    parts: dict[ExperimentPart, dict[str | float, Mapping[str, Result]]] = {}
     for step in all_steps():
         if result := results.get(step.name):
             by_target = {each.summary.target: each for each in (result, *result.others)}
             parts.setdefault(step.part, {})[step.row] = by_target
     sections = []
     for part, rows in parts.items():
-        if part is Part.RESULTS:
+        if part is ExperimentPart.RESULTS:
             sections += [_results(rows), _confusions(rows)]
         else:
             sections.append(
-                _sweep(part, rows) if part in (Part.LENGTH, Part.RATE) else _contest(part, rows)
+                _sweep(part, rows)
+                if part in (ExperimentPart.LENGTH, ExperimentPart.RATE)
+                else _contest(part, rows)
             )
     return sections
 
@@ -77,7 +79,7 @@ def _results(rows: Rows) -> Section:
         )
         if row == INDEPENDENT:
             blocks.append(_verdict(first))
-    return Section(title=Part.RESULTS, blocks=blocks)
+    return Section(title=ExperimentPart.RESULTS, blocks=blocks)
 
 
 def _verdict(summary: Summary) -> Text:
@@ -99,7 +101,7 @@ def _confusions(rows: Rows) -> Section:
     blocks: list[Block] = []
     for target, result in next(iter(rows.values())).items():
         counts = np.sum(result.summary.confusion or [], axis=1)
-        shares = Series(
+        shares = ChartSeries(
             name="Windows",
             mark="bars",
             x=list(result.summary.classes),
@@ -124,7 +126,7 @@ def _confusions(rows: Rows) -> Section:
     return Section(title="Class balance and confusion", blocks=blocks)
 
 
-def _contest(part: Part, rows: Rows) -> Section:
+def _contest(part: ExperimentPart, rows: Rows) -> Section:
     targets = _targets(rows)
     first = next(iter(rows.values()))
     lines: list[list[Cell]] = [
@@ -143,7 +145,7 @@ def _contest(part: Part, rows: Rows) -> Section:
         cells = (cell for target in targets for cell in (_cell(_scores(first, target, name)), None))
         lines.append([f"No sensor: {label.lower()}", *cells, None])
     labels = (label for target in targets for label in (Target.parse(target).label, "Paper"))
-    held_out = "one at a time" if part is Part.ABLATION else "in five groups"
+    held_out = "one at a time" if part is ExperimentPart.ABLATION else "in five groups"
     table = Table(
         title=f"{part}, on unseen people",
         note=f"{_CELLS} People are held out {held_out}. Only a CCA for each clip tells a model "
@@ -159,7 +161,7 @@ def _contest(part: Part, rows: Rows) -> Section:
     return Section(title=part, blocks=[table, *_merged(tests)])
 
 
-def _sweep(part: Part, rows: Rows) -> Section:
+def _sweep(part: ExperimentPart, rows: Rows) -> Section:
     targets = _targets(rows)
     chart = Chart(
         title="Weighted F1",
@@ -167,7 +169,7 @@ def _sweep(part: Part, rows: Rows) -> Section:
         x=Axis(label=part, log=True),
         y=Axis(label="Weighted F1", format="percent"),
         series=[
-            Series(
+            ChartSeries(
                 name=f"{Target.parse(target).label}{suffix}",
                 mark="line+points",
                 x=list(rows),

@@ -10,12 +10,12 @@ import numpy as np
 
 from processing.errors import InputError
 from processing.estimators.autoencoder import Encoder
-from processing.estimators.broad_learning import Nodes, Shape
+from processing.estimators.broad_learning import NodeCounts, Nodes
 from processing.estimators.cca import Cca
 from processing.estimators.correlation_readout import (
-    Design,
     Head,
     Readout,
+    ReadoutDesign,
     Views,
     fit_all_ccas,
     fit_readout,
@@ -192,9 +192,9 @@ class CorrNetMethod(Method[CorrNetSettings, Instances, CorrNetModel]):
         return slice(None, border), slice(border, None)
 
     @property
-    def _design(self) -> Design:
+    def _design(self) -> ReadoutDesign:
         s = self.settings
-        shape = Shape(s.feature_groups, s.nodes_per_group, s.enhancement_nodes, s.shrinkage)
-        return Design(
+        shape = NodeCounts(s.feature_groups, s.nodes_per_group, s.enhancement_nodes, s.shrinkage)
+        return ReadoutDesign(
             s.correlation, s.cca_components, s.cca_ridge, s.centre, shape, s.output_ridge, s.seed
         )

@@ -9,7 +9,7 @@ from processing.evaluation.folds import CannotFit, Fold, Prediction
 from processing.evaluation.protocols import Protocol
 from processing.evaluation.settings import RunSettings
 from processing.evaluation.splits import Split, Splitter
-from processing.findings import Axis, Chart, Colour, Series
+from processing.findings import Axis, Chart, ChartSeries, Colour
 from processing.signals import Floats, Ints
 from processing.windows import Windows
 
@@ -83,7 +83,7 @@ def loss_chart(title: str, loss: str, curves: list[Floats]) -> Chart:
         x=Axis(label="Epoch", format="integer"),
         y=Axis(label=loss),
         series=[
-            Series(
+            ChartSeries(
                 name=name,
                 mark="line",
                 x=list(epochs),

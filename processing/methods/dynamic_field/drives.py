@@ -16,7 +16,7 @@ from processing.methods.dynamic_field import HEART_KINDS, FieldSettings
 from processing.methods.dynamic_field.dynamics import STEP_S, Drive
 from processing.methods.dynamic_field.fitting import Spans
 from processing.signals import Floats, Ints, Mask, Signal, Texts
-from processing.study import Role, Study, Visit
+from processing.study import Study, TrialRole, Visit
 from processing.windows import Windows
 from processing.workspace import Workspace
 
@@ -40,7 +40,7 @@ BREATH = Input("Breathing rate", (Kind.RESPIRATION,), "breathing_rate")
 
 
 @dataclass(frozen=True, eq=False)
-class Stretch:
+class DrivenSpan:
     """A visit or, with restarts, a trial."""
 
     visit: Visit
@@ -58,7 +58,7 @@ class Drives:
     windows: Windows
     inputs: Sequence[Input]
     qualities: Sequence[str]
-    stretches: Sequence[Stretch]
+    stretches: Sequence[DrivenSpan]
     stretch: Ints  # each window's
     window_inputs: Floats  # each window's mean inputs, for the static rival
     usable: Mask
@@ -126,7 +126,7 @@ def make_drives(
     qualities = sorted({str(name) for *_, names in parts for name in np.unique(names)} - {""})
     _check_qualities(qualities, settings.quality)
     stretches = [
-        Stretch(visit, start_s, Drive(stepped, np.searchsorted(qualities, names)))
+        DrivenSpan(visit, start_s, Drive(stepped, np.searchsorted(qualities, names)))
         for visit, start_s, stepped, names in parts
     ]
     return Drives(windows, inputs, qualities, stretches, stretch, window_inputs, usable)
@@ -174,7 +174,7 @@ def _qualities(visit: Visit, times_s: Floats, source: str, earlier: EarlierClass
     if source == "fixed":
         return np.full(len(times_s), "Intensity")
     if source == "condition":
-        shown = [trial for trial in visit.trials if trial.role is Role.STIMULUS]
+        shown = [trial for trial in visit.trials if trial.role is TrialRole.STIMULUS]
         numbers = np.zeros(len(times_s), int)
         for number, trial in enumerate(shown, 1):
             numbers[slice(*np.searchsorted(times_s, [trial.start_s, trial.end_s]))] = number

@@ -8,7 +8,7 @@ import numpy as np
 from processing.evaluation.baselines import BASELINES
 from processing.evaluation.contract import Report
 from processing.evaluation.outcome import Outcome
-from processing.findings import Axis, Cell, Chart, Heatmap, Section, Series, Table, Track
+from processing.findings import Axis, Cell, Chart, ChartSeries, Heatmap, Section, Table, Track
 from processing.methods.dynamic_field.drives import Drives
 from processing.methods.dynamic_field.dynamics import (
     SHORTEST_TIME_CONSTANT_S,
@@ -108,7 +108,7 @@ def _margins(outcome: Outcome, model: FieldModel) -> Chart:
         errors = predicted - outcome.truth
         scored = np.isfinite(errors)
         series.append(
-            Series(
+            ChartSeries(
                 name=_NAMES.get(key, key),
                 mark="line",
                 x=margins.tolist(),

@@ -6,7 +6,7 @@ import numpy as np
 
 from processing.evaluation.overview import heading
 from processing.features.definitions import Feature
-from processing.findings import Axis, Block, Cell, Chart, Guide, Section, Series, Table
+from processing.findings import Axis, Block, Cell, Chart, ChartSeries, Guide, Section, Table
 from processing.methods.ecg_vs_ppg.agreement import (
     AGREES,
     ROUGHLY_AGREES,
@@ -97,8 +97,8 @@ def _pair(data: Measures, feature: Feature) -> tuple[Floats, Floats]:
     return data.raw[ECG][:, place], data.raw[PULSE][:, place]
 
 
-def _points(name: str, windows: Windows, rows: Ints, x: Floats, y: Floats) -> Series:
-    return Series(
+def _points(name: str, windows: Windows, rows: Ints, x: Floats, y: Floats) -> ChartSeries:
+    return ChartSeries(
         name=name,
         mark="points",
         x=list(cells(x[rows])),

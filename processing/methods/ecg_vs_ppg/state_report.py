@@ -10,7 +10,7 @@ from processing.evaluation.metrics import METRICS
 from processing.evaluation.outcome import Outcome
 from processing.evaluation.overview import heading
 from processing.evaluation.protocols import Protocol
-from processing.findings import Axis, Block, Cell, Chart, Heatmap, Series, Table
+from processing.findings import Axis, Block, Cell, Chart, ChartSeries, Heatmap, Table
 from processing.methods.ecg_vs_ppg import CLASSIFIERS
 from processing.methods.ecg_vs_ppg.measures import Measures, with_unit
 from processing.methods.reporting import cells
@@ -38,7 +38,7 @@ def spread(data: Measures, outcome: Outcome) -> list[Block]:
                         own, np.linspace(0, 1, min(len(own), _BOX_POINTS))
                     ).tolist()
                     states += [state] * (len(drawn) - len(states))
-            series.append(Series(name=signal, mark="box", x=states, y=cells(drawn)))
+            series.append(ChartSeries(name=signal, mark="box", x=states, y=cells(drawn)))
         x, y = Axis(format="text"), Axis(label=feature.unit)
         # Whiskers, outliers and extremes are single people's own measurements.
         charts.append(
@@ -79,7 +79,7 @@ def comparison(data: Measures, outcome: Outcome, protocol: Protocol) -> list[Blo
             for name, label in CLASSIFIERS.items()
             if (scores := [each.scores[name] for each in winners if name in each.scores])
         }
-        series.append(Series(name=signal, mark="bars", x=list(means), y=cells(means.values())))
+        series.append(ChartSeries(name=signal, mark="bars", x=list(means), y=cells(means.values())))
         wins = Counter(CLASSIFIERS[each.name] for each in winners).most_common()
         scored = outcome.mean_scores(signal if signal in outcome.predicted else "model")
         chosen = ", ".join(f"{label} ({count})" for label, count in wins)
@@ -117,8 +117,10 @@ def roc_chart(outcome: Outcome, signal: str) -> tuple[Chart, list[float]]:
             areas.append(float(auc(false, true)))
             shown = np.unique(np.linspace(0, len(false) - 1, _ROC_POINTS).round().astype(int))
             name, x = f"{state}: area {areas[-1]:.2f}", cells(false[shown])
-            series.append(Series(name=name, mark="line", x=list(x), y=cells(true[shown])))
-    guess = Series(name="A guess", mark="line", x=[0, 1], y=[0, 1], colour="muted", dashed=True)
+            series.append(ChartSeries(name=name, mark="line", x=list(x), y=cells(true[shown])))
+    guess = ChartSeries(
+        name="A guess", mark="line", x=[0, 1], y=[0, 1], colour="muted", dashed=True
+    )
     chart = Chart(
         title=f"ROC curves: {signal}",
         note="Each state against the rest, over all test windows.",
@@ -141,7 +143,7 @@ def importance(data: Measures, outcome: Outcome, found: Mapping[str, Floats]) ->
         x=Axis(format="text"),
         y=Axis(label=size.label),
         series=[
-            Series(name=signal, mark="bars", x=names, y=cells(values[order].mean(axis=1)))
+            ChartSeries(name=signal, mark="bars", x=names, y=cells(values[order].mean(axis=1)))
             for signal, values in found.items()
         ],
         horizontal=True,

@@ -25,7 +25,7 @@ class Details:
 
 
 @dataclass(frozen=True, eq=False)
-class Cohort:
+class FoldGroup:
     """A strict fold stands alone. As published, a person's leave-one-out folds are one cohort."""
 
     screening: Screening

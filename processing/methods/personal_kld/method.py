@@ -19,7 +19,7 @@ from processing.features.extract import extract
 from processing.features.table import FeatureTable, channel_label
 from processing.methods.personal_kld import MOST_PUBLISHED_WINDOWS, SIGNALS, PersonalKldSettings
 from processing.methods.personal_kld.classes import sort_classes
-from processing.methods.personal_kld.cohort import Cohort, by_class
+from processing.methods.personal_kld.cohort import FoldGroup, by_class
 from processing.methods.personal_kld.report import findings
 from processing.methods.personal_kld.screening import Scaling, negative_class, screen
 from processing.methods.reporting import absence_notes, by_person, normalisation_notes
@@ -139,12 +139,12 @@ class PersonalKldMethod(Method[PersonalKldSettings, Data, Classifier]):
         epochs, seed = self.settings.epochs, self.settings.seed
         return train_networks(examples, epochs=epochs, learning_rate=LEARNING_RATE, seed=seed)
 
-    def _strict_cohort(self, table: FeatureTable, fold: Fold) -> Cohort:
+    def _strict_cohort(self, table: FeatureTable, fold: Fold) -> FoldGroup:
         fold = capped(fold, self.settings.max_training_windows)
         negative = negative_class(fold.target.dimensions)
         coverage = self.settings.outlier_coverage
         screening = screen(table.values[fold.train], fold.labels == negative, coverage)
-        return Cohort(screening, np.ones((1, len(fold.train)), bool), negative)
+        return FoldGroup(screening, np.ones((1, len(fold.train)), bool), negative)
 
     def _run_strict(self, table: FeatureTable, folds: dict[int, Fold]) -> Answers:
         answers: Answers = {}
@@ -172,7 +172,9 @@ class PersonalKldMethod(Method[PersonalKldSettings, Data, Classifier]):
             )
         except CannotFit as reason:
             return dict.fromkeys(folds, reason)
-        cohort = Cohort(screening, np.array([np.isin(rows, fold.train) for fold in own]), negative)
+        cohort = FoldGroup(
+            screening, np.array([np.isin(rows, fold.train) for fold in own]), negative
+        )
         trained = zip(*self._train(cohort.examples), strict=True)
         return {
             place: cohort.predict(n, networks, table.values[rows[[n]]], screening.outliers[n])

@@ -3,7 +3,7 @@
 from processing.evaluation.outcome import Outcome
 from processing.evaluation.overview import heading
 from processing.features.table import FeatureTable
-from processing.findings import Axis, Block, Chart, Colour, Guide, Series, Text
+from processing.findings import Axis, Block, Chart, ChartSeries, Colour, Guide, Text
 from processing.methods.personal_kld.screening import Screening, negative_class
 from processing.methods.reporting import cells, moments
 from processing.selection.divergence import class_histograms
@@ -42,7 +42,9 @@ def _ranking(found: Screening, ranked: list[str]) -> Chart:
         x=Axis(format="text"),
         y=Axis(label="KL divergence (bits)"),
         series=[
-            Series(name=name, mark="bars", x=list(ranked[own]), y=cells(divergences[own]), colour=c)
+            ChartSeries(
+                name=name, mark="bars", x=list(ranked[own]), y=cells(divergences[own]), colour=c
+            )
             for name, own, c in parts
             if ranked[own]
         ],
@@ -53,7 +55,7 @@ def _ranking(found: Screening, ranked: list[str]) -> Chart:
 
 
 def _gain(found: Screening, ranked: list[str]) -> Chart:
-    curve = Series(
+    curve = ChartSeries(
         name="Information gain",
         mark="line+points",
         x=list(range(1, len(ranked) + 1)),
@@ -85,7 +87,7 @@ def _outliers(windows: Windows, rows: Ints, found: Screening) -> Chart:
         x=heading("Stimulus"),
         y=Axis(label="Middle of the window, from the onset (s)"),
         series=[
-            Series(
+            ChartSeries(
                 name=name,
                 mark="points",
                 x=windows.stimulus[own].tolist(),
@@ -115,7 +117,7 @@ def _histograms(outcome: Outcome, found: Screening, ranked: list[str]) -> list[C
             x=Axis(label="Scaled value", limits=(0, 1)),
             y=Axis(label="Share of windows", format="percent"),
             series=[
-                Series(
+                ChartSeries(
                     name=name,
                     mark="bars",
                     x=list(cells((edges[place, :-1] + edges[place, 1:]) / 2)),

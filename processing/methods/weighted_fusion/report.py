@@ -18,10 +18,10 @@ from processing.findings import (
     Block,
     Cell,
     Chart,
+    ChartSeries,
     Colour,
     Heatmap,
     Section,
-    Series,
     Table,
     Text,
 )
@@ -125,7 +125,7 @@ def _verdict(outcome: Outcome, voters: list[str]) -> Text:
 
 
 def _comparison(outcome: Outcome, fusions: dict[str, str], voters: list[str]) -> Chart:
-    def bars(name: str, predictors: dict[str, str], colour: Colour) -> Series:
+    def bars(name: str, predictors: dict[str, str], colour: Colour) -> ChartSeries:
         shares = {
             label: [scores[_METRIC] for scores in outcome.scores(key).values()]
             for label, key in predictors.items()

@@ -10,7 +10,7 @@ from processing.readers.devices.columns import first_lines, load_headerless
 from processing.readers.devices.events import events_of
 from processing.readers.guess import guess_kind
 from processing.readers.recording import Channel, Recording
-from processing.readers.source import Listing, Source
+from processing.readers.source import Listing, SourceFile
 from processing.readers.text import read_text
 
 # The standard's own column names. It defines `cardiac` as a continuous pulse measurement.
@@ -42,7 +42,7 @@ def companions(path: Path, listing: Listing) -> tuple[Path, ...]:
     return tuple(sidecars)
 
 
-def read(source: Source) -> Recording:
+def read(source: SourceFile) -> Recording:
     path = source.path
     sidecar: dict[str, Any] = {}
     for file in source.companions:

@@ -8,11 +8,11 @@ from processing.readers.devices.complaints import complaints
 from processing.readers.devices.pauses import restore_pauses
 from processing.readers.guess import guess_kind
 from processing.readers.recording import Channel, Recording
-from processing.readers.source import Source
+from processing.readers.source import SourceFile
 from processing.signals import Event
 
 
-def read(source: Source) -> Recording:
+def read(source: SourceFile) -> Recording:
     notes: list[str] = []
     with complaints("bioread", notes), source.path.open("rb") as file:
         acq = bioread.read(file)

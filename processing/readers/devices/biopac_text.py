@@ -7,14 +7,14 @@ from processing.errors import InputError
 from processing.readers.devices.columns import first_lines, load_headerless
 from processing.readers.guess import guess_kind
 from processing.readers.recording import Channel, Recording
-from processing.readers.source import Source
+from processing.readers.source import SourceFile
 
 _PREAMBLE = re.compile(r"^([\d.,]+) msec/sample.*\n(\d+) channels?.*\n", re.MULTILINE)
 _DATED = re.compile(r"^Recording on: (\d{4}-\d\d-\d\d [\d:.]+)", re.MULTILINE)
 _MOST_HEAD_LINES = 400
 
 
-def read(source: Source) -> Recording:
+def read(source: SourceFile) -> Recording:
     lines = [line.rstrip("\r") for line in first_lines(source.path, _MOST_HEAD_LINES)]
     head = "\n".join(lines)
     if not (stated := _PREAMBLE.search(head)):

@@ -9,7 +9,7 @@ from processing.kinds import Kind
 from processing.readers.devices.pauses import restore_pauses
 from processing.readers.guess import guess_kind
 from processing.readers.recording import Channel, Recording
-from processing.readers.source import Listing, Source, named
+from processing.readers.source import Listing, SourceFile, named
 from processing.readers.table_columns import ColumnStore
 from processing.readers.text import read_text
 from processing.signals import Event
@@ -34,7 +34,7 @@ def companions(path: Path, listing: Listing) -> tuple[Path, ...]:
     return (data, markers) if markers else (data,)
 
 
-def read(source: Source) -> Recording:
+def read(source: SourceFile) -> Recording:
     import mne  # slow to import, and grouping files does not need it
 
     data, *markers = (path.absolute() for path in source.companions)

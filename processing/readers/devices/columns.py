@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from processing.readers.table import Table, TableFile
+from processing.readers.table import TableFile, TextTable
 from processing.readers.table_shape import given_shape
 from processing.readers.table_source import read_blocks
 from processing.readers.table_timing import rate_and_times
@@ -26,7 +26,7 @@ def load_headerless(
     *,
     separator: str,
     decimal_mark: str | None = None,
-) -> Table:
+) -> TextTable:
     """A table whose columns are named elsewhere, with `skip` lines above its data."""
     file = TableFile(path)
     file.shape = given_shape(file.first_lines, names, skip, separator, decimal_mark)
@@ -38,7 +38,7 @@ def load_export(
     expect: Sequence[str],
     wanted: Callable[[str], object] = bool,
     mark: str | None = None,
-) -> Table:
+) -> TextTable:
     """The wanted columns of a device's table. Those that hold numbers come as numbers.
 
     `mark` is the decimal mark, for a table whose own cells do not settle it.

@@ -13,12 +13,12 @@ from processing.readers.devices.digital import pulses
 from processing.readers.devices.pauses import restore_pauses
 from processing.readers.guess import guess_kind
 from processing.readers.recording import Channel, Recording
-from processing.readers.source import Source
+from processing.readers.source import SourceFile
 from processing.readers.table_columns import ColumnStore
 from processing.signals import Event, Floats
 
 
-def read(source: Source) -> Recording:
+def read(source: SourceFile) -> Recording:
     with source.path.open("rb") as file:
         is_bdf = file.read(1) == b"\xff"
     notes: list[str] = []

@@ -13,7 +13,7 @@ import numpy as np
 from processing.errors import InputError
 from processing.kinds import Kind
 from processing.readers.recording import Channel, Recording
-from processing.readers.source import FileGroup, Source
+from processing.readers.source import FileGroup, SourceFile
 from processing.signals import Event, Floats
 
 _SENSORS = {
@@ -48,7 +48,7 @@ def gather(paths: Sequence[Path], strays: Sequence[Path]) -> list[FileGroup]:
     return [FileGroup(first, tuple(rest)) for first, *rest in sittings]
 
 
-def read(source: Source) -> Recording:
+def read(source: SourceFile) -> Recording:
     chunks: dict[tuple[str, Kind, str], dict[int, _Chunk]] = defaultdict(dict)
     tags_us, peaks_ns, wearers = set(), set(), set()
     for path in (source.path, *source.companions):

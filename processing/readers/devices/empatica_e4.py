@@ -17,7 +17,7 @@ from processing.readers import limits
 from processing.readers.devices.columns import first_lines, load_headerless
 from processing.readers.file_names import refusal
 from processing.readers.recording import Channel, Recording
-from processing.readers.source import FileGroup, Source
+from processing.readers.source import FileGroup, SourceFile
 from processing.readers.text import read_text
 from processing.signals import Event
 
@@ -70,7 +70,7 @@ def gather(paths: Sequence[Path], strays: Sequence[Path]) -> list[FileGroup]:
     return groups
 
 
-def read(source: Source) -> Recording:
+def read(source: SourceFile) -> Recording:
     if not _is_zip(source.path):
         return _read_session([source.path, *source.companions])
     with zipfile.ZipFile(source.path) as archive, tempfile.TemporaryDirectory() as folder:

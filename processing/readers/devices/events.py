@@ -6,8 +6,8 @@ import numpy as np
 
 from processing.readers.clocks import Clock
 from processing.readers.recording import Recording
-from processing.readers.source import Source
-from processing.readers.table import Table, load_table
+from processing.readers.source import SourceFile
+from processing.readers.table import TextTable, load_table
 from processing.readers.times import parse_sitting_times, parse_times
 from processing.signals import Event, Floats
 
@@ -15,7 +15,7 @@ _ONSETS = ("onset", "start", "start time", "time", "timestamp")
 _LABELS = ("trial_type", "stimulus", "label", "event", "marker", "value", "stim_file", "message")
 
 
-def read(source: Source) -> Recording:
+def read(source: SourceFile) -> Recording:
     return read_events(source.path)
 
 
@@ -24,7 +24,7 @@ def read_events(path: Path) -> Recording:
     return events_of(load_table(path, (*_ONSETS, "duration", "end", *_LABELS)), "events")
 
 
-def events_of(table: Table, format_name: str) -> Recording:
+def events_of(table: TextTable, format_name: str) -> Recording:
     onsets = parse_sitting_times(table, table.require(*_ONSETS))
     durations_s: Floats = np.zeros(len(table))
     if column := table.find("duration"):

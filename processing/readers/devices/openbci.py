@@ -15,8 +15,8 @@ from processing.readers.devices.columns import (
 )
 from processing.readers.devices.digital import pulses
 from processing.readers.recording import Channel, Recording
-from processing.readers.source import Source
-from processing.readers.table import Table
+from processing.readers.source import SourceFile
+from processing.readers.table import TextTable
 from processing.readers.times import Clock, from_numbers
 from processing.signals import Floats
 
@@ -29,7 +29,7 @@ _COLUMNS = {
 }
 
 
-def read(source: Source) -> Recording:
+def read(source: SourceFile) -> Recording:
     lines = first_lines(source.path)
     head = "\n".join(lines)
     stated = re.search(r"Sample Rate = (\d+(?:\.\d+)?)", head, re.IGNORECASE)
@@ -80,7 +80,7 @@ def _on_the_clock(counted_s: Floats, arrived_s: Floats, notes: list[str]) -> Flo
     return counted_s * slope
 
 
-def _load_unnamed(source: Source, lines: list[str]) -> Table:
+def _load_unnamed(source: SourceFile, lines: list[str]) -> TextTable:
     """A counter, the EXG channels, three more values, then perhaps a time of day and Unix time."""
     skip = next((n for n, line in enumerate(lines) if re.match(r"\s*\d", line)), None)
     if skip is None:

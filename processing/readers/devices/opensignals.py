@@ -13,8 +13,8 @@ from processing.kinds import Kind
 from processing.readers.devices.columns import first_lines, load_headerless, sample_numbers
 from processing.readers.devices.digital import pulses
 from processing.readers.recording import Channel, Recording
-from processing.readers.source import Source
-from processing.readers.table import Table
+from processing.readers.source import SourceFile
+from processing.readers.table import TextTable
 from processing.signals import Floats
 
 # By how the sensor's name begins: BITalino's are ECGBIT, EDABITREV and so on.
@@ -37,7 +37,7 @@ _DIGITAL = re.compile(r"D[IO]|[IO]\d")
 _STEINHART_HART = (8.77303013e-8, 0, 2.34282709e-4, 1.12764514e-3)
 
 
-def read(source: Source) -> Recording:
+def read(source: SourceFile) -> Recording:
     lines = first_lines(source.path)
     description = next((line for line in lines if "{" in line), "")
     end = next((n for n, line in enumerate(lines) if "EndOfHeader" in line), None)
@@ -59,7 +59,7 @@ def read(source: Source) -> Recording:
     return Recording("OpenSignals", channels, events, _started_at(devices[0]), tuple(notes))
 
 
-def _channels(table: Table, number: int, device: Any, notes: list[str]) -> Iterator[Channel]:
+def _channels(table: TextTable, number: int, device: Any, notes: list[str]) -> Iterator[Channel]:
     columns, rate_hz = device["column"], float(device["sampling rate"])
     bitalino = "bitalino" in device.get("device", "").lower()
     counter = table.numbers(f"{number} {columns[0]}")

@@ -8,7 +8,7 @@ import wfdb
 from processing.errors import InputError
 from processing.readers.guess import guess_kind
 from processing.readers.recording import Channel, Recording
-from processing.readers.source import Listing, Source
+from processing.readers.source import Listing, SourceFile
 
 _GAP = "~"
 
@@ -30,7 +30,7 @@ def companions(path: Path, listing: Listing) -> tuple[Path, ...]:
     return (*segments, *(beside(name) for name in names if name != _GAP))
 
 
-def read(source: Source) -> Recording:
+def read(source: SourceFile) -> Recording:
     record = wfdb.read_record(_local(source.path), layout="expanded")
     header, samples, channels = record.metadata, record.signals, []
     for signal, values, per_frame in zip(

@@ -8,7 +8,7 @@ from processing.kinds import Kind
 from processing.readers.devices.columns import load_export, timing, without
 from processing.readers.guess import guess_kind
 from processing.readers.recording import Channel, Recording
-from processing.readers.source import Source
+from processing.readers.source import SourceFile
 from processing.readers.times import parse_times
 from processing.readers.units import split_unit
 from processing.signals import Event
@@ -16,7 +16,7 @@ from processing.signals import Event
 _BOOKKEEPING = re.compile(r"timestamp|blocker|contact|error estimate", re.IGNORECASE)
 
 
-def read(source: Source) -> Recording:
+def read(source: SourceFile) -> Recording:
     table = load_export(source.path, ["Phone timestamp"])
     clock = table.require("Phone timestamp")
     phone = parse_times(table, clock)

@@ -11,7 +11,7 @@ import numpy as np
 from processing.kinds import Kind
 from processing.readers.devices.columns import load_export, timing, without
 from processing.readers.recording import Channel, Recording
-from processing.readers.source import FileGroup, Source
+from processing.readers.source import FileGroup, SourceFile
 from processing.readers.text import read_text
 
 MIN_CONFIDENCE = 0.6
@@ -31,7 +31,7 @@ def gather(paths: Sequence[Path], strays: Sequence[Path]) -> list[FileGroup]:
     return groups
 
 
-def read(source: Source) -> Recording:
+def read(source: SourceFile) -> Recording:
     table = load_export(source.path, _NEEDED, _WANTED.search)
     clock = table.require("pupil_timestamp", "timestamp")
     columns = [clock, *map(table.require, _NEEDED[1:]), *filter(None, [table.find("diameter_3d")])]

@@ -4,12 +4,12 @@ from processing.kinds import Kind
 from processing.readers.devices.columns import timing
 from processing.readers.ratings import read_ratings
 from processing.readers.recording import Channel, Recording
-from processing.readers.source import Source
+from processing.readers.source import SourceFile
 
 _TOOLS = {"carma": "CARMA", "darma": "DARMA", "pagan": "PAGAN", "case-joystick": "CASE joystick"}
 
 
-def read(source: Source) -> Recording:
+def read(source: SourceFile) -> Recording:
     file = read_ratings(source.path, as_logged=True)
     several = len({trace.dimension for trace in file.traces}) < len(file.traces)
     channels = []

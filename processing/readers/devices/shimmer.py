@@ -9,7 +9,7 @@ from processing.kinds import Kind
 from processing.readers.devices.columns import first_lines, load_export, timing, without
 from processing.readers.guess import guess_kind
 from processing.readers.recording import Channel, Recording
-from processing.readers.source import Source
+from processing.readers.source import SourceFile
 from processing.readers.times import parse_times
 
 _TIME = re.compile(r"([^,;\t\"|]*?_)(?:System_)?Timestamp\w*_CAL", re.IGNORECASE)
@@ -17,7 +17,7 @@ _TIME = re.compile(r"([^,;\t\"|]*?_)(?:System_)?Timestamp\w*_CAL", re.IGNORECASE
 _HOUSEKEEPING = re.compile(r"BMP\d|Status", re.IGNORECASE)
 
 
-def read(source: Source) -> Recording:
+def read(source: SourceFile) -> Recording:
     expected = [found[0] for found in _TIME.finditer("\t".join(first_lines(source.path)))]
     table = load_export(source.path, expected)
     clocks = [found for name in table.names if (found := _TIME.fullmatch(name))]

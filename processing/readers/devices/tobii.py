@@ -13,8 +13,8 @@ from processing.kinds import Kind
 from processing.names import fold
 from processing.readers.devices.columns import first_lines, load_export, timing
 from processing.readers.recording import Channel, Recording
-from processing.readers.source import Source
-from processing.readers.table import Table
+from processing.readers.source import SourceFile
+from processing.readers.table import TextTable
 from processing.readers.table_timing import plausible_unit
 from processing.readers.times import parse_times, stated_unit
 from processing.readers.units import SECONDS_PER, split_unit
@@ -31,7 +31,7 @@ _CONTEXT = re.compile(
 )
 
 
-def read(source: Source) -> Recording:
+def read(source: SourceFile) -> Recording:
     # Pupil sizes are written to three decimals, which alone would look like thousands.
     marks = set(re.findall(r"\t\d([.,])\d{3}\b", "\n".join(first_lines(source.path, 400))))
     mark = "," if marks == {","} else None
@@ -81,7 +81,7 @@ def _is_wanted(name: str) -> bool:
     return any(pattern.fullmatch(fold(name)) for pattern in (_CONTEXT, *_SIGNALS))
 
 
-def _stimuli(table: Table, times_s: Floats) -> list[Event]:
+def _stimuli(table: TextTable, times_s: Floats) -> list[Event]:
     events, first = [], 0
     for name, rows in groupby(table.texts(table.find("Presented Stimulus name", "MediaName"))):
         stop = first + len(list(rows))
@@ -92,7 +92,7 @@ def _stimuli(table: Table, times_s: Floats) -> list[Event]:
     return events
 
 
-def _started_at(row: Table) -> datetime | None:
+def _started_at(row: TextTable) -> datetime | None:
     """None where the date could be read with the day or the month first."""
     for suffix, zone in ((" UTC", UTC), ("", None)):
         date, time = row.find(f"Recording date{suffix}"), row.find(f"Recording start time{suffix}")

@@ -11,11 +11,11 @@ from processing.kinds import Kind
 from processing.readers.devices.complaints import complaints
 from processing.readers.guess import guess_kind
 from processing.readers.recording import Channel, Recording
-from processing.readers.source import Source
+from processing.readers.source import SourceFile
 from processing.signals import Event
 
 
-def read(source: Source) -> Recording:
+def read(source: SourceFile) -> Recording:
     notes: list[str] = []
     opener: Any = gzip.open if source.path.suffix.lower() in (".xdfz", ".gz") else open
     with complaints("pyxdf", notes), opener(source.path, "rb") as file:

@@ -16,11 +16,12 @@ from studies.access.permissions import Request
 from studies.access.studies import create_study
 from studies.api.v1.conventions import EDITOR, STUDY, Body, StudyRequest, paged, valid
 from studies.catalog.codes import Codes
-from studies.catalog.forms import ParticipantForm, StimulusForm
+from studies.catalog.forms import ParticipantForm
 from studies.catalog.models import Participant, Stimulus, Trial, Visit
-from studies.catalog.stimuli import save_stimulus
-from studies.intake.forms import TrialForm, VisitForm
-from studies.intake.trials import save_trial
+from studies.stimuli.forms import StimulusForm
+from studies.stimuli.media import save_stimulus
+from studies.visits.forms import TrialForm, VisitForm
+from studies.visits.trials import save_trial
 
 router = Router(tags=["Studies"])
 
@@ -146,7 +147,7 @@ class NewTrial(Body):
     stimulus: str = Field(description="A new code makes a new stimulus.")
     onset_s: float = Field(description="On the visit's clock.")
     duration_s: float
-    role: plain.Role = plain.Role.STIMULUS
+    role: plain.TrialRole = plain.TrialRole.STIMULUS
     condition: str = ""
     emotion: str = Field("", description="As felt, not as intended.")
 
@@ -159,7 +160,7 @@ class TrialOut(Schema):
     onset_s: float
     duration_s: float
     resumed_s: float = Field(description="Where in the video it begins, after an interruption.")
-    role: plain.Role
+    role: plain.TrialRole
     condition: str
     emotion: str
     excluded_reason: str

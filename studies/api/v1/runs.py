@@ -21,7 +21,7 @@ from studies.api.v1.conventions import EDITOR, STUDY, Body, StudyRequest, paged,
 from studies.api.v1.jobs import JobOut
 from studies.exports.run_tables import run_table_response, tables_of
 from studies.pages.downloads import MEDIA_TYPES
-from studies.runs import starting
+from studies.runs import start_run
 from studies.runs.consent import require_consent
 from studies.runs.inputs import stale_reasons
 from studies.runs.models import Run
@@ -127,7 +127,7 @@ def queue_run(request: StudyRequest, slug: str, body: NewRun) -> Any:
     if body.classes_from is not None and source is None:
         raise InputError(f"classes_from: The study has no run with the id {body.classes_from}.")
     spec = RunSpec(body.method, body.target, body.protocol, body.settings)
-    return Status(202, starting.start_run(request.study, request.user, spec, source=source))
+    return Status(202, start_run.start_run(request.study, request.user, spec, source=source))
 
 
 @router.get(_RUN, response=RunDetails, url_name="run")
@@ -164,5 +164,5 @@ def apply_model(
 ) -> Any:
     """Predicts with the model of a run that had `keep_model`. The new run is in the study named."""
     run, study = _finished(request, run_id), authorise(request, body.study or slug, Role.EDITOR)
-    people = starting.unseen_people(run) if study == run.study and not body.everyone else []
-    return Status(202, starting.start_application(run, study, request.user, people))
+    people = start_run.unseen_people(run) if study == run.study and not body.everyone else []
+    return Status(202, start_run.start_application(run, study, request.user, people))

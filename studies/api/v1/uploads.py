@@ -13,11 +13,12 @@ from processing.errors import InputError
 from studies.access import audit
 from studies.api.v1.conventions import EDITOR, STUDY, Body, StudyRequest, paged, valid
 from studies.api.v1.jobs import JobOut
-from studies.intake import uploads
-from studies.intake.answers import Answers
-from studies.intake.batch_jobs import check_idle, start_job
-from studies.intake.forms import ItemForm, checked_scale, dimension_name
-from studies.intake.models import Batch, Content, FileSet, Item, Upload
+from studies.uploads import transfers
+from studies.uploads.answers import Answers
+from studies.uploads.batch_jobs import check_idle, start_job
+from studies.uploads.forms import ItemForm
+from studies.uploads.models import Batch, Content, FileSet, Item, Upload
+from studies.visits.forms import checked_scale, dimension_name
 
 router = Router(tags=["Uploads"], auth=EDITOR)
 _UPLOADS = STUDY + "/uploads"
@@ -25,7 +26,7 @@ _UPLOADS = STUDY + "/uploads"
 
 class Announced(Schema):
     batch_id: int
-    files: list[uploads.Reply] = Field(description="In the order in which they were announced.")
+    files: list[transfers.Reply] = Field(description="In the order in which they were announced.")
 
 
 class Received(Schema):
@@ -68,7 +69,7 @@ class SurveyedBatch(BatchOut):
     file_sets: list[FileSetOut]
 
 
-class Placement(Body):
+class FilePlacement(Body):
     """What is left out stays as it was."""
 
     wanted: bool | None = None
@@ -84,7 +85,7 @@ class Correction(Body):
     answers: Answers | None = None
 
 
-_NO_PLACEMENT, _NO_CORRECTION = Placement(), Correction()
+_NO_PLACEMENT, _NO_CORRECTION = FilePlacement(), Correction()
 
 
 def _batch(request: StudyRequest, batch_id: int) -> Batch:
@@ -102,10 +103,10 @@ def list_batches(request: StudyRequest, slug: str) -> Any:
 def announce_files(
     request: StudyRequest,
     slug: str,
-    files: Annotated[list[uploads.Announcement], ninja.Body(min_length=1)],
+    files: Annotated[list[transfers.Announcement], ninja.Body(min_length=1)],
 ) -> Any:
     """Adds them to your open batch. Announce a file again to learn where to resume it."""
-    replies = uploads.announce(request.study, request.user, files)
+    replies = transfers.announce(request.study, request.user, files)
     if refusals := [reply.refusal for reply in replies if reply.refusal]:
         raise InputError(" ".join(refusals))
     batch = Batch.objects.get(uploads=replies[-1].id)
@@ -127,13 +128,13 @@ def announce_files(
 def send_piece(request: StudyRequest, slug: str, upload_id: int, offset: int = 0) -> Any:
     """The body is the file's bytes from `offset`. A piece that would leave a hole is ignored."""
     upload = get_object_or_404(Upload.objects.of(request.study), pk=upload_id)
-    return {"received": uploads.receive(upload, offset, request)}
+    return {"received": transfers.receive(upload, offset, request)}
 
 
 @router.post(_UPLOADS + "/{int:batch_id}/import", response={202: JobOut}, url_name="import")
 def import_whole_study(request: StudyRequest, slug: str, batch_id: int) -> Any:
     """For a batch that is a study's zip or folder, in any known layout."""
-    from studies.intake.importing import start_import
+    from studies.uploads.import_study import start_import
 
     return Status(202, start_import(_batch(request, batch_id), request.user))
 
@@ -141,7 +142,7 @@ def import_whole_study(request: StudyRequest, slug: str, batch_id: int) -> Any:
 @router.post(_UPLOADS + "/{int:batch_id}/survey", response={202: JobOut}, url_name="survey")
 def survey_files(request: StudyRequest, slug: str, batch_id: int) -> Any:
     """For loose files: works out what each holds and whose it is. The study does not change."""
-    from studies.intake.surveying import survey
+    from studies.uploads.batch_survey import survey
 
     batch = _batch(request, batch_id)
     return Status(202, start_job(batch, request.user, survey, "Look through the uploaded files"))
@@ -156,7 +157,7 @@ def get_batch(request: StudyRequest, slug: str, batch_id: int) -> Any:
 
 @router.patch(_UPLOADS + "/items/{int:item_id}", response=ItemOut, url_name="item")
 def place_item(
-    request: StudyRequest, slug: str, item_id: int, body: Placement = _NO_PLACEMENT
+    request: StudyRequest, slug: str, item_id: int, body: FilePlacement = _NO_PLACEMENT
 ) -> Any:
     """Says whose a file is, or leaves it out."""
     item = get_object_or_404(Item.objects.of(request.study), pk=item_id)
@@ -172,7 +173,7 @@ def correct_file_set(
     request: StudyRequest, slug: str, file_set_id: int, body: Correction = _NO_CORRECTION
 ) -> Any:
     """States a rate, a unit or a rating scale that the files do not, and reads them again."""
-    from studies.intake.surveying import examine_again
+    from studies.uploads.batch_survey import examine_again
 
     file_set = get_object_or_404(FileSet.objects.of(request.study), pk=file_set_id)
     if body.content and body.content != file_set.content:
@@ -200,7 +201,7 @@ def _checked(answers: Answers) -> dict[str, Any]:
 @router.post(_UPLOADS + "/{int:batch_id}/add", response={202: JobOut}, url_name="add")
 def add_files(request: StudyRequest, slug: str, batch_id: int) -> Any:
     """Adds every wanted file that has no obstacle. The others stay in the batch."""
-    from studies.intake.adding import add_batch
+    from studies.uploads.add_batch import add_batch
 
     batch = _batch(request, batch_id)
     if not batch.file_sets.exists():
@@ -210,6 +211,6 @@ def add_files(request: StudyRequest, slug: str, batch_id: int) -> Any:
 
 @router.delete(_UPLOADS + "/{int:batch_id}", response={204: None}, url_name="batch")
 def discard_batch(request: StudyRequest, slug: str, batch_id: int) -> Any:
-    uploads.discard(_batch(request, batch_id))
+    transfers.discard(_batch(request, batch_id))
     audit.record(request.study, request.user, "Discarded an upload")
     return Status(204, None)

@@ -15,12 +15,12 @@ from pydantic import ValidationError
 
 from processing.errors import InputError
 from studies.access.tokens import digest
-from studies.catalog.views.stimuli import media_response
 from studies.collection import links
 from studies.collection.models import RatingLink, Viewing
 from studies.collection.receiving import receive
 from studies.collection.reports import MOST_BYTES, Delivery
 from studies.pages.conventions import form_page
+from studies.stimuli.views import media_response
 
 _PLAYS_FETCHED_VIDEOS = {"media-src": ["'self'", "blob:"]}
 

@@ -9,7 +9,7 @@ from studies.access.models import Role
 from studies.access.permissions import Request, authorise
 from studies.catalog.models import Participant, Trial
 from studies.pages.conventions import go_back
-from studies.quality.editing import make_edit, set_exclusion, undo_edit
+from studies.quality.edits import make_edit, set_exclusion, undo_edit
 from studies.quality.forms import EditForm, ExclusionForm
 from studies.quality.preprocessing import start_cleaning
 from studies.quality.views.viewer import edits_context, fetch_channel

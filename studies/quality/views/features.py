@@ -21,7 +21,7 @@ from studies.charts.templatetags.findings import show_blocks
 from studies.pages.conventions import page_of
 from studies.pages.downloads import table_response
 from studies.pages.options import options
-from studies.quality import exploring, table
+from studies.quality import feature_charts, table
 from studies.quality.models import FeatureRows, Preprocessing
 from studies.quality.preprocessing import finished
 from studies.quality.views.overview import standing
@@ -33,7 +33,7 @@ def features(request: Request, slug: str) -> HttpResponse:
     study = authorise(request, slug)
     context = standing(study)
     if context["made"]:
-        asked = (request.GET.get(name, "") for name in ("feature", "by", *exploring.GROUPINGS))
+        asked = (request.GET.get(name, "") for name in ("feature", "by", *feature_charts.GROUPINGS))
         context |= _table_context(study, *asked)
     if "trials" in context:
         page = page_of(request, context["trials"], 25)
@@ -63,7 +63,7 @@ def _table_context(study: Study, feature: str, by: str, *only: str) -> dict[str,
         if column["channel"] == key
     ]
     column = next((each for each in columns if each["key"] == feature), columns[0])
-    by = by if by in exploring.GROUPINGS else exploring.GROUPINGS[0]
+    by = by if by in feature_charts.GROUPINGS else feature_charts.GROUPINGS[0]
     return context | {"columns": columns} | _explored(people, column, by, only)
 
 
@@ -71,17 +71,17 @@ def _explored(
     people: list[FeatureRows], column: dict[str, Any], by: str, only: Sequence[str]
 ) -> dict[str, Any]:
     """What grows with the study is drawn here, once, and not for each page of trials."""
-    everything, course = exploring.read_feature(people, column["place"])
+    everything, course = feature_charts.read_feature(people, column["place"])
     trials, filters = everything, {}
-    for grouping, chosen in zip(exploring.GROUPINGS, only, strict=True):
-        choices = exploring.names(everything, grouping)
+    for grouping, chosen in zip(feature_charts.GROUPINGS, only, strict=True):
+        choices = feature_charts.names(everything, grouping)
         filters[grouping] = options(choices, chosen)
         if chosen in choices:
             trials = [trial for trial in trials if getattr(trial, grouping) == chosen]
     shown = {trial.participant for trial in trials}
     blocks = [
-        *exploring.feature_blocks(trials, course, column, by),
-        *exploring.missing_blocks([p for p in people if p.participant.code in shown], column),
+        *feature_charts.feature_blocks(trials, course, column, by),
+        *feature_charts.missing_blocks([p for p in people if p.participant.code in shown], column),
     ]
     return {
         "column": column,

@@ -16,7 +16,7 @@ from studies.pages.settings_form import SettingsForm
 from studies.quality.heat_map import heat_map
 from studies.quality.models import Preprocessing
 from studies.quality.preprocessing import changed_since, start_preprocessing
-from studies.quality.saved import saved_settings
+from studies.quality.saved_settings import saved_settings
 from studies.recordings.loading import included
 from studies.recordings.models import Channel
 from studies.recordings.naming import channel_keys, channel_labels

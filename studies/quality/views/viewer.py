@@ -14,10 +14,10 @@ from studies.access.models import Study
 from studies.access.permissions import Request, authorise
 from studies.catalog.models import Visit
 from studies.pages.spans import SpanForm
-from studies.quality.editing import KINDS_WITH_BEATS
+from studies.quality.clean_channels import cleaning_settings, outdated
+from studies.quality.edits import KINDS_WITH_BEATS
 from studies.quality.heat_map import tone
 from studies.quality.preprocessing import is_being_cleaned
-from studies.quality.reviewing import cleaning_settings, outdated
 from studies.quality.viewer import stretch_figure, whole_span
 from studies.recordings.loading import readable
 from studies.recordings.models import Channel

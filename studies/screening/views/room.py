@@ -35,7 +35,7 @@ def _address(route: str, stimulus: Stimulus, *more: str) -> str:
     return reverse(route, args=[stimulus.study.slug, stimulus.pk, *more])
 
 
-_media_url = partial(_address, "catalog:media")
+_media_url = partial(_address, "stimuli:media")
 
 
 @require_safe

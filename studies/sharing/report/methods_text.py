@@ -18,8 +18,8 @@ from studies.catalog.models import Participant, Trial
 from studies.changes.memory import until_changed
 from studies.pages.wording import counted
 from studies.recordings.models import Channel, Edit
-from studies.runs.describing import setting_texts
 from studies.runs.models import Run
+from studies.runs.settings_text import setting_texts
 from studies.sharing.disclosure import DisclosedRun
 from studies.sharing.report.filters_text import CLEANING, INSTANCE_FILTERS, UNFILTERED
 

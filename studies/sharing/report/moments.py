@@ -1,10 +1,10 @@
 """A video's moments as a table, for paper, where the page's list cannot be clicked."""
 
 from processing.findings import Axis, Table
-from studies.screening.content import Content
+from studies.screening.content import VideoPage
 
 
-def moments_table(content: Content) -> list[Table]:
+def moments_table(content: VideoPage) -> list[Table]:
     texts = [Axis(label=label, format="text") for label in ("Moment", "Size", "Standing", "Test")]
     table = Table(
         title="Moments",

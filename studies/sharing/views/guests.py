@@ -7,7 +7,6 @@ from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_POST, require_safe
 
 from processing.errors import InputError
-from studies.catalog.views.stimuli import media_response
 from studies.runs.inputs import stale_reasons
 from studies.runs.models import Run
 from studies.screening.content import video_content
@@ -17,6 +16,7 @@ from studies.sharing import admission
 from studies.sharing.admission import Guest, guest_view
 from studies.sharing.disclosure import DisclosedRun
 from studies.sharing.report.methods_text import methods_text
+from studies.stimuli.views import media_response
 
 
 def _page(request: HttpRequest, guest: Guest, name: str, **context: Any) -> HttpResponse:

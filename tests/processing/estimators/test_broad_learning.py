@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.linear_model import Lasso
 
-from processing.estimators.broad_learning import SPARSITY, Shape, fit_nodes, sparse_autoencode
+from processing.estimators.broad_learning import SPARSITY, NodeCounts, fit_nodes, sparse_autoencode
 
 
 def with_ones(values):
@@ -51,7 +51,9 @@ def test_agrees_with_the_equations():
         )
     w = np.linalg.inv(e.T @ e + np.eye(36) * 2**-30) @ e.T @ y  # Eq. 10
 
-    found = fit_predict(training.astype(np.float32), y, test.astype(np.float32), Shape(2, 3, 30))
+    found = fit_predict(
+        training.astype(np.float32), y, test.astype(np.float32), NodeCounts(2, 3, 30)
+    )
 
     np.testing.assert_allclose(found, e_t @ w, atol=1e-4)
 
@@ -60,7 +62,7 @@ def test_enhancement_nodes_learn_what_no_line_can():
     points = np.random.default_rng(0).normal(size=(3000, 2)).astype(np.float32)
     labels = np.sign(points[:, :1] * points[:, 1:])
 
-    found = fit_predict(points[:2000], labels[:2000], points[2000:], Shape(4, 2, 200))
+    found = fit_predict(points[:2000], labels[:2000], points[2000:], NodeCounts(4, 2, 200))
 
     assert np.mean(np.sign(found) == labels[2000:]) > 0.9
 
@@ -71,6 +73,6 @@ def test_flat_and_repeated_features_give_finite_answers(rows, rank, level):
     features = level + random.normal(size=(rows, rank)) @ random.normal(size=(rank, 6))
     features = features.astype(np.float32)
 
-    found = fit_predict(features, np.ones((rows, 1)), features, Shape(3, 4, 20))
+    found = fit_predict(features, np.ones((rows, 1)), features, NodeCounts(3, 4, 20))
 
     np.testing.assert_allclose(found, 1, atol=1e-3)

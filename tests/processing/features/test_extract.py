@@ -15,11 +15,11 @@ from processing.features.table import channel_label
 from processing.kinds import Kind
 from processing.signals import Edits, Signal
 from processing.simulation import simulate_study
-from processing.study import Role, Study, Trial, Visit
+from processing.study import Study, Trial, TrialRole, Visit
 from processing.windows import make_windows
 from processing.workspace import Cache, Workspace
 
-TRIALS = (Trial("rest", 0, 20, role=Role.BASELINE), Trial("a", 20, 40), Trial("b", 60, 20))
+TRIALS = (Trial("rest", 0, 20, role=TrialRole.BASELINE), Trial("a", 20, 40), Trial("b", 60, 20))
 
 
 def ramp(start_s=0, end_s=100, scale=1.0):

@@ -10,7 +10,7 @@ import pytest
 from processing.errors import InputError
 from processing.layouts import load_study, read_study
 from processing.layouts.array_pickle import load_arrays
-from processing.study import Role, Scale
+from processing.study import Scale, TrialRole
 from processing.windows import make_windows
 from tests.requirements import real_file
 
@@ -20,7 +20,7 @@ def test_case_gives_its_published_windows():
     windows = make_windows(study, 2)
     assert (len(study.participants), len(windows)) == (30, 18_930)
     assert set(windows.condition) == {"amusing", "boring", "relaxed", "scary"}
-    clip = next(trial for trial in study.visits[0].trials if trial.role is Role.STIMULUS)
+    clip = next(trial for trial in study.visits[0].trials if trial.role is TrialRole.STIMULUS)
     assert (clip.stimulus, clip.onset_s, clip.ratings[0].scale) == (
         "boring-1",
         221.55,

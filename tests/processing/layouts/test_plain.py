@@ -8,7 +8,7 @@ from processing.errors import InputError
 from processing.layouts import load_study, read_study
 from processing.layouts.sheets import read_participants
 from processing.layouts.trial_sheet import read_trials
-from processing.study import Role, Scale
+from processing.study import Scale, TrialRole
 
 TRIALS = "participant,stimulus,start,end\nP01,sea,2,6\nP01,storm,10,14\nP02,storm,2,6\n"
 TEN_O_CLOCK = datetime(2024, 7, 1, 10, tzinfo=UTC)
@@ -60,7 +60,12 @@ def test_a_whole_study_comes_in_from_a_zip(study):
         ("rest", "Rest.PNG"),
     ]
     rest, sea = visit.trials
-    assert (rest.role, sea.stimulus, sea.end_s, sea.emotion) == (Role.BASELINE, "sea", 6.5, "joy")
+    assert (rest.role, sea.stimulus, sea.end_s, sea.emotion) == (
+        TrialRole.BASELINE,
+        "sea",
+        6.5,
+        "joy",
+    )
     assert [(r.dimension, r.scale, r.values.tolist()) for r in sea.ratings] == [
         ("arousal", Scale(1, 5), [4]),
         ("valence", Scale(1, 9), [5, 6]),

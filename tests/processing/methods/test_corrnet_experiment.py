@@ -8,7 +8,7 @@ import pytest
 from processing.errors import InputError
 from processing.evaluation.outline import Outline
 from processing.findings import Chart, Heatmap
-from processing.methods.corrnet.experiment import Part, all_steps, plan_experiment
+from processing.methods.corrnet.experiment import ExperimentPart, all_steps, plan_experiment
 from processing.methods.corrnet.experiment_findings import experiment_findings
 from processing.methods.running import run
 from processing.simulation import simulate_study
@@ -59,21 +59,21 @@ def test_findings_are_laid_out_as_in_the_paper(results):
     sections = {section.title: section.blocks for section in experiment_findings(results)}
 
     strict = results["Results: Subject-independent"].twin.summary.scores
-    task, ours, _, paper, _, clip, _ = sections[Part.RESULTS][0].rows[0]
+    task, ours, _, paper, _, clip, _ = sections[ExperimentPart.RESULTS][0].rows[0]
     assert (task, paper) == ("Valence, two classes", "76.4% (0.76)")
     assert ours.startswith(f"{strict['model']['accuracy']:.1%}")
     assert clip.startswith(f"{strict['clip']['accuracy']:.1%}")
-    assert [row[2] for row in sections[Part.ABLATION][0].rows[:4]] == [
+    assert [row[2] for row in sections[ExperimentPart.ABLATION][0].rows[:4]] == [
         *("52.7% (0.50)", "53.8% (0.46)", "69.8% (0.68)", "76.4% (0.76)")
     ]
-    assert [row[0] for row in sections[Part.RIVALS][0].rows[:3]] == [
+    assert [row[0] for row in sections[ExperimentPart.RIVALS][0].rows[:3]] == [
         "CorrNet",
         "kNN",
         "Naive Bayes",
     ]
     assert sum(isinstance(b, Heatmap) for b in sections["Class balance and confusion"]) == 10
-    assert sections[Part.LENGTH][0].series[0].x == [0.5, 1, 2]
-    charts = [block.title for block in sections[Part.RATE] if isinstance(block, Chart)]
+    assert sections[ExperimentPart.LENGTH][0].series[0].x == [0.5, 1, 2]
+    charts = [block.title for block in sections[ExperimentPart.RATE] if isinstance(block, Chart)]
     assert charts.count("Time per instance (ms)") == 1
 
 

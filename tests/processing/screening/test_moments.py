@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from processing.screening.agreement import lags_s
 from processing.screening.curves import Grid, Measure, Source, smoothed
-from processing.screening.moments import Kind, find_moments
+from processing.screening.moments import MomentKind, find_moments
 from processing.screening.permutation import differs_from_zero, groups_differ
 from processing.simulation import simulate
 from processing.study import Scale
@@ -34,8 +34,8 @@ def test_the_demos_planted_events_are_found_at_their_true_times():
         ]
         moments = find_moments(measures, grid)
         with_events = [m for m in moments if m.size * getattr(clip.mood, f"event_{m.measure}") > 0]
-        turns_s = np.array([m.start_s for m in with_events if m.kind is Kind.TURN])
-        peaks_s = np.array([m.start_s for m in with_events if m.kind is Kind.PEAK])
+        turns_s = np.array([m.start_s for m in with_events if m.kind is MomentKind.TURN])
+        peaks_s = np.array([m.start_s for m in with_events if m.kind is MomentKind.PEAK])
         for event_s in clip.events_s:
             assert ((turns_s > event_s) & (turns_s < event_s + 2)).any(), (clip.code, event_s)
         for peak_s in peaks_s:
@@ -47,7 +47,7 @@ def test_the_demos_planted_events_are_found_at_their_true_times():
 def test_on_null_data_each_kind_of_moment_errs_in_about_one_study_in_twenty():
     grid, random = Grid(20), np.random.default_rng(0)
     groups = {str(number): "ab"[number % 2] for number in range(14)}
-    false = dict.fromkeys(Kind, 0)
+    false = dict.fromkeys(MomentKind, 0)
     for _ in range(NULL_STUDIES):
         measures = [measure(5 + drifting(random, 14, grid.count), name) for name in "va"]
         for kind in {m.kind for m in find_moments(measures, grid, groups) if m.significant}:
@@ -74,10 +74,12 @@ def test_a_planted_difference_and_agreement_are_found_where_they_are():
     values[:, grid.columns((100, 120))] -= 2
     groups = {str(number): "young" if number < 12 else "old" for number in range(24)}
     moments = find_moments([measure(values)], grid, groups)
-    (differ,) = (moment for moment in moments if moment.kind is Kind.DIFFERENCE)
+    (differ,) = (moment for moment in moments if moment.kind is MomentKind.DIFFERENCE)
     assert (differ.start_s, differ.end_s, differ.size) == pytest.approx((30, 50, 2), abs=1)
     assert differ.groups == ("young", "old")
-    (agree,) = (moment for moment in moments if moment.kind is Kind.AGREEMENT and moment.size < 0)
+    (agree,) = (
+        moment for moment in moments if moment.kind is MomentKind.AGREEMENT and moment.size < 0
+    )
     assert (agree.start_s, agree.end_s) == pytest.approx((100, 120), abs=1.2)
 
 
@@ -85,14 +87,16 @@ def test_a_slow_swell_is_one_peak():
     grid = Grid(200)
     swell = 3 * np.exp(-(((grid.times_s - 120) / 20) ** 2))
     values = 5 + swell + 0.2 * drifting(np.random.default_rng(3), 20, grid.count)
-    peaks = [m for m in find_moments([measure(values)], grid) if m.kind is Kind.PEAK and m.size > 0]
+    peaks = [
+        m for m in find_moments([measure(values)], grid) if m.kind is MomentKind.PEAK and m.size > 0
+    ]
     assert [peak.start_s for peak in peaks] == pytest.approx([120], abs=3)
 
 
 def test_a_climax_at_the_very_end_is_the_extreme():
     grid = Grid(60)
     values = 5 - grid.times_s / 20 + 0.05 * drifting(np.random.default_rng(4), 20, grid.count)
-    (lowest,) = (m for m in find_moments([measure(values)], grid) if m.kind is Kind.EXTREME)
+    (lowest,) = (m for m in find_moments([measure(values)], grid) if m.kind is MomentKind.EXTREME)
     assert (lowest.start_s, lowest.size) == pytest.approx((60, -1.5), abs=0.3)
 
 

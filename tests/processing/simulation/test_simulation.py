@@ -9,7 +9,7 @@ from processing.kinds import Kind
 from processing.layouts import load_study, read_study
 from processing.simulation import ALL_CHANNELS, simulate_study
 from processing.simulation.demo import write_demo
-from processing.study import Role
+from processing.study import TrialRole
 from processing.windows import make_windows
 
 
@@ -23,10 +23,12 @@ def test_a_seed_fixes_the_study_whichever_channels_are_asked_for():
 
 def test_everyone_rests_then_sees_each_clip_in_their_own_order():
     study = simulate_study(4, 6, 10, ALL_CHANNELS)
-    orders = {tuple(t.stimulus for t in v.trials if t.role is Role.STIMULUS) for v in study.visits}
+    orders = {
+        tuple(t.stimulus for t in v.trials if t.role is TrialRole.STIMULUS) for v in study.visits
+    }
     assert len(orders) == 4
     assert len({frozenset(order) for order in orders}) == 1
-    assert all(visit.trials[0].role is Role.BASELINE for visit in study.visits)
+    assert all(visit.trials[0].role is TrialRole.BASELINE for visit in study.visits)
     assert {signal.kind for signal in study.visits[0].signals} == set(Kind)
 
 

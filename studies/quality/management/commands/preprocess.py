@@ -13,7 +13,7 @@ from studies.pages.downloads import MEDIA_TYPES, table_bytes
 from studies.quality import table
 from studies.quality.models import Preprocessing
 from studies.quality.preprocessing import start_preprocessing
-from studies.quality.saved import saved_settings
+from studies.quality.saved_settings import saved_settings
 
 
 class Command(BaseCommand):

@@ -12,7 +12,7 @@ from processing.methods import DEFAULT_METHOD, method_names
 from studies.access.studies import study_named
 from studies.jobs.perform import jobs_run_here
 from studies.pages.assignments import parse_assignments
-from studies.runs.starting import start_run
+from studies.runs.start_run import start_run
 
 
 class Command(BaseCommand):

@@ -1,0 +1,1 @@
+"""Study archives and whole-lab backups."""

@@ -1,1 +1,0 @@
-"""Whole-study import and export, withdrawal, backup and the demo."""

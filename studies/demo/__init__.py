@@ -1,0 +1,1 @@
+"""A simulated study to try the lab on."""

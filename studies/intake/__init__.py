@@ -1,1 +1,0 @@
-"""Uploading, previewing and aligning a lab's files."""

@@ -1,0 +1,1 @@
+"""Telling people that their long job has ended."""

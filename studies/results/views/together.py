@@ -1,0 +1,61 @@
+"""Pages that read several runs together."""
+
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST, require_safe
+
+from studies.access.models import Role
+from studies.access.permissions import Request, authorise
+from studies.jobs import lifecycle
+from studies.jobs.models import ACTIVE
+from studies.pages.conventions import asked_ids, refusals_shown
+from studies.runs.models import Run, Series
+from studies.runs.series import compare_runs, series_sections, start_experiment
+
+
+@require_safe
+def compare(request: Request, slug: str) -> HttpResponse:
+    study = authorise(request, slug)
+    finished = study.runs.filter(kind=Run.Kind.EVALUATION).exclude(result=None)
+    asked = finished.filter(pk__in=asked_ids(request, "run")).order_by("number")
+    runs = list(asked.select_related("result").defer("summary_data"))
+    with refusals_shown(request):
+        return render(
+            request, "results/compare.html", {"runs": runs, "sections": compare_runs(runs)}
+        )
+    return redirect("results:runs", slug)
+
+
+@require_safe
+def series_page(request: Request, slug: str, series_id: int) -> HttpResponse:
+    series = get_object_or_404(authorise(request, slug).series, pk=series_id)
+    runs = list(series.runs.select_related("job").defer("summary_data").order_by("number"))
+    waiting = [run for run in runs if run.job.is_active]
+    context = {
+        "series": series,
+        "runs": runs,
+        "finished": sum(run.result_id is not None for run in runs),
+        "waiting": waiting,
+        "job": waiting[0].job if waiting else None,
+        "sections": [],
+    }
+    with refusals_shown(request):
+        context["sections"] = series_sections(series)
+    return render(request, "results/series.html", context)
+
+
+@require_POST
+def run_experiment(request: Request, slug: str) -> HttpResponse:
+    study = authorise(request, slug, Role.EDITOR)
+    running = study.series.filter(kind=Series.Kind.CORRNET, runs__job__state__in=ACTIVE).first()
+    with refusals_shown(request):
+        return redirect(running or start_experiment(study, request.user))
+    return redirect("results:runs", slug)
+
+
+@require_POST
+def cancel_series(request: Request, slug: str, series_id: int) -> HttpResponse:
+    series = get_object_or_404(authorise(request, slug, Role.EDITOR).series, pk=series_id)
+    for run in series.runs.select_related("job"):
+        lifecycle.cancel(run.job)
+    return redirect(series)

@@ -1,0 +1,116 @@
+"""Making runs. Pages, commands and the API all come through here."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Max
+
+from processing.errors import InputError
+from processing.evaluation.outline import Outline
+from processing.evaluation.saved_models import read_card
+from processing.evaluation.settings import RunSpec
+from processing.methods import describe
+from processing.methods.running import plan_run
+from studies.access import audit
+from studies.access.models import Study, User
+from studies.files.store import release_unused
+from studies.jobs import lifecycle
+from studies.jobs.models import ACTIVE
+from studies.quality.saved_settings import saved_cleaning
+from studies.runs.consent import require_consent
+from studies.runs.models import Run
+from studies.runs.outline import study_outline
+from studies.runs.run_job import execute_run
+
+
+def start_run(
+    study: Study,
+    user: User | None,
+    spec: RunSpec,
+    kind: str = Run.Kind.EVALUATION,
+    source: Run | None = None,
+    outline: Outline | None = None,
+    **fields: Any,
+) -> Run:
+    """Queues a run, or raises InputError. `source` is a classifier, for a method that takes one."""
+    reviewed = saved_cleaning(study, describe(spec.method).settings)
+    spec = replace(spec, settings={**reviewed, **spec.settings})
+    plan = plan_run(spec, outline or study_outline(study))
+    if source and not plan.description.takes_earlier_run:
+        raise InputError(f"{plan.description.title} does not take another run's predictions.")
+    if source and any(then != now for then, now in source.codes_today().items()):
+        raise InputError(
+            f"Participants were renamed after run {source.number}. Run it again first."
+        )
+    if source and not (source.summary_data and source.summary.classes):
+        raise InputError(f"Run {source.number} has no predicted classes. Choose one that has.")
+    if source:
+        require_consent(source)
+    return _queue(study, user, plan.spec, kind=kind, source=source, **fields)
+
+
+def start_application(
+    source: Run, study: Study, user: User | None, participants: Sequence[str] = ()
+) -> Run:
+    """Applies a run's final model to people in `study`; no codes means everyone."""
+    if source.model is None:
+        raise InputError("This run kept no final model. Clone it with “Keep a final model” on.")
+    require_consent(source)  # a model can hold its training windows
+    outline = study_outline(study)
+    if not outline.trials:
+        raise InputError(f"{study} has no stimulus trials to predict. Add them first.")
+    card = read_card(source.model.path.read_bytes())
+    if obstacle := card.obstacle(outline.channels):
+        raise InputError(obstacle)
+    chosen = {"participants": list(participants), "channels": list(card.channels)}
+    spec = replace(source.spec, settings=source.settings | chosen)
+    return _queue(study, user, spec, kind=Run.Kind.APPLICATION, source=source)
+
+
+def unseen_people(run: Run) -> list[str]:
+    """The codes of the study's participants from whom the run's model learned nothing."""
+    scored = [person.participant for person in run.summary.per_participant] if run.model else []
+    unseen = run.study.participants.exclude(inputs__in=run.inputs.filter(code__in=scored))
+    if not (codes := list(unseen.values_list("code", flat=True))):
+        raise InputError("The model was trained on everyone in this study. Add new participants.")
+    return codes
+
+
+def start_again(run: Run, user: User | None) -> Run:
+    """The same run on today's data."""
+    spec = run.spec_today()
+    if run.kind != Run.Kind.APPLICATION:
+        return start_run(run.study, user, spec, run.kind, run.source)
+    if run.source is None:
+        raise InputError("The run whose model this applied has been removed.")
+    return start_application(run.source, run.study, user, spec.settings["participants"])
+
+
+@transaction.atomic
+def _queue(study: Study, user: User | None, spec: RunSpec, **fields: Any) -> Run:
+    locked = Study.objects.select_for_update().get(pk=study.pk)  # hands out one number at a time
+    fields |= {"method": spec.method, "target": spec.target, "protocol": spec.protocol}
+    # A form sent twice makes one run. A command must have its own, to wait for.
+    if lifecycle.kept_here.get() is None:
+        for waiting in study.runs.filter(job__state__in=ACTIVE, **fields):
+            if waiting.settings == spec.settings:
+                return waiting
+    imported = study.runs.aggregate(last=Max("number", default=0))["last"]
+    locked.last_run_number = max(locked.last_run_number, imported) + 1
+    locked.save(update_fields=["last_run_number"])
+    run = Run(study=study, number=locked.last_run_number, settings=spec.settings, **fields)
+    run.job = execute_run.enqueue(study, user, str(run))
+    run.save()
+    audit.record(study, user, "Started a run", str(run))
+    return run
+
+
+@transaction.atomic
+def remove_run(run: Run, user: User | None) -> None:
+    lifecycle.cancel(run.job)  # first, so that its job can add no rows while they are deleted
+    run.job.delete()
+    run.study.series.filter(runs=None).delete()
+    release_unused(run.study)
+    audit.record(run.study, user, "Removed a run", str(run))

@@ -1,0 +1,1 @@
+"""The pages for stimuli, and their videos and pictures."""

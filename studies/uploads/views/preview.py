@@ -1,0 +1,110 @@
+from typing import Any
+
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST, require_safe
+from django_htmx.http import trigger_client_event
+
+from studies.access.models import Role
+from studies.access.permissions import Request, authorise
+from studies.pages.conventions import page_of, refusals_shown
+from studies.uploads.batch_jobs import start_job
+from studies.uploads.file_set_form import CorrectionForm, correct, outlook
+from studies.uploads.forms import ItemForm
+from studies.uploads.models import PERSONAL, Batch, Content, FileSet, Item
+from studies.uploads.views.upload import batch_for
+from studies.visits.scales import usual_scales
+
+
+@require_POST
+def survey(request: Request, slug: str, batch_id: int) -> HttpResponse:
+    from studies.uploads import batch_survey
+
+    batch = batch_for(request, slug, batch_id)
+    with refusals_shown(request):
+        start_job(batch, request.user, batch_survey.survey, "Look through the uploaded files")
+    return redirect(batch)
+
+
+@require_safe
+def preview_page(request: Request, slug: str, batch_id: int) -> HttpResponse:
+    """The whole page or, for htmx, its summary."""
+    batch = batch_for(request, slug, batch_id)
+    if batch.receiving:
+        return redirect("uploads:upload", slug)
+    if request.htmx:
+        return render(request, "uploads/_outlook.html", {"batch": batch, "outlook": outlook(batch)})
+    return _review(request, batch)
+
+
+def _review(request: Request, batch: Batch, refused: CorrectionForm | None = None) -> HttpResponse:
+    context: dict[str, Any] = {"batch": batch, "job": batch.job}
+    if not batch.busy:
+        scales, sets = usual_scales(batch.study), list[dict[str, Any]]()
+        for file_set in batch.file_sets.order_by("pk").prefetch_related("items"):
+            if items := file_set.items.all():
+                is_refused = refused and refused.file_set == file_set
+                form = (
+                    refused if is_refused else CorrectionForm(file_set, items[0].files[0], scales)
+                )
+                sets.append({"form": form} | _rows(request, file_set))
+        sets.sort(key=lambda one: (not one["blocked"], Content.values.index(one["set"].content)))
+        context |= {"sets": sets, "outlook": outlook(batch)}
+    return render(request, "uploads/preview.html", context)
+
+
+def _rows(request: Request, file_set: FileSet) -> dict[str, Any]:
+    """Those that need the researcher come first."""
+    items = sorted(file_set.items.all(), key=lambda item: not item.obstacle)
+    useful = file_set.content != Content.NOTHING
+    return {
+        "set": file_set,
+        "page": page_of(request, items, 100),
+        "useful": useful,
+        "personal": file_set.content in PERSONAL,
+        "blocked": sum(bool(useful and item.wanted and item.obstacle) for item in items),
+    }
+
+
+def _file_set(request: Request, slug: str, file_set_id: int) -> FileSet:
+    study = authorise(request, slug, Role.EDITOR)
+    return get_object_or_404(FileSet.objects.of(study), pk=file_set_id)
+
+
+@require_safe
+def file_rows(request: Request, slug: str, file_set_id: int) -> HttpResponse:
+    rows = _rows(request, _file_set(request, slug, file_set_id))
+    return render(request, "uploads/_files.html", {"one": rows})
+
+
+@require_POST
+def correct_set(request: Request, slug: str, file_set_id: int) -> HttpResponse:
+    file_set = _file_set(request, slug, file_set_id)
+    example = next(iter(file_set.items.values_list("files", flat=True)), [""])[0]
+    form = CorrectionForm(file_set, example, {}, request.POST)
+    with refusals_shown(request):
+        if not form.is_valid():
+            return _review(request, file_set.batch, form)
+        correct(form, request.user)
+    return redirect(file_set.batch)
+
+
+@require_POST
+def edit_item(request: Request, slug: str, item_id: int) -> HttpResponse:
+    item = get_object_or_404(Item.objects.of(authorise(request, slug, Role.EDITOR)), pk=item_id)
+    form = ItemForm(request.POST, instance=item)
+    if form.is_valid():
+        item.save(update_fields=list(form.fields))
+        item.file_set.batch.save(update_fields=["touched_at"])
+    response = render(request, "uploads/_standing.html", {"item": item, "errors": form.errors})
+    return trigger_client_event(response, "edited")
+
+
+@require_POST
+def add(request: Request, slug: str, batch_id: int) -> HttpResponse:
+    from studies.uploads.add_batch import add_batch
+
+    batch = batch_for(request, slug, batch_id)
+    with refusals_shown(request):
+        return redirect(start_job(batch, request.user, add_batch, "Add files to the study"))
+    return redirect(batch)

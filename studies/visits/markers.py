@@ -1,0 +1,86 @@
+"""The events that a visit offers, under keys that mean the same in every visit of a study."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from processing.arrays import open_array
+from processing.errors import InputError
+from processing.kinds import Kind
+from processing.signals import Event, Signal
+from processing.triggers import label_events, trigger_events
+from studies.catalog.models import Visit
+from studies.recordings.models import Channel, Recording
+
+TRIAL_ONSETS = "trials"
+MOST_EVENTS = 20_000
+# What `offers` and `events_in` need of a visit.
+PREFETCH = ("trials__stimulus", "recordings__channels__array")
+
+
+@dataclass(frozen=True)
+class EventSource:
+    key: str
+    label: str
+    recording: Recording
+    channel: Channel | None = None
+
+    def events(self) -> tuple[Event, ...]:
+        """On the recording's own clock."""
+        if (channel := self.channel) is None:
+            return tuple(Event(**event) for event in self.recording.events)
+        values = open_array(channel.array.path)
+        signal = Signal(channel.name, Kind.TRIGGER, "", channel.rate_hz, values, channel.start_s)
+        if not self.key.startswith("labels:"):
+            return trigger_events(signal)
+        if np.count_nonzero(np.abs(np.diff(values)) > 0) > MOST_EVENTS:
+            raise InputError(f"“{channel}” changes too often to be a column of labels.")
+        return label_events(signal)
+
+    def placed_events(self) -> tuple[Event, ...]:
+        placement = self.recording.placement
+        return placement.place_events(self.events())
+
+
+def sources_of(recording: Recording) -> Iterator[EventSource]:
+    channels = recording.channels.all()
+    if recording.events:
+        # Tables are told apart by their channels, since their format says nothing.
+        first = (
+            f":{channels[0].name.casefold()}" if recording.format == "table" and channels else ""
+        )
+        yield EventSource(f"events:{recording.format}{first}", f"Markers in {recording}", recording)
+    coded = [channel for channel in channels if channel.kind in (Kind.TRIGGER, Kind.OTHER)]
+    for channel in sorted(coded, key=lambda channel: channel.kind != Kind.TRIGGER):
+        for way, label in (("pulses", "Pulses on"), ("labels", "Labels in")):
+            key = f"{way}:{channel.name.casefold()}"
+            yield EventSource(key, f"{label} “{channel}” of {recording}", recording, channel)
+
+
+def offers(visit: Visit, but: Recording | None = None) -> dict[str, str]:
+    """Each source's key and label."""
+    found: dict[str, str] = {}
+    for source in _sources(visit, but):
+        found.setdefault(source.key, source.label)
+    return found
+
+
+def events_in(visit: Visit, key: str, but: Recording | None = None) -> list[Event]:
+    """On the visit clock."""
+    if key == TRIAL_ONSETS:
+        begun = visit.trials.filter(resumed_s=0)
+        return [Event(t.onset_s, t.stimulus.code, t.duration_s) for t in begun]
+    sources = [source for source in _sources(visit, but) if source.key == key]
+    if not sources:
+        raise InputError("It has no such markers or channel.")
+    events = [event for source in sources for event in source.placed_events()]
+    if len(events) > MOST_EVENTS:
+        raise InputError(f"That gives more than {MOST_EVENTS:,} events. Choose another source.")
+    return sorted(events, key=lambda event: event.time_s)
+
+
+def _sources(visit: Visit, but: Recording | None) -> Iterator[EventSource]:
+    for recording in visit.recordings.all():
+        if recording != but:
+            yield from sources_of(recording)

@@ -1,0 +1,30 @@
+"""Kept ratings name their stimuli by code, so they follow a new one."""
+
+from functools import cache
+
+from processing.alignment.ratings import named_in
+from studies.catalog.codes import Codes
+from studies.catalog.codes_in_names import stimulus_in
+from studies.catalog.models import Stimulus
+from studies.visits.models import KeptRatings
+
+
+def follow_stimulus(stimulus: Stimulus, old_code: str) -> None:
+    study = stimulus.study
+    codes = [old_code, *study.stimuli.exclude(pk=stimulus.pk).values_list("code", flat=True)]
+    known, showing = Codes(codes), set(stimulus.trials.values_list("visit", flat=True))
+
+    @cache
+    def followed(label: str) -> str:
+        return stimulus.code if label and named_in(label, codes) == old_code else label
+
+    rows = list(KeptRatings.objects.of(study).select_related("visit__participant").defer("samples"))
+    for kept in rows:
+        code = kept.stimulus
+        if not code and kept.visit_id in showing:
+            code = stimulus_in(kept.name, known, kept.visit.participant.code)
+        if known.learn(code) == old_code:
+            kept.stimulus = stimulus.code
+        kept.traces = [trace | {"stimulus": followed(trace["stimulus"])} for trace in kept.traces]
+        kept.emotions = [[followed(label), emotion] for label, emotion in kept.emotions]
+    KeptRatings.objects.bulk_update(rows, ["stimulus", "traces", "emotions"], 200)

@@ -1,0 +1,1 @@
+"""Erasing a participant or a study, and the owner's page that offers it."""

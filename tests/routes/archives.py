@@ -1,0 +1,6 @@
+from tests.routes import OWNER
+
+ROUTES = {
+    "archives:archive": {"GET": OWNER, "POST": OWNER},
+    "archives:trust": {"POST": OWNER},
+}

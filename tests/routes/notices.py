@@ -1,0 +1,3 @@
+from tests.routes import SIGNED_IN
+
+ROUTES = {"notices:list": {"GET": SIGNED_IN}}
