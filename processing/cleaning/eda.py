@@ -1,14 +1,14 @@
 """Skin conductance: artefacts, the tonic and phasic parts, and responses."""
 
-import itertools
 import math
 from collections.abc import Sequence
 
 import numpy as np
 import pywt
-from scipy.signal import find_peaks, peak_widths
 
-from processing.cleaning.cleaned import Cleaned, Marks, curve, flag
+from processing.cleaning.cleaned import Cleaned, curve, flag
+from processing.cleaning.deconvolution import Deconvolution
+from processing.cleaning.eda_responses import NOISE_MULTIPLE, ResponseFinder
 from processing.cleaning.faults import robust_sd
 from processing.cleaning.filters import decimate, low_pass, moving_average, resample
 from processing.cleaning.gaps import blank, bridge, fill, long_runs, widen, with_values
@@ -17,7 +17,7 @@ from processing.signals import Floats, Mask, Signal
 
 _RATE_HZ = 16.0
 _SMOOTHING_HZ = 1.0
-_TONIC_HZ = 0.05
+_LEAST_FALL_US_S = 0.005
 _BRIDGED_GAP_S = 1.0
 
 _TYPICAL_LEVEL_US = 5.0
@@ -27,13 +27,6 @@ _FASTEST_RISE, _FASTEST_FALL = (2.0, 1.0), (0.1, 0.4)
 _ARTEFACT_MARGIN_S = 0.75
 _JOINED_S = 6.0
 _REPAIRED_S = 30.0
-
-_SHORTEST_RISE_S, _SURGE_S = 0.5, 12.0
-_REBOUND_S, _RECOVERY_S = 1.5, 10.0
-_NOISE_MULTIPLE = 6.0
-_NOISE_SLOPE = 10.0  # a second, in SDs: smoothed noise seldom climbs faster
-_SHOULDER = 0.4  # how far the slope must dip, as a share of its peak, between two responses
-_FOOT = 0.05  # a rise begins and ends where the slope is this share of its peak
 
 _WAVELET = "db3"
 _WAVELET_RATE_HZ, _WAVELET_TONIC_HZ = 4.0, 1 / 64
@@ -49,15 +42,20 @@ def clean(signal: Signal, companions: Sequence[Signal], smallest_response_us: fl
     repaired = with_values(slow, np.where(short, fill(repaired.values), repaired.values))
 
     level = low_pass(repaired, _SMOOTHING_HZ, order=2)
-    tonic = low_pass(level, _TONIC_HZ, order=2)
+    missing = np.isnan(level.values)
+    whole = with_values(level, np.nan_to_num(fill(level.values)).astype(float))
+    smallest, noise = smallest_response_us * microsiemens, _noise(repaired, level)
+    finder = ResponseFinder(whole, artefacts | no_contact | missing, smallest, noise)
+    parts = Deconvolution.of(whole.values, level.rate_hz, _LEAST_FALL_US_S * microsiemens, noise)
+    tonic, driver = np.where(missing, np.nan, [np.minimum(parts.tonic, whole.values), parts.driver])
     curves = {
         "level": curve("Skin conductance", signal.unit, level),
-        "tonic": curve("Tonic level", signal.unit, tonic),
-        "phasic": curve("Phasic part", signal.unit, level, level.values - tonic.values),
+        "tonic": curve("Tonic level", signal.unit, level, tonic),
+        "phasic": curve("Phasic part", signal.unit, level, level.values - tonic),
+        "driver": curve("Phasic driver", f"{signal.unit or 'a.u.'}/s", level, driver),
     }
-    smallest = smallest_response_us * microsiemens
-    responses = _responses(level, artefacts | no_contact, smallest, _noise(repaired, level))
-    return Cleaned(level, curves, {"responses": responses}, flags)
+    marks = {"responses": finder.trough_to_peak(), "deconvolved": finder.deconvolved(parts)}
+    return Cleaned(level, curves, marks, flags)
 
 
 def for_wavelet(level: Signal) -> Signal:
@@ -92,7 +90,7 @@ def _find_faults(signal: Signal) -> tuple[Mask, Mask]:
     slope = np.diff(values, prepend=values[0]) * signal.rate_hz
     level = np.abs(values - slope / signal.rate_hz)
     base, share = np.where(slope[:, None] > 0, _FASTEST_RISE, _FASTEST_FALL).T
-    sudden = np.abs(slope) > np.maximum(base + share * level, _NOISE_MULTIPLE * robust_sd(slope))
+    sudden = np.abs(slope) > np.maximum(base + share * level, NOISE_MULTIPLE * robust_sd(slope))
     # What lies between two jumps, such as an electrode lifting and landing, goes with them.
     half_gap = round(_JOINED_S / 2 * signal.rate_hz)
     between = ~widen(~widen(sudden, half_gap), half_gap)
@@ -108,40 +106,3 @@ def _noise(raw: Signal, smooth: Signal) -> float:
     """The SD of the noise that smoothing leaves, judged from what it takes away."""
     kept = min(2 * _SMOOTHING_HZ / raw.rate_hz, 0.5)
     return robust_sd(raw.values - smooth.values) * math.sqrt(kept / (1 - kept))
-
-
-def _responses(level: Signal, flagged: Mask, smallest: float, noise: float) -> Marks:
-    """Trough to peak. Each surge in slope is one response, so piled-up ones are told apart."""
-    values = fill(level.values).astype(float)
-    slope = np.gradient(values) if len(values) > 1 else np.zeros(len(values))
-    # Gaining the smallest amplitude takes a response about a second, and a creeping level longer.
-    gentlest = (smallest + _NOISE_SLOPE * noise) / level.rate_hz
-    reach = max(round(_SURGE_S * level.rate_hz), 3)
-    surges, found = find_peaks(slope, height=gentlest, prominence=gentlest, wlen=reach)
-    surges = surges[found["prominences"] >= _SHOULDER * found["peak_heights"]]
-    bounds = [0, *surges, len(slope) - 1]
-    dips = np.array([a + slope[a : b + 1].argmin() for a, b in itertools.pairwise(bounds)])
-    *_, first, last = peak_widths(slope, surges, 1 - _FOOT, (slope[surges], dips[:-1], dips[1:]))
-
-    samples = np.arange(len(values))
-    amplitude = np.interp(last, samples, values) - np.interp(first, samples, values)
-    rise_s = (last - first) / level.rate_hz
-    spoiled = np.cumsum(widen(flagged | np.isnan(level.values), 1))
-    sound = spoiled[np.ceil(last).astype(int)] == spoiled[first.astype(int)]
-    sound &= (rise_s > _REBOUND_S) | ~_follows_a_dip(values, first, slope[surges], level.rate_hz)
-    sound &= rise_s >= _SHORTEST_RISE_S
-    kept = sound & (amplitude >= max(smallest, _NOISE_MULTIPLE * noise))
-    peaks_s = level.start_s + last[kept] / level.rate_hz
-    return Marks(peaks_s, {"amplitude": amplitude[kept], "rise_time_s": rise_s[kept]})
-
-
-def _follows_a_dip(values: Floats, onsets: Floats, steepest: Floats, rate_hz: float) -> Mask:
-    """Pressure lost on an electrode falls to a new low about as fast as it comes back.
-
-    Skin falls that fast only while it recovers from a larger response, well above that low.
-    """
-    back = np.arange(math.ceil(_RECOVERY_S * rate_hz) + 1)
-    before = values[(onsets.astype(int)[:, None] - back).clip(min=0)]
-    recent = math.ceil(_REBOUND_S * rate_hz) + 1
-    fell_fast = np.diff(before[:, :recent]).max(axis=1) > 0.7 * steepest
-    return fell_fast & (before.argmin(axis=1) < recent)

@@ -43,7 +43,10 @@ _PARTS = group(
     "tonic_and_phasic",
     {
         _filtered(
-            "tonic_mean", "Tonic level", "{unit}", "Mean of the signal below 0.05 Hz."
+            "tonic_mean",
+            "Tonic level",
+            "{unit}",
+            "Mean of the level that lies under the responses.",
         ): of_curve("tonic"),
         _filtered(
             "tonic_slope", "Tonic slope", "{unit}/min", "Least-squares slope of the tonic level."
@@ -120,7 +123,7 @@ _WAVELET = Group(
 FAMILY = Family(
     "processing.cleaning.eda:clean",
     (_PARTS, _RESPONSES, _WAVELET),
-    version=3,
+    version=4,
     sets={
         "standard": (_PARTS.name, _RESPONSES.name),
         "personal-kld": (_WAVELET.name,),

@@ -18,7 +18,7 @@ from studies.recordings.models import Channel, Recording
 
 MOST_MARKS = 400  # more would be a smear
 BEATS, DOUBTFUL_BEATS = "Beats", "Doubtful beats"
-_MARK_LABELS = {"extra_beats": "Ignored as spurious"}
+_MARK_LABELS = {"extra_beats": "Ignored as spurious", "deconvolved": "Responses, deconvolved"}
 
 
 def stage_layers(

@@ -8,7 +8,7 @@ CLEANING = {
     Kind.PPG: "was band-passed at 0.5 to 8 Hz; systolic peaks were detected, and intervals beside "
     "ectopic, missed or misshapen beats were kept out of variability measures",
     Kind.EDA: "had sudden jumps repaired, was low-passed at 1 Hz, and was split into tonic and "
-    "phasic parts at 0.05 Hz",
+    "phasic parts by deconvolution",
     Kind.TEMPERATURE: "had impossible readings removed, and was low-passed at 1 Hz",
     Kind.RESPIRATION: "had jolts removed and was low-passed at 2 Hz; breaths were found between "
     "0.05 and 1 Hz",
