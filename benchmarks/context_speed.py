@@ -11,8 +11,8 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.harness import real_study, timed
 from processing.estimators.ridge_stack import PENALTIES, blend
+from processing.evaluation.arms import prepare_tasks
 from processing.evaluation.blinding import in_order
-from processing.evaluation.engine import prepare_tasks
 from processing.evaluation.outline import Outline
 from processing.evaluation.settings import RunSpec
 from processing.evaluation.splits import group_people

@@ -11,7 +11,7 @@ import time
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from processing.evaluation.engine import prepare_tasks
+from processing.evaluation.arms import prepare_tasks
 from processing.evaluation.outline import Outline
 from processing.evaluation.settings import RunSpec
 from processing.methods.corrnet.figures import INSTANCE_MS, TASKS

@@ -13,8 +13,8 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.dynamic_field_scores import FRIGHTENING
 from benchmarks.harness import real_study, timed
+from processing.evaluation.arms import prepare_tasks
 from processing.evaluation.blinding import in_order
-from processing.evaluation.engine import prepare_tasks
 from processing.evaluation.outline import Outline
 from processing.evaluation.settings import RunSpec
 from processing.methods.dynamic_field.dynamics import STEP_S, Field

@@ -5,7 +5,21 @@ from django.conf import settings
 
 from labsite import broker
 
-app = Celery("valab", include=["studies.jobs.tasks"])
+_TASK_MODULES = [
+    "studies.archives.restore_study",
+    "studies.archives.study_archive",
+    "studies.demo.simulated_study",
+    "studies.exports.bids.job",
+    "studies.jobs.tasks",
+    "studies.quality.preprocessing",
+    "studies.runs.run_job",
+    "studies.stimuli.media",
+    "studies.uploads.add_batch",
+    "studies.uploads.batch_survey",
+    "studies.uploads.import_study",
+]
+
+app = Celery("valab", include=_TASK_MODULES, fixups=[])
 app.conf.update(
     broker_url=settings.VALAB_BROKER_URL or broker.embedded_url(),
     broker_connection_retry_on_startup=True,

@@ -80,3 +80,7 @@ class Workspace:
 
     def part(self, start: float, end: float) -> "Workspace":
         return Workspace(self.cache, self.progress.part(start, end), self.threads)
+
+    def shares(self, count: int) -> "list[Workspace]":
+        """For steps that each take as long."""
+        return [self.part(step / count, (step + 1) / count) for step in range(count)]

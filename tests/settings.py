@@ -14,6 +14,7 @@ for name in [name for name in os.environ if name.startswith("VALAB_")]:
 os.environ["VALAB_HOME"] = tempfile.mkdtemp(prefix="valab-tests-")
 atexit.register(shutil.rmtree, os.environ["VALAB_HOME"], ignore_errors=True)
 os.environ["VALAB_DATABASE_URL"] = os.environ.get("VALAB_TEST_DATABASE_URL", "")
+os.environ["CELERY_CONFIG_MODULE"] = "tests.jobs.celery_settings"
 for library in ("OMP", "OPENBLAS", "MKL"):
     os.environ.setdefault(f"{library}_NUM_THREADS", "1")
 

@@ -1,136 +1,146 @@
-"""Runs a plan: windows, labels, preparation, folds, baselines, statistics and findings."""
+"""Runs a plan in three steps: prepare, fit groups of folds, gather.
 
-from collections.abc import Sequence
-from dataclasses import replace
-from functools import partial
+Preparing the same plan on the same study always gives the same numbered groups. So each of several
+processes can prepare for itself and fit some, and any of them can gather the answers.
+"""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from processing.evaluation import overview
+from processing.evaluation.arms import (
+    Arm,
+    FoldAnswers,
+    chosen_windows,
+    prepare_tasks,
+    visible_windows,
+)
 from processing.evaluation.baselines import BASELINES
-from processing.evaluation.blinding import blinded, in_order
+from processing.evaluation.blinding import in_order
 from processing.evaluation.contract import EarlierClasses, Method, Prepared, Report
 from processing.evaluation.folds import CannotFit
-from processing.evaluation.labels import Labels, label_windows
 from processing.evaluation.metrics import METRICS
 from processing.evaluation.outcome import Outcome
 from processing.evaluation.planning import Plan
 from processing.evaluation.protocols import Protocol
 from processing.evaluation.result import Predictions, Result
 from processing.evaluation.saved_models import pack_model
-from processing.evaluation.splits import Split, Splitter
-from processing.evaluation.spreading import Team, folds_stage, share_folds, share_preparation
 from processing.evaluation.summarise import summarise
-from processing.evaluation.targets import TargetKind
-from processing.evaluation.task import Task, needs_fitting
+from processing.evaluation.task import Task
 from processing.study import Study
-from processing.windows import Windows, make_windows
 from processing.workspace import Workspace
+
+# The stretches of a run's progress that its steps fill.
+PREPARING, FITTING, GATHERING = (0, 0.25), (0.25, 0.9), (0.9, 1)
 
 
 def evaluate(
-    study: Study,
-    plan: Plan,
-    workspace: Workspace,
-    earlier: EarlierClasses | None = None,
-    team: Team | None = None,
+    study: Study, plan: Plan, workspace: Workspace, earlier: EarlierClasses | None = None
 ) -> Result:
-    study = in_order(study)
-    if plan.protocol is not Protocol.AS_PUBLISHED:
-        return _joined(_evaluate(study, plan, workspace, earlier, team))
-    # A paper's preparation may be fitted on everyone, so the final model comes from the twin.
-    without_model = replace(plan, settings=plan.settings.model_copy(update={"keep_model": False}))
-    published = _evaluate(study, without_model, workspace.part(0, 0.5), earlier, team)
-    strict_plan = replace(plan, protocol=plan.strict_protocol)
-    strict = _evaluate(study, strict_plan, workspace.part(0.5, 1), earlier, team)
-    return _joined([_with_twin(plan, *pair) for pair in zip(published, strict, strict=True)])
+    return prepare(study, plan, workspace.part(*PREPARING), earlier).finish({}, workspace)
 
 
-def assist_evaluation(
-    study: Study, plan: Plan, workspace: Workspace, earlier: EarlierClasses | None, team: Team
-) -> None:
-    """Does what is left of the work of the member who calls `evaluate`."""
-    for protocol in dict.fromkeys([plan.protocol, plan.strict_protocol]):
-        if team.has_work(folds_stage(protocol)):
-            _evaluate(in_order(study), replace(plan, protocol=protocol), workspace, earlier, team)
-
-
-def _chosen_windows(study: Study, plan: Plan) -> Windows:
-    settings = plan.settings
-    windows = make_windows(study, settings.window_s, settings.step_s)
-    chosen = [settings.includes(v.participant, t.stimulus, t.condition) for v, t in windows.trials]
-    return windows[np.array(chosen)[windows.trial_index]]
-
-
-def prepare_tasks(
-    study: Study, plan: Plan, method: Method[Any, Any, Any], team: Team | None = None
-) -> tuple[Prepared[Any], list[Task]]:
-    windows, settings = _chosen_windows(study, plan), plan.settings
-    # Labels come first: they are quick, and what is wrong with them should not wait for features.
-    labels: list[Labels] = [
-        method.relabel(label_windows(windows, target, settings), windows, settings, plan.protocol)
-        for target in plan.targets
-    ]
-    visible = blinded(windows, any(target.kind is TargetKind.CONDITION for target in plan.targets))
-    if team:
-        share_preparation(method, visible, team)
-    prepared = method.prepare(visible)
-    splitter = Splitter.for_settings(visible, plan.protocol, settings, plan.groups)
-    splitter = replace(splitter, reach_s=prepared.reach_s)
-    return prepared, [Task.of(plan, windows, each, splitter, prepared.usable) for each in labels]
-
-
-def _evaluate(
-    study: Study,
-    plan: Plan,
-    workspace: Workspace,
-    earlier: EarlierClasses | None,
-    team: Team | None,
-) -> list[Result]:
+def prepare(
+    study: Study, plan: Plan, workspace: Workspace, earlier: EarlierClasses | None = None
+) -> "Evaluation":
+    study, plans, arms = in_order(study), _plans(plan), []
     workspace.progress.advance(0, "Preparing the signals")
-    method = plan.description.load()(
-        plan.settings, plan.protocol, plan.outline.channels, workspace.part(0, 0.25), earlier
-    )
     with threadpool_limits(1):
-        prepared, tasks = prepare_tasks(study, plan, method, team)
-        splits = [_splits(method, task) for task in tasks]
-        folds = [list(map(task.fold, each)) for task, each in zip(tasks, splits, strict=True)]
-        to_fit = [fold for each in folds for fold in each if needs_fitting(fold)]
-        workspace.progress.log(
-            f"{plan.protocol.label}: {len(tasks[0].rows):,} windows in {len(splits[0]):,} folds."
-        )
-        method.workspace = workspace.part(0.25, 0.9)
-        run_folds = partial(share_folds, method, team) if team else method.run_folds
-        answers = iter(list(run_folds(prepared.data, to_fit)) if to_fit else [])
-        if team and not team.leads:
-            return []
-        outcomes = [
-            task.gather(own_splits, own_folds, answers)
-            for task, own_splits, own_folds in zip(tasks, splits, folds, strict=True)
+        for own, share in zip(plans, workspace.shares(len(plans)), strict=True):
+            method = _method(own, share, earlier)
+            arms.append(arm := Arm(method, *prepare_tasks(study, own, method)))
+            windows, folds = len(arm.tasks[0].rows), len(arm.splits[0])
+            workspace.progress.log(f"{own.protocol.label}: {windows:,} windows in {folds:,} folds.")
+    return Evaluation(plan, arms)
+
+
+def prepare_people(study: Study, plan: Plan, people: Collection[str], workspace: Workspace) -> None:
+    """For what it leaves in the cache, which `prepare` then need not compute."""
+    windows = visible_windows(chosen_windows(in_order(study), plan), plan)
+    for own in _plans(plan):
+        # Only what is wrong with the whole study counts, and `prepare` reports that.
+        with threadpool_limits(1), suppress(Exception):
+            _method(own, workspace).prepare(windows[np.isin(windows.participant, list(people))])
+
+
+@dataclass(frozen=True, eq=False)
+class Evaluation:
+    plan: Plan
+    arms: Sequence[Arm]  # under `as-published`, the paper's and then its strict twin
+
+    @property
+    def groups(self) -> list[tuple[Arm, list[int]]]:
+        """Folds that must be fitted together. A group's number is its place here."""
+        return [(arm, places) for arm in self.arms for places in arm.groups]
+
+    def fit(self, numbers: Iterable[int], workspace: Workspace) -> dict[int, FoldAnswers]:
+        groups, found = self.groups, {}
+        wanted = {number: groups[number] for number in numbers}
+        arms = dict.fromkeys(arm for arm, _ in wanted.values())
+        with threadpool_limits(1):
+            for arm, share in zip(arms, workspace.shares(len(arms)), strict=True):
+                own = {n: places for n, (owner, places) in wanted.items() if owner is arm}
+                answers = arm.fit(sorted(p for places in own.values() for p in places), share)
+                found |= {n: {p: answers[p] for p in places} for n, places in own.items()}
+        return found
+
+    def finish(self, fitted: Mapping[int, FoldAnswers], workspace: Workspace) -> Result:
+        """Fits whichever groups are not in `fitted`, and gathers them all."""
+        missing = [number for number in range(len(self.groups)) if number not in fitted]
+        fitted = {**fitted, **self.fit(missing, workspace.part(*FITTING))}
+        answers: dict[Arm, FoldAnswers] = {arm: {} for arm in self.arms}
+        for number, (arm, _) in enumerate(self.groups):
+            answers[arm] |= fitted[number]
+        with threadpool_limits(1):
+            return self._gather(answers, workspace.part(*GATHERING))
+
+    def _gather(self, answers: Mapping[Arm, FoldAnswers], workspace: Workspace) -> Result:
+        results = [
+            _results(arm, arm.outcomes(answers[arm]), share)
+            for arm, share in zip(self.arms, workspace.shares(len(self.arms)), strict=True)
         ]
-        method.workspace = workspace.part(0.9, 0.95)
-        workspace.progress.advance(0.9, "Writing the report")
-        fitted = all(outcome.folds for outcome in outcomes)
-        report = method.report(prepared.data, outcomes) if fitted else Report()
-        method.workspace = workspace.part(0.95, 1)
-        results = []
-        for task, outcome in zip(tasks, outcomes, strict=True):
-            model, notes = _final_model(method, prepared, task)
-            notes = [*prepared.notes, *report.notes, *notes]
-            results.append(replace(_result(plan, outcome, notes, report), model=model))
-    workspace.progress.advance(1, "Done")
+        workspace.progress.advance(1, "Done")
+        if self.plan.protocol is Protocol.AS_PUBLISHED:
+            return _joined([_with_twin(self.plan, *pair) for pair in zip(*results, strict=True)])
+        return _joined(results[0])
+
+
+def _plans(plan: Plan) -> list[Plan]:
+    if plan.protocol is not Protocol.AS_PUBLISHED:
+        return [plan]
+    # A paper's preparation may be fitted on everyone, so the final model comes from the twin.
+    without_model = plan.settings.model_copy(update={"keep_model": False})
+    return [replace(plan, settings=without_model), replace(plan, protocol=plan.strict_protocol)]
+
+
+def _method(
+    plan: Plan, workspace: Workspace, earlier: EarlierClasses | None = None
+) -> Method[Any, Any, Any]:
+    kind = plan.description.load()
+    return kind(plan.settings, plan.protocol, plan.outline.channels, workspace, earlier)
+
+
+def _results(arm: Arm, outcomes: Sequence[Outcome], workspace: Workspace) -> list[Result]:
+    """One for each target."""
+    method, prepared = arm.method, arm.prepared
+    workspace.progress.advance(0, "Writing the report")
+    method.workspace = workspace.part(0, 0.5)
+    fitted = all(outcome.folds for outcome in outcomes)
+    report = method.report(prepared.data, outcomes) if fitted else Report()
+    method.workspace = workspace.part(0.5, 1)
+    results = []
+    for task, outcome in zip(arm.tasks, outcomes, strict=True):
+        model, notes = _final_model(method, prepared, task)
+        notes = [*prepared.notes, *report.notes, *notes]
+        results.append(replace(_result(task.plan, outcome, notes, report), model=model))
     first = results[0]
     sections = (*first.sections, *report.sections)
     return [replace(first, sections=sections, tracks=tuple(report.tracks)), *results[1:]]
-
-
-def _splits(method: Method[Any, Any, Any], task: Task) -> list[Split]:
-    if method.protocol is Protocol.AS_PUBLISHED:
-        found = method.published_splits(task.labels, task.windows, task.rows, method.settings)
-        return [split for split in found if len(split.test)]
-    return task.splits()
 
 
 def _final_model(

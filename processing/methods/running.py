@@ -1,12 +1,11 @@
 """Running a method by its name: the library's front door."""
 
-from processing.evaluation.engine import assist_evaluation, evaluate
+from processing.evaluation.engine import evaluate
 from processing.evaluation.outline import Outline
 from processing.evaluation.planning import Offer, Plan, make_plan, method_offer
 from processing.evaluation.result import Result
 from processing.evaluation.saved_models import Applied, predict_study, read_card
 from processing.evaluation.settings import RunSpec
-from processing.evaluation.spreading import Team
 from processing.methods import describe, method_names
 from processing.study import Study
 from processing.workspace import Workspace
@@ -25,20 +24,11 @@ def run(
     spec: RunSpec,
     workspace: Workspace | None = None,
     earlier: Result | None = None,
-    team: Team | None = None,
 ) -> Result:
     """`earlier` is a classifier's run, for a method that takes one."""
     plan = plan_run(spec, Outline.of(study))
     classes = earlier.classes_at if earlier else None
-    return evaluate(study, plan, workspace or Workspace(), classes, team)
-
-
-def assist(
-    study: Study, spec: RunSpec, workspace: Workspace, earlier: Result | None, team: Team
-) -> None:
-    """Takes work from a `run` elsewhere that has the same arguments."""
-    plan = plan_run(spec, Outline.of(study))
-    assist_evaluation(study, plan, workspace, earlier.classes_at if earlier else None, team)
+    return evaluate(study, plan, workspace or Workspace(), classes)
 
 
 def apply_model(file: bytes, study: Study, workspace: Workspace | None = None) -> Applied:

@@ -27,7 +27,7 @@ class Job(models.Model):
     study = models.ForeignKey(Study, models.CASCADE, related_name="jobs")
     created_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="jobs")
     title = models.TextField()
-    task = models.CharField(max_length=200)  # the dotted path of a Task
+    task = models.CharField(max_length=200)  # the name of a JobTask
     arguments = models.JSONField(default=dict)
     queue = models.CharField(max_length=10, choices=Queue)
     # Set on a job that only takes units of another's work. Researchers never see it.

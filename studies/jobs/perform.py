@@ -8,13 +8,13 @@ from contextlib import contextmanager
 
 from django.conf import settings
 from django.db import DatabaseError, OperationalError, connection
-from django.utils.module_loading import import_string
 
 from processing.errors import InputError
 from studies.files import disk
 from studies.files.bucket import BucketError
 from studies.jobs import lifecycle
 from studies.jobs.attempt import Attempt, Superseded, reconnect_if_cut_off
+from studies.jobs.declare import TASKS
 from studies.jobs.models import Job, State
 
 logger = logging.getLogger(__name__)
@@ -24,7 +24,7 @@ def perform(job: Job, echo: bool = False) -> None:
     attempt = Attempt(job, echo)
     try:
         attempt.scratch.mkdir(parents=True, exist_ok=True)
-        import_string(job.task).function(attempt, **job.arguments)
+        TASKS[job.task].function(attempt, **job.arguments)
         outcome: tuple[State, str] | None = (State.DONE, "")
     except Superseded:
         return

@@ -16,13 +16,11 @@ from processing.study import Study
 from studies.files.store import keep, stage
 from studies.jobs.attempt import Attempt
 from studies.jobs.declare import task
-from studies.jobs.models import Job, Queue
-from studies.jobs.teams import JobTeam, disband, recruit
+from studies.jobs.models import Queue
 from studies.recordings.loading import included, load_study
 from studies.runs.consent import require_consent
 from studies.runs.inputs import freeze_inputs
 from studies.runs.models import Run, RunInput
-from studies.runs.spreading import assistants_wanted, inputs_digest
 
 SECTIONS = TypeAdapter(list[Section])
 _LIBRARIES = ("valab", "numpy", "scipy", "scikit-learn", "pywavelets", "shap", "keras")
@@ -55,37 +53,13 @@ def execute_run(attempt: Attempt) -> None:
             setattr(run, part, keep(run.study, file))
         run.save(update_fields=["versions", "brief", "summary_data", *staged])
         RunInput.objects.bulk_create(inputs)
-    if attempt.job.units.exists():
-        disband(Job.objects.filter(run=run))
-
-
-@task(Queue.TRAIN)
-def assist_run(attempt: Attempt, inputs: str) -> None:
-    run = Run.objects.get(job=attempt.job.assists_id)
-    data = load_study(included(run.study, run.settings["participants"]))
-    if inputs_digest(run, data, _versions()) == inputs:
-        earlier = run.source.loaded if run.source else None
-        running.assist(data, run.spec, attempt.workspace, earlier, JobTeam(attempt, inputs))
-
-
-def _form_team(run: Run, data: Study, attempt: Attempt) -> JobTeam | None:
-    """Also with nobody to assist, if an earlier attempt left finished work."""
-    wanted = assistants_wanted(run, data)
-    if not wanted and not attempt.job.units.exists():
-        return None
-    inputs = inputs_digest(run, data, _versions())
-    recruit(attempt, assist_run, inputs, wanted)
-    if wanted:
-        attempt.log("This is a long run, so other workers will share it whenever they are free.")
-    return JobTeam(attempt, inputs)
 
 
 def _evaluate(run: Run, data: Study, attempt: Attempt, result: Path, model: Path) -> None:
     if run.source and run.source.result is None:
         raise InputError(f"Run {run.source.number} has no results. Run it again first.")
     earlier = run.source.loaded if run.source else None
-    team = _form_team(run, data, attempt)
-    found = running.run(data, run.spec, attempt.workspace, earlier, team)
+    found = running.run(data, run.spec, attempt.workspace, earlier)
     found.save(result)
     if found.model:
         model.write_bytes(found.model)

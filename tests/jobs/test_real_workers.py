@@ -4,7 +4,6 @@ import signal
 from contextlib import ExitStack, contextmanager
 
 import psutil
-import psycopg
 import pytest
 
 from tests.live import wait_until
@@ -71,74 +70,6 @@ def test_killed_workers_and_jobs_on_postgres_and_redis_give_one_result(server_la
         attempt_process(gate, 2).kill()
         attempt_process(gate, 3)
         assert outcome(server_lab, gate) == "from attempt 3"
-
-
-START_RUN = """
-from processing.evaluation.settings import RunSpec
-from studies.access.models import Study
-from studies.runs.start_run import start_run
-spec = RunSpec("features", "valence", settings={"model": "forest"})
-print(start_run(Study.objects.get(), None, spec).job_id)
-"""
-# An assistant, and the job that it assists, once it has stored one fold and holds another.
-AT_WORK = """
-SELECT holder, job_id FROM jobs_unit WHERE stage LIKE 'Fitting%' AND holder NOT IN (0, job_id)
-GROUP BY holder, job_id HAVING bool_or(done) AND NOT bool_and(done)
-"""
-RESULTS = """
-from studies.files.models import StoredFile
-from studies.jobs.models import Job, Unit
-from studies.runs.models import Run
-runs = Run.objects.order_by("number")
-print(*(run.job.attempt for run in runs))
-print(len({(repr(run.summary), run.loaded.predictions.model.tobytes()) for run in runs}))
-print(Job.objects.count(), Unit.objects.count(), StoredFile.objects.filter(name="answer").count())
-"""
-
-
-def worker_of(job_id, workers):
-    return next(
-        worker
-        for worker in workers
-        if worker.poll() is None
-        for child in psutil.Process(worker.pid).children()
-        if child.cmdline()[-2:-1] == [str(job_id)]
-    )
-
-
-def test_a_spread_run_survives_the_loss_of_either_worker_with_the_same_numbers(server_lab):
-    lab = server_lab
-    lab.environment |= {"VALAB_SPREAD_S": "0", "VALAB_JOB_THREADS": "1", "VALAB_LEASE_S": "8"}
-    lab.python(
-        "from studies.access.studies import create_study\n"
-        "from tests.examples import populate\n"
-        "populate(create_study(None, 'S', 's'), participants=24, clip_s=60)"
-    )
-    with ExitStack() as running, psycopg.connect(lab.postgres.url, autocommit=True) as database:
-
-        def start_worker():
-            worker = running.enter_context(process(lab, "worker", "--jobs", 1))
-            beating = "SELECT 1 FROM jobs_heartbeat WHERE pid = %s"
-            wait_until(lambda: database.execute(beating, [worker.pid]).fetchone(), "it beats")
-            return worker
-
-        def nothing_is_left():
-            left = "SELECT 1 FROM jobs_job WHERE state IN ('queued', 'running') OR assists_id > 0"
-            return not database.execute(left).fetchone()
-
-        running.enter_context(process(lab, "sweep"))
-        workers = [start_worker()]
-        for victim in (0, 1):  # the assistant's worker, then the run's own
-            workers.append(start_worker())
-            lab.python(START_RUN)
-            jobs = wait_until(lambda: database.execute(AT_WORK).fetchone(), "both fit folds")
-            worker_of(jobs[victim], workers).kill()
-            wait_until(nothing_is_left, "the run ends")
-        assert lab.valab("health", "worker") == "ok\n"
-
-    lab.valab("run", "s", "--method=features", "--target=valence", "--set=model=forest")
-    attempts, different_results, rows = lab.python(RESULTS).splitlines()
-    assert (attempts, different_results, rows) == ("1 2 1", "1", "3 0 0")
 
 
 def test_cancelling_ends_the_jobs_process(lab, gate):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from processing.errors import InputError
-from processing.evaluation.engine import prepare_tasks
+from processing.evaluation.arms import prepare_tasks
 from processing.evaluation.outline import Outline
 from processing.evaluation.settings import RunSpec
 from processing.kinds import Kind

@@ -1,7 +1,9 @@
 from argparse import ArgumentParser
 from typing import Any
 
+from django.conf import settings
 from django.core.management.base import BaseCommand
+from django.utils.module_loading import import_string
 
 from studies.jobs import lifecycle
 from studies.jobs.lifeline import exit_with_parent
@@ -19,5 +21,6 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, job_id: int, attempt: int, **options: Any) -> None:
         exit_with_parent()
+        import_string(settings.VALAB_CELERY_APP).loader.import_default_modules()
         if job := lifecycle.held(Job(pk=job_id, attempt=attempt)).first():
             perform(job)
