@@ -80,12 +80,10 @@ def addresses(study: Any) -> dict[str, str]:
 
 
 def forget() -> None:
-    from django.core.cache import cache
     from django.db.models import F
 
     from studies.catalog.models import Stimulus
 
-    cache.clear()
     Stimulus.objects.update(code=F("code"))
 
 

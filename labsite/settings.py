@@ -65,7 +65,6 @@ INSTALLED_APPS = [
     "studies.charts",
     "studies.jobs",
     "studies.files",
-    "studies.changes",
     "studies.access",
     "django.contrib.auth",
     "django.contrib.contenttypes",

@@ -1,3 +1,4 @@
+import uuid
 from typing import Any, ClassVar
 
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
@@ -48,6 +49,20 @@ class StudyRows(models.QuerySet[Any]):
 
     def of(self, study: Study) -> "StudyRows":
         return self.filter(**{self.model.STUDY_PATH: study})
+
+
+class Revision(models.Model):
+    """A random token, replaced by each write to the study's data.
+
+    On PostgreSQL a writer that finds the row locked adds another, so that none waits or deadlocks.
+    The study's revision is all of its tokens.
+    """
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="+", db_constraint=False)
+    token = models.UUIDField(default=uuid.uuid4)
+
+    def __str__(self) -> str:
+        return self.token.hex
 
 
 class Role(models.IntegerChoices):

@@ -55,6 +55,7 @@ LAB_ONLY = (
 )
 # In neither: uploads that were never added, exports, and what workers keep while they work.
 PASSING = (
+    "access.Revision",
     "exports.PreparedDownload",
     "intake.Batch",
     "intake.FileSet",
@@ -67,6 +68,7 @@ PASSING = (
 _IMPERSONAL = (
     "access.Invitation",
     "access.Membership",
+    "access.Revision",
     "access.User",
     "api.Token",
     "custody.Erasure",

@@ -5,7 +5,8 @@ from django.urls import reverse
 from processing.names import natural_key
 from processing.study import TrialRole
 from studies.access.fields import OrderedJSONField
-from studies.access.models import Study, StudyRows
+from studies.access.models import Study
+from studies.access.revisions import StudyData
 from studies.files.models import StoredFile
 
 CODE_LENGTH = 100
@@ -19,7 +20,7 @@ class NaturalKeyField(models.TextField):
         return natural_key(model_instance.code)  # type: ignore[attr-defined]
 
 
-class Participant(models.Model):
+class Participant(StudyData):
     class Consent(models.TextChoices):
         GIVEN = "given"
         PENDING = "pending", "Not yet given"
@@ -32,8 +33,6 @@ class Participant(models.Model):
     attributes = OrderedJSONField(default=dict, blank=True)
     excluded_reason = models.TextField(blank=True)
 
-    objects = StudyRows.as_manager()
-
     class Meta:
         ordering = ["sort_key"]
         constraints = [models.UniqueConstraint(fields=["study", "code"], name="one_participant")]
@@ -45,7 +44,7 @@ class Participant(models.Model):
         return reverse("catalog:participant", args=[self.study.slug, self.pk])
 
 
-class Stimulus(models.Model):
+class Stimulus(StudyData):
     class Form(models.TextChoices):
         VIDEO = "video"
         PICTURE = "picture"
@@ -70,8 +69,6 @@ class Stimulus(models.Model):
     duration_s = models.FloatField(null=True)
     frame_rate_hz = models.FloatField(null=True)
 
-    objects = StudyRows.as_manager()
-
     class Meta:
         ordering = ["sort_key"]
         constraints = [models.UniqueConstraint(fields=["study", "code"], name="one_stimulus")]
@@ -80,13 +77,11 @@ class Stimulus(models.Model):
         return self.code
 
 
-class Visit(models.Model):
+class Visit(StudyData):
     STUDY_PATH = "participant__study"
     participant = models.ForeignKey(Participant, models.CASCADE, related_name="visits")
     name = models.CharField(max_length=CODE_LENGTH)
     started_at = models.DateTimeField(null=True, blank=True)  # when its clock read zero, if known
-
-    objects = StudyRows.as_manager()
 
     class Meta:
         ordering = ["name"]
@@ -96,7 +91,7 @@ class Visit(models.Model):
         return f"{self.participant}, visit {self.name}"
 
 
-class Trial(models.Model):
+class Trial(StudyData):
     STUDY_PATH = "visit__participant__study"
     visit = models.ForeignKey(Visit, models.CASCADE, related_name="trials")
     stimulus = models.ForeignKey(Stimulus, models.RESTRICT, related_name="trials")
@@ -111,8 +106,6 @@ class Trial(models.Model):
     )
     emotion = models.CharField(max_length=CODE_LENGTH, blank=True)  # as felt, not as intended
     excluded_reason = models.TextField(blank=True)
-
-    objects = StudyRows.as_manager()
 
     class Meta:
         ordering = ["onset_s"]

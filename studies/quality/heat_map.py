@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from studies.access.models import Study
+from studies.access.revisions import until_changed
 from studies.catalog.models import Participant
-from studies.changes.memory import until_changed
 from studies.recordings.models import Channel
 from studies.recordings.naming import channel_keys, channel_labels
 

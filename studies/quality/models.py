@@ -2,14 +2,15 @@
 
 from django.db import models
 
-from studies.access.models import Study, StudyRows
+from studies.access.models import Study
+from studies.access.revisions import StudyData
 from studies.catalog.models import Participant
 from studies.files.models import StoredFile
 from studies.jobs.models import Job
 from studies.recordings.models import Channel
 
 
-class Preprocessing(models.Model):
+class Preprocessing(StudyData):
     STUDY_PATH = "study"
     study = models.OneToOneField(Study, models.CASCADE, related_name="preprocessing")
     settings = models.JSONField(default=dict)
@@ -21,13 +22,11 @@ class Preprocessing(models.Model):
     columns = models.JSONField(default=list)
     withheld = models.JSONField(default=list)
 
-    objects = StudyRows.as_manager()
-
     def __str__(self) -> str:
         return f"Preprocessing of {self.study}"
 
 
-class FeatureRows(models.Model):
+class FeatureRows(StudyData):
     """One person's part of the feature table."""
 
     STUDY_PATH = "participant__study"
@@ -39,13 +38,11 @@ class FeatureRows(models.Model):
     # .npy, whose header versions it: each window's trial, start and end, then a row a feature.
     file = models.ForeignKey(StoredFile, models.RESTRICT, related_name="+")
 
-    objects = StudyRows.as_manager()
-
     def __str__(self) -> str:
         return f"Features of {self.participant}"
 
 
-class Review(models.Model):
+class Review(StudyData):
     """How one channel came out of cleaning. Times are on the recording's own clock."""
 
     STUDY_PATH = "channel__recording__visit__participant__study"
@@ -58,13 +55,11 @@ class Review(models.Model):
     added_beats_s = models.JSONField()  # the edits that its layers already hold
     removed_beats_s = models.JSONField()
 
-    objects = StudyRows.as_manager()
-
     def __str__(self) -> str:
         return f"Review of {self.channel}"
 
 
-class Layer(models.Model):
+class Layer(StudyData):
     """One thing that the viewer draws, in a file that is read by time range."""
 
     class Form(models.TextChoices):
@@ -85,8 +80,6 @@ class Layer(models.Model):
     rate_hz = models.FloatField(default=0)
     start_s = models.FloatField(default=0)
     file = models.ForeignKey(StoredFile, models.RESTRICT, related_name="+")
-
-    objects = StudyRows.as_manager()
 
     class Meta:
         ordering = ["pk"]

@@ -12,8 +12,8 @@ from processing.features.settings import PreprocessSettings
 from processing.workspace import Workspace
 from studies.access import audit
 from studies.access.models import Study, User
+from studies.access.revisions import until_changed
 from studies.catalog.models import Visit
-from studies.changes.memory import until_changed
 from studies.files.store import keep, release_unused
 from studies.jobs import lifecycle
 from studies.jobs.attempt import Attempt
@@ -143,9 +143,9 @@ def _checksums(rows: Included) -> dict[int, Checksums]:
 
 
 @until_changed
-def changed_since(made: Preprocessing) -> list[str]:
+def changed_since(study: Study) -> list[str]:
     """The codes of those whose signals, edits, trials or standing are not what the job read."""
-    now = _checksums(included(made.study))
-    then = dict(FeatureRows.objects.of(made.study).values_list("participant", "checksums"))
-    codes = made.study.participants.values_list("pk", "code")
+    now = _checksums(included(study))
+    then = dict(FeatureRows.objects.of(study).values_list("participant", "checksums"))
+    codes = study.participants.values_list("pk", "code")
     return [code for pk, code in codes if now.get(pk, {}) != then.get(pk, {})]

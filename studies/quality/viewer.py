@@ -6,8 +6,9 @@ import numpy as np
 
 from processing.signals import Floats, Span, Texts
 from processing.study import TrialRole
+from studies.access.models import Study
+from studies.access.revisions import until_changed
 from studies.catalog.models import Trial
-from studies.changes.memory import until_changed
 from studies.charts.lanes import Lane, curve, lanes_figure
 from studies.charts.parts import Figure, Trace, colour, numbers, plain
 from studies.quality.edits import KINDS_WITH_BEATS, PLACED_BEATS, beats_shown
@@ -40,9 +41,9 @@ _MARKERS: dict[str, dict[str, Any]] = {
 }
 
 
-def whole_span(channel: Channel) -> Span:
+def whole_span(study: Study, channel: Channel) -> Span:
     """With the trials, so that one which the recording missed can be seen."""
-    edges = np.append(channel.span_s, _trials(channel.recording.visit_id).edges)
+    edges = np.append(channel.span_s, _trials(study, channel.recording.visit_id).edges)
     return float(edges.min()), float(edges.max())
 
 
@@ -53,7 +54,7 @@ class _Trials(NamedTuple):
 
 
 @until_changed
-def _trials(visit_id: int) -> _Trials:
+def _trials(study: Study, visit_id: int) -> _Trials:
     rows = list(Trial.objects.filter(visit=visit_id).select_related("stimulus"))
     return _Trials(
         np.array([(row.start_s, row.end_s) for row in rows]).reshape(-1, 2),
@@ -62,7 +63,7 @@ def _trials(visit_id: int) -> _Trials:
     )
 
 
-def stretch_figure(channel: Channel, span: Span, whole: Span) -> Figure:
+def stretch_figure(study: Study, channel: Channel, span: Span, whole: Span) -> Figure:
     """A figure of lanes, with what the page's script needs under further keys."""
     recording = channel.recording
     layers = list(Layer.objects.filter(review__channel=channel).select_related("file"))
@@ -75,7 +76,7 @@ def stretch_figure(channel: Channel, span: Span, whole: Span) -> Figure:
     marked = marked[:, (marked[1] > span[0]) & (marked[0] < span[1])]
 
     raw = _line("Raw", *read_curve(channel, recording, span), "@muted")
-    lanes = [_trial_lane(channel, span), Lane(_titled("Raw", channel.unit), [raw], 120)]
+    lanes = [_trial_lane(study, channel, span), Lane(_titled("Raw", channel.unit), [raw], 120)]
     for layer in of[Layer.Form.CLEANED]:
         times_s, values = read_curve(layer, recording, span)
         traces = [_line("Cleaned", times_s, values, "@accent") | {"showlegend": False}]
@@ -159,8 +160,8 @@ def _shading(spans: Floats, shade: str) -> list[dict[str, Any]]:
     return [shape | {"fillcolor": shade}] if path else []
 
 
-def _trial_lane(channel: Channel, span: Span) -> Lane:
-    trials = _trials(channel.recording.visit_id)
+def _trial_lane(study: Study, channel: Channel, span: Span) -> Lane:
+    trials = _trials(study, channel.recording.visit_id)
     in_view = (trials.edges[:, 1] > span[0]) & (trials.edges[:, 0] < span[1])
     starts_s, edges = trials.edges[in_view, 0], trials.edges[in_view].clip(*span)
     codes, styles = trials.codes[in_view], trials.styles[in_view]

@@ -10,12 +10,13 @@ from processing.arrays import open_array
 from processing.kinds import Kind
 from processing.signals import Edits, Signal
 from processing.study import Rating, Scale
-from studies.access.models import StudyRows, User
+from studies.access.models import User
+from studies.access.revisions import StudyData
 from studies.catalog.models import Trial, Visit
 from studies.files.models import StoredFile
 
 
-class Recording(models.Model):
+class Recording(StudyData):
     """One device's file. Its own times are kept, and placed on the visit clock when read."""
 
     STUDY_PATH = "visit__participant__study"
@@ -28,8 +29,6 @@ class Recording(models.Model):
     notes = models.JSONField(default=list)
     offset_s = models.FloatField(default=0)
     drift_ppm = models.FloatField(default=0)
-
-    objects = StudyRows.as_manager()
 
     class Meta:
         ordering = ["name"]
@@ -48,7 +47,7 @@ class Recording(models.Model):
         return self.placement.to_file(visit_time_s)
 
 
-class Channel(models.Model):
+class Channel(StudyData):
     STUDY_PATH = "recording__visit__participant__study"
     recording = models.ForeignKey(Recording, models.CASCADE, related_name="channels")
     name = models.TextField()
@@ -59,8 +58,6 @@ class Channel(models.Model):
     samples = models.PositiveBigIntegerField()
     array = models.ForeignKey(StoredFile, models.RESTRICT, related_name="+")
     excluded_reason = models.TextField(blank=True)
-
-    objects = StudyRows.as_manager()
 
     class Meta:
         ordering = ["pk"]
@@ -108,7 +105,7 @@ class Channel(models.Model):
         return Edits(tuple(artefacts), tuple(added), tuple(removed))
 
 
-class Edit(models.Model):
+class Edit(StudyData):
     """A reviewer's correction. Times are on the recording's own clock, so realigning keeps it."""
 
     class Action(models.TextChoices):
@@ -125,8 +122,6 @@ class Edit(models.Model):
     author = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
 
-    objects = StudyRows.as_manager()
-
     class Meta:
         ordering = ["pk"]
 
@@ -134,7 +129,7 @@ class Edit(models.Model):
         return self.get_action_display()
 
 
-class Annotation(models.Model):
+class Annotation(StudyData):
     """A trial's rating on one dimension by one rater: a trace, or a single value.
 
     Traces are small and are read by the hundred, so unlike signals they live in the row.
@@ -152,8 +147,6 @@ class Annotation(models.Model):
     checksum = models.CharField(max_length=64)
     # Last, because SQLite reads through a blob to reach the columns behind it.
     trace = models.BinaryField(null=True)  # .npy, whose header versions it: times, then values
-
-    objects = StudyRows.as_manager()
 
     class Meta:
         constraints = [
@@ -194,14 +187,12 @@ class Annotation(models.Model):
         return Rating(self.dimension, values, times_s, self.scale, self.rater)
 
 
-class RatingFile(models.Model):
+class RatingFile(StudyData):
     """The untouched original of one person's ratings."""
 
     STUDY_PATH = "visit__participant__study"
     visit = models.ForeignKey(Visit, models.CASCADE, related_name="rating_files")
     file = models.ForeignKey(StoredFile, models.RESTRICT, related_name="+")
-
-    objects = StudyRows.as_manager()
 
     def __str__(self) -> str:
         return self.file.name

@@ -7,7 +7,7 @@ from processing.evaluation.targets import Target
 from processing.kinds import Kind
 from processing.methods import describe
 from studies.access.models import Study
-from studies.changes.memory import until_changed
+from studies.access.revisions import until_changed
 from studies.recordings.checksums import Checksums, current_checksums
 from studies.recordings.loading import Included, included
 from studies.runs.models import Run, RunInput

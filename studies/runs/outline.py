@@ -6,7 +6,7 @@ from processing import study as plain
 from processing.evaluation.outline import Outline, TrialOutline
 from processing.kinds import Kind
 from studies.access.models import Study
-from studies.changes.memory import until_changed
+from studies.access.revisions import until_changed
 from studies.recordings.loading import included
 from studies.recordings.naming import channel_keys
 

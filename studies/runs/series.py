@@ -1,10 +1,8 @@
 """Runs that are queued together, and what they show together."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
-from django.core.cache import cache
 from django.db import transaction
 
 from processing.errors import InputError
@@ -16,7 +14,7 @@ from processing.methods import describe
 from processing.methods.corrnet import experiment
 from processing.methods.corrnet.experiment_findings import experiment_findings
 from studies.access.models import Study, User
-from studies.access.tokens import digest
+from studies.access.revisions import until_changed
 from studies.runs.models import Run, Series
 from studies.runs.outline import study_outline
 from studies.runs.settings_text import method_schemas
@@ -25,7 +23,6 @@ from studies.runs.start_run import start_run
 MAX_SWEEP_VALUES = 30
 MAX_COMPARED = 12
 _SWEEP_GROUPS = 5
-_CACHED_S = 3600
 
 
 @transaction.atomic
@@ -68,21 +65,19 @@ def start_experiment(study: Study, user: User | None) -> Series:
 def series_sections(series: Series) -> list[Section]:
     """From the runs that have finished so far."""
     finished = series.runs.exclude(result=None).order_by("number")
-    runs = list(finished.select_related("result").defer("summary_data"))
-    if not runs:
-        return []
-    return _remembered(runs, [run.series_key for run in runs], lambda: _sections(series, runs))
+    results = tuple(finished.values_list("result", flat=True))
+    return _sections(series.study, series, results) if results else []
 
 
-def _remembered(
-    runs: list[Run], labels: object, sections: Callable[[], list[Section]]
-) -> list[Section]:
+def _runs_with(study: Study, results: tuple[int | None, ...]) -> list[Run]:
+    runs = study.runs.filter(result__in=results).order_by("number")
+    return list(runs.select_related("result").defer("summary_data"))
+
+
+@until_changed
+def _sections(study: Study, series: Series, results: tuple[int, ...]) -> list[Section]:
     """Scoring dozens of runs again on their shared windows takes seconds."""
-    key = digest(repr([labels, [run.result and run.result.key for run in runs]]))
-    return cache.get_or_set(f"together-{key}", sections, _CACHED_S) or []
-
-
-def _sections(series: Series, runs: list[Run]) -> list[Section]:
+    runs = _runs_with(study, results)
     if series.kind == Series.Kind.CORRNET:
         return experiment_findings({run.series_key: run.loaded for run in runs})
     numeric = all(type(run.settings[series.varied]) in (int, float) for run in runs)
@@ -100,13 +95,14 @@ def compare_runs(runs: list[Run]) -> list[Section]:
     """Finished evaluations, side by side on the windows that they share."""
     if not 2 <= len(runs) <= MAX_COMPARED:
         raise InputError(f"Tick from 2 to {MAX_COMPARED} finished runs to compare them.")
+    return _comparison(runs[0].study, tuple(run.result_id for run in runs))
+
+
+@until_changed
+def _comparison(study: Study, results: tuple[int | None, ...]) -> list[Section]:
     # Runs are paired by participant, and a code may have changed hands between them.
-    codes = {run: run.codes_today() for run in runs}
-    return _remembered(
-        runs,
-        [(run.number, today) for run, today in codes.items()],
-        lambda: compare({f"Run {run.number}": _recoded(run.loaded, codes[run]) for run in runs}),
-    )
+    runs = _runs_with(study, results)
+    return compare({f"Run {run.number}": _recoded(run.loaded, run.codes_today()) for run in runs})
 
 
 def _recoded(result: Result, today: dict[str, str]) -> Result:

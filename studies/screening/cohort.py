@@ -33,7 +33,7 @@ class Cohort:
 
     @classmethod
     def of(cls, stimulus: Stimulus, selection: Selection, reader: Reader) -> "Cohort":
-        return cls(sources_of(stimulus), reader, selection)
+        return cls(sources_of(stimulus.study, stimulus.pk), reader, selection)
 
     @cached_property
     def splits(self) -> dict[str, dict[str, str]]:

@@ -13,8 +13,8 @@ from processing.screening.curves import Measure, group_band, thinned
 from processing.signals import Floats
 from processing.study import Scale, TrialRole
 from studies.access.models import Study
+from studies.access.revisions import until_changed
 from studies.catalog.models import Stimulus, Trial
-from studies.changes.memory import until_changed
 from studies.charts.parts import Figure, colour
 from studies.screening.cohort import Cohort, on_the_plane, traced
 from studies.screening.content import MediaUrl, shown_media

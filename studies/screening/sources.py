@@ -15,8 +15,8 @@ from processing.screening.curves import Grid
 from processing.screening.groups import split
 from processing.workspace import Cache
 from studies.access.models import Study
+from studies.access.revisions import until_changed
 from studies.catalog.models import Stimulus
-from studies.changes.memory import until_changed
 from studies.files.folders import cache_folder
 from studies.quality.models import Layer
 from studies.recordings.loading import included
@@ -134,9 +134,9 @@ class Sources:
 
 
 @until_changed
-def sources_of(stimulus: Stimulus) -> Sources:
+def sources_of(study: Study, stimulus_id: int) -> Sources:
     """Requests share it, and so all that it has worked out."""
-    return read_sources(stimulus.study, [stimulus.pk])[stimulus.pk]
+    return read_sources(study, [stimulus_id])[stimulus_id]
 
 
 def read_sources(study: Study, stimulus_ids: Sequence[int]) -> dict[int, Sources]:

@@ -10,7 +10,7 @@ from processing.errors import InputError
 from processing.study import Scale
 from studies.access import audit
 from studies.access.models import Study, User
-from studies.changes.memory import until_changed
+from studies.access.revisions import until_changed
 from studies.recordings.models import Annotation
 from studies.visits.models import KeptRatings
 

@@ -82,7 +82,7 @@ def test_a_study_is_restored_whole_beside_its_original_and_reruns_alike(cast, ar
     entry = copy.audit_entries.get(action="Edited a participant")
     assert (entry.participant_key, entry.actor) == (person.pk, None)
     assert entry.detail.endswith("(by Owner)")
-    assert changed_since(copy.preprocessing) == []
+    assert changed_since(copy) == []
 
     run = copy.runs.get()
     assert stale_reasons(copy, [run]) == {}

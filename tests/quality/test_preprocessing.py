@@ -104,12 +104,12 @@ def test_a_study_without_signals_says_what_to_do(cast):
 
 def test_it_is_out_of_date_for_just_those_who_changed(preprocessed):
     made = finished(preprocessed)
-    assert changed_since(made) == []
+    assert changed_since(made.study) == []
     trial = Trial.objects.order_by("pk").last()
     trial.annotations.all().delete()
-    assert changed_since(made) == []
+    assert changed_since(made.study) == []
     Trial.objects.filter(pk=trial.pk).update(condition="another")
-    assert changed_since(made) == [trial.visit.participant.code]
+    assert changed_since(made.study) == [trial.visit.participant.code]
 
 
 def test_exploring_gives_each_groups_mean_of_trials(cast, preprocessed):

@@ -13,7 +13,7 @@ from studies.files.store import checksum
 from studies.quality import layers
 from studies.quality.heat_map import heat_map
 from studies.quality.models import Layer
-from studies.quality.preprocessing import changed_since, finished, start_preprocessing
+from studies.quality.preprocessing import changed_since, start_preprocessing
 from studies.recordings.models import Channel, Edit, Recording
 from studies.runs.inputs import stale_reasons
 from studies.runs.start_run import start_run
@@ -162,7 +162,7 @@ def test_each_edit_and_exclusion_makes_runs_stale_until_undone(cast, ecg, study)
     person = ecg.recording.visit.participant
 
     def stale():
-        assert bool(changed_since(finished(study))) == bool(stale_reasons(study, [run]))
+        assert bool(changed_since(study)) == bool(stale_reasons(study, [run]))
         return " ".join(stale_reasons(study, [run]).get(run, []))
 
     for change in (("artefact", 30, 31), ("delete_beat", beats(cast, ecg)[0])):

@@ -42,9 +42,10 @@ def test_a_study_is_imported_preprocessed_run_and_shown(cast):
 
 def test_the_same_on_postgresql():
     test = f"{__file__}::{test_a_study_is_imported_preprocessed_run_and_shown.__name__}"
+    revisions = "tests/access/test_revisions.py"
     with Postgres() as server:
         ended = subprocess.run(
-            [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", test],
+            [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", test, revisions],
             cwd=Path(__file__).parents[2],
             env=os.environ | {"VALAB_TEST_DATABASE_URL": server.url},
             capture_output=True,

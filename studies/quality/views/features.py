@@ -15,7 +15,7 @@ from processing.findings import Axis
 from studies.access import audit
 from studies.access.models import Study
 from studies.access.permissions import Request, authorise
-from studies.changes.memory import until_changed
+from studies.access.revisions import until_changed
 from studies.charts.tables import format_cell
 from studies.charts.templatetags.findings import show_blocks
 from studies.pages.conventions import page_of

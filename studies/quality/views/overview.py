@@ -8,8 +8,8 @@ from django.views.decorators.http import require_POST, require_safe
 from processing.features.settings import PreprocessSettings
 from studies.access.models import Role, Study
 from studies.access.permissions import Request, authorise
+from studies.access.revisions import until_changed
 from studies.catalog.models import Trial
-from studies.changes.memory import until_changed
 from studies.jobs.models import State
 from studies.pages.conventions import form_page, go_back, page_of, posted, refusals_shown
 from studies.pages.settings_form import SettingsForm
@@ -30,7 +30,7 @@ def standing(study: Study) -> dict[str, Any]:
         "has_signals": Channel.objects.of(study).exists(),
         "job": row.job if row and row.job and row.job.state != State.DONE else None,
         "made": made,
-        "changed": changed_since(made) if made else [],
+        "changed": changed_since(study) if made else [],
         "settings_changed": made and made.settings != made.made_with,
     }
 

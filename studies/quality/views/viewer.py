@@ -61,7 +61,7 @@ def viewer(request: Request, slug: str, channel_id: int) -> HttpResponse:
     study = authorise(request, slug)
     channel = fetch_channel(study, channel_id)
     visit = channel.recording.visit
-    asked, whole = SpanForm(request.GET), whole_span(channel)
+    asked, whole = SpanForm(request.GET), whole_span(study, channel)
     if "worst" in request.GET and hasattr(channel, "review"):
         asked.at_s = channel.recording.visit_time(channel.review.worst_s)
     span = asked.span(whole)
@@ -96,7 +96,7 @@ def viewer(request: Request, slug: str, channel_id: int) -> HttpResponse:
 def stretch(request: Request, slug: str, channel_id: int) -> HttpResponse:
     study = authorise(request, slug)
     channel = fetch_channel(study, channel_id)
-    whole = whole_span(channel)
+    whole = whole_span(study, channel)
     span = SpanForm(request.GET).span(whole)
     # Mostly floats, which this writes several times as fast as the standard library.
     reply = to_json(_figure(study, channel, span, whole))
@@ -107,9 +107,9 @@ def _figure(study: Study, channel: Channel, span: Span, whole: Span) -> dict[str
     # Asked first, or a job that ends in between would leave the page with old curves for good.
     busy = is_being_cleaned(study, channel.recording.visit_id)
     try:
-        return stretch_figure(channel, span, whole) | {"busy": busy}
+        return stretch_figure(study, channel, span, whole) | {"busy": busy}
     except FileNotFoundError:  # a job has just replaced the layers
-        return stretch_figure(fetch_channel(study, channel.pk), span, whole) | {"busy": busy}
+        return stretch_figure(study, fetch_channel(study, channel.pk), span, whole) | {"busy": busy}
 
 
 @require_safe

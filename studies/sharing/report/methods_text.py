@@ -14,8 +14,9 @@ from processing.evaluation.targets import Target
 from processing.kinds import Kind
 from processing.methods import describe
 from processing.methods.corrnet.settings import InstanceSettings
+from studies.access.models import Study
+from studies.access.revisions import until_changed
 from studies.catalog.models import Participant, Trial
-from studies.changes.memory import until_changed
 from studies.pages.wording import counted
 from studies.recordings.models import Channel, Edit
 from studies.runs.models import Run
@@ -53,11 +54,14 @@ class MethodsText:
 
 
 def methods_text(shown: DisclosedRun, stale: bool) -> MethodsText:
-    return _methods_text(shown.run, shown.run.result_id, shown.disclosure.individuals, stale)
+    run = shown.run
+    return _methods_text(run.study, run, run.result_id, shown.disclosure.individuals, stale)
 
 
 @until_changed
-def _methods_text(run: Run, result_id: int | None, with_reasons: bool, stale: bool) -> MethodsText:
+def _methods_text(
+    study: Study, run: Run, result_id: int | None, with_reasons: bool, stale: bool
+) -> MethodsText:
     """A run's inputs change only with its result, so that is a part of the question."""
     method = describe(run.method)
     versions = (f"{_SOFTWARE_NAMES.get(name, name)} {v}" for name, v in run.versions.items())
