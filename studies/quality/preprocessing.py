@@ -1,7 +1,6 @@
 """The jobs that clean and measure a study, and whether what they made still holds."""
 
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 
 from django.db import transaction
 from django.urls import reverse
@@ -23,8 +22,8 @@ from studies.quality import table
 from studies.quality.clean_channels import Subject, cleaning_settings, outdated, review
 from studies.quality.models import FeatureRows, Preprocessing
 from studies.quality.saved_settings import saved_settings
-from studies.recordings.checksums import Checksums, current_checksums
-from studies.recordings.loading import Included, included, load_study
+from studies.recordings.checksums import signal_checksums
+from studies.recordings.loading import included, load_study
 from studies.recordings.naming import channel_keys
 
 _CLEANING_SHARE = 0.7
@@ -71,7 +70,7 @@ def preprocess_study(attempt: Attempt) -> None:
     settings = PreprocessSettings.parse(saved_settings(study))
     rows = included(study)
     # Taken before the data is read, so that a change in between shows.
-    checksums = _checksums(rows)
+    checksums = signal_checksums(study)
     visits = list(rows.visits.select_related("participant"))
     data = load_study(rows, with_ratings=False)
     table.check_size(data, settings)
@@ -138,14 +137,10 @@ def _review_all(attempt: Attempt, subjects: list[Subject], workspace: Workspace)
                 review(attempt, subject, cleaned)
 
 
-def _checksums(rows: Included) -> dict[int, Checksums]:
-    return current_checksums(replace(rows, annotations=rows.annotations.none()))
-
-
 @until_changed
 def changed_since(study: Study) -> list[str]:
     """The codes of those whose signals, edits, trials or standing are not what the job read."""
-    now = _checksums(included(study))
+    now = signal_checksums(study)
     then = dict(FeatureRows.objects.of(study).values_list("participant", "checksums"))
     codes = study.participants.values_list("pk", "code")
     return [code for pk, code in codes if now.get(pk, {}) != then.get(pk, {})]

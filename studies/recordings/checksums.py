@@ -2,21 +2,35 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from django.db.models import QuerySet
 
-from studies.recordings.loading import Included
+from studies.access.models import Study
+from studies.access.revisions import until_changed
+from studies.recordings.loading import included
 from studies.recordings.models import Edit
 
 Checksums = dict[str, str]  # by part: "trials", "ratings:valence", "signal:eda"
+_Facts = Iterator[tuple[int, str, list[Any]]]  # whose, of which part, and its values
 
 
-def current_checksums(rows: Included) -> dict[int, Checksums]:
+def study_checksums(study: Study) -> dict[int, Checksums]:
     """By participant. Database ids never enter a checksum, so a restored study keeps them."""
+    ratings = _checksums(study, _rating_facts)
+    return {who: own | ratings.get(who, {}) for who, own in signal_checksums(study).items()}
+
+
+def signal_checksums(study: Study) -> dict[int, Checksums]:
+    """Of all but the ratings, which preprocessing does not read."""
+    return _checksums(study, _signal_facts)
+
+
+@until_changed
+def _checksums(study: Study, read: Callable[[Study], _Facts]) -> dict[int, Checksums]:
     facts: dict[int, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
-    for person, part, fact in _facts(rows):
+    for person, part, fact in read(study):
         facts[person][part].append(repr(fact))
     return {
         person: {
@@ -27,21 +41,26 @@ def current_checksums(rows: Included) -> dict[int, Checksums]:
     }
 
 
-def _facts(rows: Included) -> Iterator[tuple[int, str, list[Any]]]:
-    def listed(found: QuerySet[Any], visit: str, *fields: str) -> Iterable[tuple[Any, ...]]:
-        return found.order_by().values_list(f"{visit}__participant", *fields, f"{visit}__name")
+def _listed(found: QuerySet[Any], visit: str, *fields: str) -> Iterable[tuple[Any, ...]]:
+    return found.order_by().values_list(f"{visit}__participant", *fields, f"{visit}__name")
 
-    trial = ("stimulus__code", "onset_s", "resumed_s", "duration_s", "condition", "role", "emotion")
-    for person, *fact in listed(rows.trials, "visit", *trial, "visit__participant__code"):
-        yield person, "trials", fact
+
+def _rating_facts(study: Study) -> _Facts:
     rating = ("dimension", "trial__onset_s", "rater", "scale_low", "scale_high", "checksum")
-    for person, dimension, *fact in listed(rows.annotations, "trial__visit", *rating):
+    for person, dimension, *fact in _listed(included(study).annotations, "trial__visit", *rating):
         yield person, f"ratings:{dimension}", fact
+
+
+def _signal_facts(study: Study) -> _Facts:
+    rows = included(study)
+    trial = ("stimulus__code", "onset_s", "resumed_s", "duration_s", "condition", "role", "emotion")
+    for person, *fact in _listed(rows.trials, "visit", *trial, "visit__participant__code"):
+        yield person, "trials", fact
     channel = ("kind", "name", "unit", "rate_hz", "start_s", "array__sha256")
     placement = ("recording__offset_s", "recording__drift_ppm")
-    for person, kind, *fact in listed(rows.channels, "recording__visit", *channel, *placement):
+    for person, kind, *fact in _listed(rows.channels, "recording__visit", *channel, *placement):
         yield person, f"signal:{kind}", fact
     edit = ("channel__kind", "channel__name", "action", "from_s", "to_s")
     edits = Edit.objects.filter(channel__in=rows.channels)
-    for person, kind, *fact in listed(edits, "channel__recording__visit", *edit):
+    for person, kind, *fact in _listed(edits, "channel__recording__visit", *edit):
         yield person, f"signal:{kind}", fact

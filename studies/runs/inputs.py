@@ -8,8 +8,8 @@ from processing.kinds import Kind
 from processing.methods import describe
 from studies.access.models import Study
 from studies.access.revisions import until_changed
-from studies.recordings.checksums import Checksums, current_checksums
-from studies.recordings.loading import Included, included
+from studies.recordings.checksums import Checksums, study_checksums
+from studies.recordings.loading import Included
 from studies.runs.models import Run, RunInput
 
 _MOST_NAMED = 5
@@ -17,10 +17,11 @@ _MOST_NAMED = 5
 
 def freeze_inputs(run: Run, rows: Included) -> list[RunInput]:
     """Unsaved rows. Call it before reading the data, so that a change in between shows."""
-    codes = dict(run.study.participants.values_list("pk", "code"))
+    codes = dict(rows.visits.values_list("participant", "participant__code"))
     return [
         RunInput(run=run, participant_id=person, code=codes[person], checksums=checksums)
-        for person, checksums in current_checksums(rows).items()
+        for person, checksums in study_checksums(run.study).items()
+        if person in codes
     ]
 
 
@@ -37,18 +38,13 @@ def stale_reasons(study: Study, runs: Iterable[Run]) -> dict[Run, list[str]]:
 def _reasons(study: Study, results: frozenset[tuple[Run, int]]) -> dict[int, list[str]]:
     """A run's frozen inputs change only with its result, so that is a part of the question."""
     runs = [run for run, _ in results]
-    now = _checksums_today(study)
+    now = study_checksums(study)
     codes = dict(study.participants.values_list("pk", "code"))
     then: dict[int, dict[int | None, Checksums]] = defaultdict(dict)
     frozen = RunInput.objects.filter(run__in=runs)
     for run_id, person, checksums in frozen.values_list("run", "participant", "checksums"):
         then[run_id][person] = checksums
     return {run.pk: _changes(run, then[run.pk], now, codes) for run in runs}
-
-
-@until_changed
-def _checksums_today(study: Study) -> dict[int, Checksums]:
-    return current_checksums(included(study))
 
 
 def _changes(
