@@ -22,7 +22,7 @@ from studies.files import bucket
 from studies.files.folders import studies_folder
 from studies.files.models import StoredFile
 from studies.files.orphans import orphans, orphans_in_bucket
-from studies.files.store import present_checksum
+from studies.files.storage import storage
 
 KIND = "backup"
 
@@ -48,7 +48,7 @@ def restore_backup(path: Path) -> None:
             "This lab is not empty. Point VALAB_HOME at a new folder "
             "(and VALAB_DATABASE_URL, if you set it, at a new database)."
         )
-    if bucket.in_use() and bucket.listing(""):
+    if storage().held_elsewhere(""):
         raise InputError("The bucket is not empty. End VALAB_STORAGE_URL with a new folder's name.")
     tables = backed_up_tables()
     with bundles.reading(path) as bundle, TemporaryDirectory(dir=settings.VALAB_HOME) as scratch:
@@ -76,7 +76,7 @@ class Verdict:
 
 def verify_lab() -> Verdict:
     # First, so that a bucket out of reach is one error and not one a file.
-    in_bucket = bucket.listing("studies/") if bucket.in_use() else ()
+    in_bucket = storage().held_elsewhere("studies/")
     files = list(StoredFile.objects.prefetch_related("study"))
     with ThreadPoolExecutor(bundles.FILES_AT_ONCE) as pool:
         found = list(pool.map(_fault, files))
@@ -106,7 +106,7 @@ def verify_bundle(path: Path) -> bundles.Manifest:
 
 def _fault(stored: StoredFile) -> str:
     try:
-        return "" if present_checksum(stored) == stored.sha256 else "changed"
+        return "" if stored.present_checksum() == stored.sha256 else "changed"
     except FileNotFoundError:
         return "missing"
     except OSError:

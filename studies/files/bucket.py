@@ -21,10 +21,6 @@ class BucketError(OSError):
     pass
 
 
-def in_use() -> bool:
-    return bool(settings.VALAB_STORAGE_URL)
-
-
 def address(name: str) -> str:
     return f"{settings.VALAB_STORAGE_URL}/{name}"
 

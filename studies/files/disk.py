@@ -1,11 +1,17 @@
-"""Making writes survive a power cut, and telling when the disk is full."""
+"""Hashing files, making writes survive a power cut, and telling when the disk is full."""
 
 import errno
+import hashlib
 import os
 import sys
 from pathlib import Path
 
 DISK_FULL = "The server's disk is full. Free some space, then try again."
+
+
+def checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def make_durable(path: Path) -> None:

@@ -4,8 +4,7 @@ from pathlib import Path
 from django.db import models
 
 from studies.access.models import Study
-from studies.files import bucket, copies
-from studies.files.folders import bucket_folder, files_folder
+from studies.files.storage import storage
 
 
 class StoredFile(models.Model):
@@ -24,26 +23,15 @@ class StoredFile(models.Model):
     @property
     def path(self) -> Path:
         """Where to read it. From a bucket, it is fetched first."""
-        if bucket.in_use():
-            return copies.fetched(self.study_id, self.key, self.sha256)
-        return self.local_path
-
-    @property
-    def local_path(self) -> Path:
-        if bucket.in_use():
-            return copies.copy_path(self.study_id, self.key)
-        return files_folder(self.study_id) / self.key.hex
-
-    @property
-    def object_name(self) -> str:
-        return bucket_folder(self.study_id) + self.key.hex
+        return storage().fetched(self.study_id, self.key, self.sha256)
 
     @property
     def address(self) -> str:
         """Where it is kept, for an administrator."""
-        return bucket.address(self.object_name) if bucket.in_use() else str(self.local_path)
+        return storage().address(self.study_id, self.key)
+
+    def present_checksum(self) -> str:
+        return storage().checksum(self.study_id, self.key)
 
     def erase_bytes(self) -> None:
-        self.local_path.unlink(missing_ok=True)
-        if bucket.in_use():
-            bucket.remove(self.object_name)
+        storage().erase(self.study_id, self.key)

@@ -4,7 +4,6 @@ Copying, hashing, flushing and sending to a bucket are slow, so they happen firs
 `keep` then only renames, inside the short transaction that saves the rows which refer to the file.
 """
 
-import hashlib
 import shutil
 import uuid
 from collections.abc import Iterator
@@ -19,10 +18,10 @@ from django.db import transaction
 from django.db.models import Exists, ManyToOneRel, OuterRef
 
 from studies.access.models import Study
-from studies.files import bucket
-from studies.files.disk import make_durable
-from studies.files.folders import bucket_folder, scratch_folder, studies_folder
+from studies.files.disk import checksum, make_durable
+from studies.files.folders import scratch_folder, studies_folder
 from studies.files.models import StoredFile
+from studies.files.storage import storage
 from studies.files.unsettled import RESTORE, Mark
 
 MAX_REQUEST_BYTES = 8 * 2**30
@@ -36,21 +35,6 @@ class StagedFile:
     size: int
     sha256: str
     key: uuid.UUID
-
-
-def checksum(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-def present_checksum(stored: StoredFile) -> str:
-    """Of the bytes where they are kept, never of a copy."""
-    if not bucket.in_use():
-        return checksum(stored.path)
-    digest = hashlib.sha256()
-    for block in bucket.blocks(stored.object_name):
-        digest.update(block)
-    return digest.hexdigest()
 
 
 @contextmanager
@@ -67,9 +51,7 @@ def stage(path: Path, name: str | None = None) -> StagedFile:
         flushed, sha256 = pool.submit(make_durable, path), checksum(path)
     flushed.result()
     staged = StagedFile(path, name or path.name, path.stat().st_size, sha256, uuid.uuid4())
-    if bucket.in_use():
-        study_id = int(path.relative_to(studies_folder()).parts[0])
-        _send(path, _mark(study_id, path, staged.key))
+    _send(path, _mark(int(path.relative_to(studies_folder()).parts[0]), path, staged.key))
     return staged
 
 
@@ -105,8 +87,7 @@ def keep(study: Study, staged: StagedFile) -> StoredFile:
 
 def place(source: Path, stored: StoredFile) -> None:
     """Gives a restored row its bytes, which were not staged because their key was not known."""
-    if bucket.in_use():
-        _send(source, _mark(stored.study_id, source, stored.key))
+    _send(source, _mark(stored.study_id, source, stored.key))
     make_durable(source)
     _move_in(source, stored)
 
@@ -118,17 +99,15 @@ def _mark(study_id: int, source: Path, key: uuid.UUID) -> Mark:
 
 
 def _send(source: Path, mark: Mark) -> None:
-    mark.set()
-    with source.open("rb") as file:
-        bucket.put(bucket_folder(mark.study_id) + mark.key.hex, file)
+    storage().set_mark(mark.name)
+    storage().send(source, mark.study_id, mark.key)
 
 
 def _move_in(source: Path, stored: StoredFile) -> None:
-    mark, folder = _mark(stored.study_id, source, stored.key), stored.local_path.parent
-    if not bucket.in_use():
-        mark.set()
-    folder.mkdir(parents=True, exist_ok=True)
-    source.replace(stored.local_path)
+    mark = _mark(stored.study_id, source, stored.key)
+    path = storage().local_path(stored.study_id, stored.key)
+    (folder := path.parent).mkdir(parents=True, exist_ok=True)
+    source.replace(path)
     if mark.maker.startswith("job-"):
         _unflushed.add(folder)
     else:

@@ -13,8 +13,9 @@ from django.db import transaction
 from django.db.models import Q
 from django.db.models.functions import Now
 
-from studies.files import bucket, unsettled
+from studies.files import unsettled
 from studies.files.folders import studies_folder
+from studies.files.storage import storage
 from studies.jobs import heartbeats, lifecycle
 from studies.jobs.attempt import attempt_folder
 from studies.jobs.models import ACTIVE, Job, State, Unit
@@ -29,7 +30,7 @@ def sweep() -> None:
     _resend_waiting_jobs()
     _disband_ended_teams()
     clear_scratch()
-    if not bucket.in_use():  # the hosts do it then, so that a silent bucket holds up no sweep
+    if storage().hosts_share_disk:  # or else each does it, and a silent bucket holds up no sweep
         settle_files()
     heartbeats.forget_long_silent()
 

@@ -6,7 +6,7 @@ from django.db import transaction
 
 from processing.errors import InputError
 from studies.access.models import User
-from studies.files import bucket
+from studies.files.storage import storage
 from studies.jobs.attempt import Attempt
 from studies.jobs.declare import JobTask
 from studies.jobs.models import Job
@@ -34,6 +34,6 @@ def batch_of(attempt: Attempt, batch_id: int) -> Batch:
     batch = attempt.study.batches.filter(pk=batch_id, job=attempt.job).first()
     if batch is None:
         raise InputError("These files are no longer waiting for this job. See “Add data”.")
-    if bucket.in_use():
+    if not storage().hosts_share_disk:
         relay.fetch(batch, attempt.scratch)
     return batch

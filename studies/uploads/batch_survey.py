@@ -11,7 +11,7 @@ from processing.readers import FileGroup
 from studies.access.models import Study
 from studies.catalog.codes import Codes
 from studies.catalog.codes_in_names import as_code, participant_in, places, stimulus_in, visit_in
-from studies.files.store import checksum
+from studies.files.disk import checksum
 from studies.jobs.attempt import Attempt
 from studies.jobs.declare import task
 from studies.jobs.models import Queue

@@ -11,6 +11,7 @@ from processing.errors import InputError
 from studies.files import bucket
 from studies.files.disk import make_durable
 from studies.files.folders import studies_folder
+from studies.files.storage import storage
 from studies.uploads.models import Batch, Upload
 
 _FOLDER = "uploads/"
@@ -20,7 +21,7 @@ _IN_MEMORY_BYTES = 2**24
 @contextmanager
 def passed_on(upload: Upload, offset: int, stream: Any) -> Iterator[Any]:
     """The same piece, once the bucket has it: what has arrived must never be ahead of that."""
-    if not bucket.in_use():
+    if storage().hosts_share_disk:
         yield stream
         return
     with SpooledTemporaryFile(_IN_MEMORY_BYTES) as piece:

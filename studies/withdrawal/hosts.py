@@ -10,6 +10,7 @@ from django.db import connection
 
 from studies.files import bucket
 from studies.files.folders import studies_folder
+from studies.files.storage import storage
 from studies.jobs import sweeper
 from studies.uploads import relay
 from studies.withdrawal.leftovers import NOTICES, drop_released_copies, erase_on_this_host
@@ -19,7 +20,7 @@ _TRIM_EVERY_S = 60
 
 
 def keep_host_tidy() -> None:
-    if bucket.in_use():
+    if not storage().hosts_share_disk:
         often = (follow_erasures, sweeper.clear_scratch, relay.clear_ended, sweeper.settle_files)
         _repeat(settings.VALAB_LEASE_S / 2, *often)
         _repeat(_TRIM_EVERY_S, _drop_all_released_copies, sweeper.trim_caches)

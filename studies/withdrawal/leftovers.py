@@ -12,13 +12,14 @@ from django.db import connection, transaction
 from django.utils import timezone
 
 from studies.access.models import Study
-from studies.files import bucket, copies
+from studies.files import bucket
 from studies.files.folders import (
     cache_folder,
     scratch_folder,
     study_folder,
 )
 from studies.files.orphans import orphans, orphans_in_bucket, stored_keys
+from studies.files.storage import COPY_SUFFIX, storage
 from studies.jobs.attempt import attempt_folder
 from studies.jobs.models import Job, State
 from studies.uploads import relay
@@ -76,7 +77,7 @@ def erase_on_this_host(study_id: int) -> None:
 
 
 def drop_released_copies(study_id: int) -> None:
-    if paths := list(cache_folder(study_id).glob(f"*{copies.SUFFIX}")):
+    if paths := list(cache_folder(study_id).glob(f"*{COPY_SUFFIX}")):
         known = stored_keys(study_id)
         for path in paths:
             if path.stem not in known:
@@ -85,7 +86,7 @@ def drop_released_copies(study_id: int) -> None:
 
 def _erase_files(study_id: int) -> bool:
     erase_on_this_host(study_id)
-    return not bucket.in_use() or _erase_in_bucket(study_id)
+    return storage().hosts_share_disk or _erase_in_bucket(study_id)
 
 
 def _erase_in_bucket(study_id: int) -> bool:
@@ -113,7 +114,7 @@ def _clear_scratch(study_id: int) -> None:
 def _clear_cache(study_id: int) -> None:
     """Entries are named by digest, so nobody's can be told from the rest."""
     for path in cache_folder(study_id).glob("*"):
-        if path.suffix == copies.SUFFIX:
+        if path.suffix == COPY_SUFFIX:
             continue
         with suppress(FileNotFoundError):
             if path.suffix == ".npz" or time.time() - path.stat().st_mtime > _WRITTEN_WITHIN_S:

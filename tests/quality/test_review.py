@@ -9,7 +9,7 @@ from processing.cleaning.gaps import with_values
 from processing.evaluation.settings import RunSpec
 from processing.features.clean import Cleaning, clean
 from studies.catalog.models import Trial
-from studies.files.store import checksum
+from studies.files.disk import checksum
 from studies.quality import layers
 from studies.quality.heat_map import heat_map
 from studies.quality.models import Layer
