@@ -26,7 +26,7 @@ from processing.study import Study
 from processing.windows import make_windows
 from processing.workspace import Workspace
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_MODEL_BYTES = 2**31
 # scikit-learn does not check a tree's indices, so a forged tree could crash the process.
 _TRUSTED = (
@@ -34,6 +34,13 @@ _TRUSTED = (
     "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",
     "sklearn.tree._tree.Tree",
 )
+# Version 1's types that have moved, each with its fields that were renamed.
+_MOVED = {
+    "processing.methods.corrnet.training.Coding": (
+        "processing.methods.instances.training.Coding",
+        {},
+    ),
+}
 _DAMAGED = "This is not a VA Lab model, or it is damaged. Download it again."
 
 
@@ -158,11 +165,34 @@ def _unpack(file: bytes, stored_types: tuple[type, ...]) -> Any:
 
     trusted = [*_TRUSTED, *(f"{each.__module__}.{each.__name__}" for each in stored_types)]
     try:
-        return skops.io.loads(_member(file, "model.skops"), trusted=trusted)
+        return skops.io.loads(_upgraded(file), trusted=trusted)
     except UntrustedTypesFoundException as error:
         raise InputError(f"This model holds something that VA Lab does not load. {error}") from None
-    except BadZipFile:
+    except (BadZipFile, KeyError, json.JSONDecodeError):
         raise InputError(_DAMAGED) from None
+
+
+def _upgraded(file: bytes) -> bytes:
+    """The model in today's format. skops lists its objects in `schema.json`."""
+
+    def renamed(node: dict[str, Any]) -> dict[str, Any]:
+        if moved := _MOVED.get(f"{node.get('__module__')}.{node.get('__class__')}"):
+            node["__module__"], _, node["__class__"] = moved[0].rpartition(".")
+            fields = node["content"]["content"]
+            node["content"]["content"] = {moved[1].get(name, name): fields[name] for name in fields}
+        return node
+
+    model = _member(file, "model.skops")
+    if read_card(file).format_version == FORMAT_VERSION:
+        return model
+    upgraded = io.BytesIO()
+    with ZipFile(io.BytesIO(model)) as old, ZipFile(upgraded, "w") as new:
+        for name in old.namelist():
+            content = old.read(name)
+            if name == "schema.json":
+                content = json.dumps(json.loads(content, object_hook=renamed)).encode()
+            new.writestr(name, content)
+    return upgraded.getvalue()
 
 
 def _member(file: bytes, name: str) -> bytes:

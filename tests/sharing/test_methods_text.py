@@ -5,8 +5,7 @@ import pytest
 from processing.cleaning import filters
 from processing.features.clean import clean
 from processing.kinds import Kind
-from processing.methods.corrnet.instances import _filtered
-from processing.methods.corrnet.modalities import Stream
+from processing.methods.instances.cutting import Stream, _filtered
 from processing.simulation import simulate_study
 from studies.catalog.models import Trial
 from studies.sharing.disclosure import DisclosedRun, Disclosure

@@ -3,11 +3,7 @@
 from processing.evaluation.contract import Description, Workload
 from processing.evaluation.protocols import Protocol, Told
 from processing.methods.corrnet.settings import CorrNetSettings
-
-PAPER = (
-    "Zhang, El Ali, Wang, Hanjalic and Cesar (2021), CorrNet: Fine-Grained Emotion Recognition "
-    "for Video Watching Using Wearable Physiological Sensors, Sensors 21(1):52"
-)
+from processing.methods.instances import PAPER
 
 
 class CorrNet(Description[CorrNetSettings]):

@@ -11,9 +11,9 @@ from processing.estimators.keras_adapter import Schedule, train
 from processing.evaluation.folds import Fold
 from processing.evaluation.protocols import Protocol
 from processing.evaluation.splits import Splitter, group_people
-from processing.methods.corrnet.instances import Instances
 from processing.methods.corrnet.settings import CorrNetSettings
-from processing.methods.corrnet.training import sample_sides
+from processing.methods.instances.cutting import Instances
+from processing.methods.instances.training import sample_sides
 from processing.signals import Floats, Ints
 from processing.workspace import Arrays, Workspace
 

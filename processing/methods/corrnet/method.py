@@ -27,11 +27,11 @@ from processing.evaluation.outcome import Outcome
 from processing.evaluation.protocols import Protocol
 from processing.evaluation.splits import Split, shuffled_splits
 from processing.methods.corrnet.encoders import TrainedEncoder, encoder_pools, train_encoders
-from processing.methods.corrnet.instances import Instances, prepare_instances
-from processing.methods.corrnet.modalities import Stream, group_channels
+from processing.methods.corrnet.modalities import group_channels
 from processing.methods.corrnet.report import FoldDetails, corrnet_report
 from processing.methods.corrnet.settings import CorrNetSettings
-from processing.methods.corrnet.training import (
+from processing.methods.instances.cutting import Instances, Stream, prepare_instances
+from processing.methods.instances.training import (
     Coding,
     splits_across_people,
     too_few,

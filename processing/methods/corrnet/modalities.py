@@ -1,24 +1,14 @@
 """Which channels each of the two auto-encoders reads."""
 
 from collections.abc import Mapping, Sequence
-from typing import Literal, NamedTuple
 
 from processing.errors import InputError
-from processing.features.table import channel_label
 from processing.kinds import Kind
+from processing.methods.instances.cutting import Stream
 
 _CARDIAC = {Kind.ECG, Kind.PPG, Kind.HEART_RATE, Kind.BEAT_INTERVAL}
 _AUTONOMIC = _CARDIAC | {Kind.EDA, Kind.TEMPERATURE, Kind.RESPIRATION}
 _OCULOMOTOR = {Kind.PUPIL, Kind.GAZE, Kind.EOG}
-
-
-class Stream(NamedTuple):
-    channel: str
-    part: Literal["", "slow", "fast"] = ""
-
-    def __str__(self) -> str:
-        label = channel_label(self.channel)
-        return f"{label} ({self.part} part)" if self.part else label
 
 
 def group_channels(

@@ -10,9 +10,9 @@ from processing.evaluation.metrics import confusion
 from processing.evaluation.outcome import Outcome
 from processing.findings import Axis, Block, Heatmap, Section, Size, Table, Text
 from processing.methods.corrnet.figures import CLIP_CHANCE, CLIP_READ, INSTANCE_MS
-from processing.methods.corrnet.modalities import Stream
 from processing.methods.corrnet.settings import CorrNetSettings
-from processing.methods.corrnet.training import loss_chart
+from processing.methods.instances.cutting import Stream
+from processing.methods.instances.training import loss_chart
 from processing.signals import Floats, Ints, Mask, Texts
 
 _MOST_CLIPS_DRAWN = 40

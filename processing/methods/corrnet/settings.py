@@ -1,85 +1,19 @@
-"""CorrNet's settings, and those that it shares with its deep rivals."""
+"""CorrNet's settings."""
 
-import math
-from typing import Annotated, Any, Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from processing.evaluation.settings import RunSettings
+from processing.methods.instances.settings import (
+    ADVANCED,
+    InstanceSettings,
+    MaxEpochs,
+    MaxTrainingWindows,
+)
 from processing.settings import Names
 
-MAX_INSTANCE_SAMPLES = 1000
 _MOST_DEFAULT_MAPS = 400  # the encoder's cost grows with the cube of an instance's samples
 _MOST_BATCH_VALUES = 150_000_000
-ADVANCED: dict[str, Any] = {"advanced": True}
-
-MaxEpochs = Annotated[
-    int,
-    Field(
-        ge=1,
-        le=10_000,
-        title="Most epochs",
-        description="Training also stops after five epochs without a better validation loss.",
-        json_schema_extra=ADVANCED,
-    ),
-]
-MaxTrainingWindows = Annotated[
-    int,
-    Field(
-        ge=16,
-        title="Most windows for a network",
-        description="Each network trains on a seeded sample of at most this many windows.",
-        json_schema_extra=ADVANCED,
-    ),
-]
-
-
-class InstanceSettings(RunSettings):
-    window_s: float = Field(
-        2.0,
-        ge=0.01,
-        le=600,
-        title="Instance length (s)",
-        description="The stretch of signal behind each prediction.",
-    )
-    rate_hz: float = Field(
-        50.0,
-        ge=0.1,
-        le=2000,
-        title="Sampling rate (Hz)",
-        description="Every channel is brought to this rate.",
-        json_schema_extra=ADVANCED,
-    )
-    downsample: Literal["auto", "low-pass", "drop"] = Field(
-        "auto",
-        title="Down-sampling",
-        description="Filter first, or drop samples as a slower sensor would. Auto drops them "
-        "only as published.",
-        json_schema_extra=ADVANCED,
-    )
-    batch_size: int = Field(
-        64,
-        ge=1,
-        le=4096,
-        title="Batch size",
-        description="Windows in each step of training a network.",
-        json_schema_extra=ADVANCED,
-    )
-
-    @property
-    def length(self) -> int:
-        """L, the samples in an instance."""
-        return math.floor(self.window_s * self.rate_hz + 1e-6)
-
-    @model_validator(mode="after")
-    def _instances_have_a_workable_length(self) -> Self:
-        if not 2 <= self.length <= MAX_INSTANCE_SAMPLES:
-            raise ValueError(
-                f"An instance must hold 2 to {MAX_INSTANCE_SAMPLES:,} samples, but "
-                f"{self.window_s:g} s at {self.rate_hz:g} Hz is {self.length:,}. "
-                "Change the window or the sampling rate"
-            )
-        return self
 
 
 def _size(title: str, description: str, default: int, low: int, high: int) -> Any:

@@ -5,8 +5,8 @@ from pydantic import Field
 from processing.estimators.sequence_networks import Network
 from processing.evaluation.contract import Description, Workload
 from processing.evaluation.protocols import Told
-from processing.methods.corrnet import PAPER
-from processing.methods.corrnet.settings import (
+from processing.methods.instances import PAPER
+from processing.methods.instances.settings import (
     ADVANCED,
     InstanceSettings,
     MaxEpochs,

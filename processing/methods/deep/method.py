@@ -14,16 +14,15 @@ from processing.evaluation.labels import Labels
 from processing.evaluation.outcome import Outcome
 from processing.evaluation.splits import Split
 from processing.findings import Block, Section
-from processing.methods.corrnet.instances import Instances, prepare_instances
-from processing.methods.corrnet.modalities import Stream
-from processing.methods.corrnet.training import (
+from processing.methods.deep import NETWORK_TITLES, DeepSettings
+from processing.methods.instances.cutting import Instances, Stream, prepare_instances
+from processing.methods.instances.training import (
     Coding,
     loss_chart,
     sample_sides,
     splits_across_people,
     too_few,
 )
-from processing.methods.deep import NETWORK_TITLES, DeepSettings
 from processing.signals import Floats, Ints
 from processing.windows import Windows
 

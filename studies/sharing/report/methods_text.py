@@ -13,7 +13,7 @@ from processing.evaluation.summary import PREDICTORS, Summary
 from processing.evaluation.targets import Target
 from processing.kinds import Kind
 from processing.methods import describe
-from processing.methods.corrnet.settings import InstanceSettings
+from processing.methods.instances.settings import InstanceSettings
 from studies.access.models import Study
 from studies.access.revisions import until_changed
 from studies.catalog.models import Participant, Trial

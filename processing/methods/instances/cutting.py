@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -14,7 +14,6 @@ from processing.evaluation.contract import Method, Prepared
 from processing.evaluation.protocols import Protocol
 from processing.features.table import channel_label
 from processing.kinds import Kind
-from processing.methods.corrnet.modalities import Stream
 from processing.signals import Floats, Ints, Mask, Signal
 from processing.study import Trial, Visit
 from processing.windows import Windows
@@ -26,6 +25,15 @@ _BRIDGED_GAP_S = 0.5  # a blink, or a lost packet
 _FLAT = 1e-6  # of the level: about what single precision resolves
 _SLOW_BELOW_HZ = {Kind.ECG: 5.0, Kind.PPG: 1.5, Kind.RESPIRATION: 0.25, Kind.EEG: 8, Kind.EMG: 8}
 _USUALLY_SLOW_BELOW_HZ = 0.05
+
+
+class Stream(NamedTuple):
+    channel: str
+    part: Literal["", "slow", "fast"] = ""
+
+    def __str__(self) -> str:
+        label = channel_label(self.channel)
+        return f"{label} ({self.part} part)" if self.part else label
 
 
 @dataclass(frozen=True, eq=False)
