@@ -36,6 +36,10 @@ _TRUSTED = (
 )
 # Version 1's types that have moved, each with its fields that were renamed.
 _MOVED = {
+    "processing.methods.personal_kld.screening.Scaling": (
+        "processing.estimators.scaler.Scaler",
+        {"medians": "fill", "lows": "centre", "spans": "spread"},
+    ),
     "processing.methods.corrnet.training.Coding": (
         "processing.methods.instances.training.Coding",
         {},

@@ -10,11 +10,10 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis, QuadraticD
 from sklearn.ensemble import AdaBoostClassifier, ExtraTreesClassifier, RandomForestClassifier
 from sklearn.linear_model import LogisticRegression, Perceptron
 from sklearn.neighbors import KNeighborsClassifier
-from sklearn.pipeline import Pipeline
 from sklearn.svm import SVC, LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 
-from processing.estimators.standardising import standardiser
+from processing.estimators.scaler import Scaler, medians
 from processing.evaluation.folds import CannotFit, Fold
 from processing.evaluation.metrics import score
 from processing.signals import Floats, Ints
@@ -26,7 +25,7 @@ _TREES = 50
 class Winner:
     name: str
     scores: dict[str, float]  # of every classifier that could be fitted on the inner splits
-    scaler: Pipeline
+    scaler: Scaler  # in a model of version 1, a scikit-learn pipeline
     classifier: ClassifierMixin
     classes: int
 
@@ -55,8 +54,8 @@ def choose(
 ) -> Winner:
     """`values` has a row for each of `fold.train`. Without usable splits, the first name wins."""
     labels, classes = fold.labels.astype(int), len(fold.target.classes)
-    scaler = standardiser()
-    scaled = scaler.fit_transform(values)
+    scaler = Scaler.to_z_scores(values, medians(values))
+    scaled = scaler.transform(values)
     if not np.ptp(scaled, axis=0).any():
         raise CannotFit("Too few clear heartbeats were found to learn from.")
     splits = [(train, test) for train, test in splits if len(np.unique(labels[train])) > 1]

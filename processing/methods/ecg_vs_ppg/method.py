@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from processing.estimators.scaler import Scaler
 from processing.evaluation.contract import Method, Prepared, Report
 from processing.evaluation.folds import Fold, Prediction
 from processing.evaluation.labels import Labels
@@ -24,7 +25,7 @@ from processing.windows import Windows
 
 
 class EcgVsPpgMethod(Method[EcgVsPpgSettings, Measures, dict[str, Winner]]):
-    stored_types = (Winner,)
+    stored_types = (Winner, Scaler)
 
     def prepare(self, windows: Windows) -> Prepared[Measures]:
         normalise = "none" if self.protocol is Protocol.AS_PUBLISHED else self.settings.normalise

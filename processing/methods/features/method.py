@@ -1,12 +1,13 @@
 """Fitting the `features` method: limit, scale, fill, select, then the chosen model."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from processing.errors import InputError
+from processing.estimators.scaler import Scaler, varies
 from processing.evaluation.contract import Method, Prepared, Report
 from processing.evaluation.folds import CannotFit, Fold, Prediction
 from processing.evaluation.outcome import Outcome
@@ -20,7 +21,7 @@ from processing.selection.choose import choose_features, selection_section
 from processing.signals import Floats, Ints
 from processing.windows import Windows
 
-_LIMIT_SD = 5.0
+_LIMIT_SD = 5.0  # an artefact counts for no more
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,18 +57,18 @@ class FeaturesMethod(Method[FeatureSettings, FeatureTable, FeatureModel]):
     def fit(self, data: FeatureTable, fold: Fold) -> FeatureModel:
         fold = capped(fold, self.settings.training_cap or len(fold.train))
         x = data.values[fold.train]
-        varied = np.flatnonzero(np.fmax.reduce(x) > np.fmin.reduce(x))
+        varied = np.flatnonzero(varies(x))
         if not len(varied):
             raise CannotFit("No feature varies among the training windows.")
         x = x.take(varied, axis=1)
-        centre, spread = _moments(x)
-        x = _standardised(x, centre, spread)
+        scaler = replace(Scaler.to_z_scores(x), limit=_LIMIT_SD)
+        x = scaler.transform(x)
         chosen = choose_features(x, fold.labels, self.settings, fold.inner)
         estimator = make_model(self.settings.model, fold, len(chosen))
         return FeatureModel(
             [data.columns[column].key for column in varied[chosen]],
-            centre[chosen],
-            spread[chosen],
+            scaler.centre[chosen],
+            scaler.spread[chosen],
             estimator.fit(x.take(chosen, axis=1), fold.labels),
             fold.stakes,
             (float(fold.labels.min()), float(fold.labels.max())),
@@ -80,7 +81,8 @@ class FeaturesMethod(Method[FeatureSettings, FeatureTable, FeatureModel]):
                 f"The model reads {absent[0]}, which these recordings or trials cannot give. "
                 "Train a model without it."
             )
-        x = _standardised(data.take(model.keys, rows), model.centre, model.spread)
+        scaler = Scaler(model.centre, model.centre, model.spread, _LIMIT_SD)
+        x = scaler.transform(data.take(model.keys, rows))
         if not hasattr(model.estimator, "predict_proba"):
             return Prediction(model.estimator.predict(x).clip(*model.limits), details=model.keys)
         probabilities = np.zeros((len(rows), len(model.stakes)))
@@ -101,19 +103,3 @@ class FeaturesMethod(Method[FeatureSettings, FeatureTable, FeatureModel]):
         cap = self.settings.training_cap
         notes = cap_notes(outcomes, cap) if cap else []
         return Report(sections, notes=notes, figures={"Features": len(labels)})
-
-
-def _moments(x: Floats) -> tuple[Floats, Floats]:
-    known = ~np.isnan(x)
-    counts = known.sum(axis=0)
-    centre = np.where(known, x, 0).sum(axis=0) / counts
-    deviations = np.where(known, x - centre, 0)
-    return centre, np.sqrt(np.einsum("ij,ij->j", deviations, deviations) / counts)
-
-
-def _standardised(x: Floats, centre: Floats, spread: Floats) -> Floats:
-    """In place. An artefact counts for no more than `_LIMIT_SD`, a missing value as the mean."""
-    x -= centre
-    x /= spread
-    x[np.isnan(x)] = 0
-    return x.clip(-_LIMIT_SD, _LIMIT_SD, out=x)

@@ -45,7 +45,7 @@ class FoldGroup:
         self, fold: int, networks: Sequence[Network], values: Floats, dropped: bool
     ) -> Prediction:
         """`dropped` leaves the test rows unscored, as the paper does with outliers."""
-        scaled = self.screening.scaling.apply(values)
+        scaled = self.screening.scaling.transform(values)
         selected, everything, one = (
             network.probability(scaled[:, columns])
             for network, columns in zip(networks, self._inputs, strict=True)
@@ -57,7 +57,7 @@ class FoldGroup:
             LDA: joint.linear(fold, scaled[:, self.screening.selection.chosen]),
             QDA: joint.quadratic(fold, scaled[:, self.screening.selection.chosen]),
         }
-        columns = self.screening.scaling.columns
+        columns = self.screening.columns
         before, after = np.full((2, *values.shape), np.nan)
         before[:, columns] = self._classes(with_outliers.each_alone(fold, scaled))
         after[:, columns] = self._classes(without.each_alone(fold, scaled), dropped)

@@ -8,6 +8,7 @@ import numpy as np
 
 from processing.errors import InputError
 from processing.estimators.networks import Examples, Network, train_networks
+from processing.estimators.scaler import Scaler
 from processing.evaluation.contract import Method, Prepared, Report
 from processing.evaluation.folds import CannotFit, Fold, Prediction
 from processing.evaluation.labels import Labels
@@ -21,7 +22,7 @@ from processing.methods.personal_kld import MOST_PUBLISHED_WINDOWS, SIGNALS, Per
 from processing.methods.personal_kld.classes import sort_classes
 from processing.methods.personal_kld.cohort import FoldGroup, by_class
 from processing.methods.personal_kld.report import findings
-from processing.methods.personal_kld.screening import Scaling, negative_class, screen
+from processing.methods.personal_kld.screening import negative_class, screen
 from processing.methods.reporting import absence_notes, by_person, normalisation_notes
 from processing.signals import Ints
 from processing.windows import Windows
@@ -37,14 +38,14 @@ Answers = dict[int, Prediction | CannotFit]  # by the fold's place in the run
 @dataclass(frozen=True, eq=False)
 class Classifier:
     features: list[str]
-    scaling: Scaling
+    scaling: Scaler
     selected: Ints
     network: Network
     negative_class: int
 
 
 class PersonalKldMethod(Method[PersonalKldSettings, Data, Classifier]):
-    stored_types = (Classifier, Scaling, Network)
+    stored_types = (Classifier, Scaler, Network)
 
     def prepare(self, windows: Windows) -> Prepared[Data]:
         wanted, present = dict.fromkeys(self.channels, "personal-kld"), set(self.channels.values())
@@ -71,7 +72,7 @@ class PersonalKldMethod(Method[PersonalKldSettings, Data, Classifier]):
 
     def predict(self, model: Classifier, data: Data, rows: Ints) -> Prediction:
         _, table = data
-        scaled = model.scaling.apply(table.take(model.features, rows))
+        scaled = model.scaling.transform(table.take(model.features, rows))
         found = by_class(model.network.probability(scaled[:, model.selected]), model.negative_class)
         return Prediction(found.argmax(axis=1), found)
 

@@ -15,7 +15,7 @@ def person_blocks(
     table: FeatureTable, outcome: Outcome, rows: Ints, found: Screening, published: bool
 ) -> list[Block]:
     """`found` is the screening of `rows`, all of the person's tested windows."""
-    columns = [table.columns[place] for place in found.scaling.columns]
+    columns = [table.columns[place] for place in found.columns]
     ranked = [columns[place].label for place in found.selection.ranking]
     text = f"Selected on all {len(rows):,} windows: {'; '.join(ranked[: found.selection.count])}."
     if not published:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from processing.estimators.outliers import class_outliers
+from processing.estimators.scaler import Scaler, varies
 from processing.evaluation.folds import CannotFit
 from processing.selection.divergence import DivergenceSelection, select_by_divergence
 from processing.signals import Floats, Ints, Mask
@@ -13,26 +14,13 @@ FEWEST_WINDOWS = 3
 
 
 @dataclass(frozen=True, eq=False)
-class Scaling:
-    """Fills gaps with the median, and maps the range that it has seen to 0-1."""
-
-    columns: Ints
-    medians: Floats
-    lows: Floats
-    spans: Floats
-
-    def apply(self, values: Floats) -> Floats:
-        own = values[:, self.columns]
-        return (np.where(np.isnan(own), self.medians, own) - self.lows) / self.spans
-
-
-@dataclass(frozen=True, eq=False)
 class Screening:
-    scaling: Scaling
+    columns: Ints  # the features that take part
+    scaling: Scaler
     scaled: Floats
     negative: Mask
     outliers: Mask
-    selection: DivergenceSelection  # among `scaling.columns`
+    selection: DivergenceSelection  # among `columns`
 
 
 def screen(values: Floats, negative: Mask, coverage: float) -> Screening:
@@ -44,17 +32,15 @@ def screen(values: Floats, negative: Mask, coverage: float) -> Screening:
             "Set a shorter window or step."
         )
     known = np.isfinite(values)
-    lows, highs = np.fmin.reduce(values), np.fmax.reduce(values)
     shares = np.minimum(known[negative].mean(axis=0), known[~negative].mean(axis=0))
-    columns = np.flatnonzero((shares >= 0.5) & (highs > lows))
+    columns = np.flatnonzero((shares >= 0.5) & varies(values))
     if not len(columns):
         raise CannotFit("No feature was measured in enough windows of both classes.")
-    medians = np.nanmedian(values[:, columns], axis=0)
-    scaling = Scaling(columns, medians, lows[columns], (highs - lows)[columns])
-    scaled = scaling.apply(values)
+    scaling = Scaler.to_unit_range(values, columns)
+    scaled = scaling.transform(values)
     outliers = class_outliers(scaled, negative, coverage)
     selection = select_by_divergence(scaled[~outliers], negative[~outliers].astype(int))
-    return Screening(scaling, scaled, negative, outliers, selection)
+    return Screening(columns, scaling, scaled, negative, outliers, selection)
 
 
 def negative_class(dimensions: tuple[str, ...]) -> int:

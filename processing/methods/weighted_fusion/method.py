@@ -7,6 +7,7 @@ import numpy as np
 
 from processing.estimators.fusion import fuse, recall_weights
 from processing.estimators.rbf_svm import RbfSvm
+from processing.estimators.scaler import Scaler
 from processing.evaluation.contract import Method, Prepared, Report
 from processing.evaluation.folds import CannotFit, Fold, Prediction
 from processing.evaluation.labels import Labels
@@ -41,7 +42,7 @@ class Panel:
 
 
 class FusionMethod(Method[FusionSettings, FeatureTable, Panel]):
-    stored_types = (Panel, Voter, RbfSvm)
+    stored_types = (Panel, Voter, RbfSvm, Scaler)
 
     def prepare(self, windows: Windows) -> Prepared[FeatureTable]:
         normalise = "none" if self.protocol is Protocol.AS_PUBLISHED else self.settings.normalise

@@ -5,10 +5,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from sklearn.pipeline import Pipeline
 
 from processing.estimators.rbf_svm import RbfSvm, Split, fit_rbf_svm
-from processing.estimators.standardising import standardiser
+from processing.estimators.scaler import Scaler, medians
 from processing.evaluation.folds import Fold
 from processing.features.catalogue import sets
 from processing.features.table import Column, channel_label
@@ -48,7 +47,7 @@ def is_present(values: Floats) -> Mask:
 
 @dataclass(frozen=True, eq=False)
 class Voter:
-    scaler: Pipeline
+    scaler: Scaler  # in a model of version 1, a scikit-learn pipeline
     machine: RbfSvm
     cost: float
 
@@ -71,10 +70,10 @@ def fit_voter(values: Floats, fold: Fold, splits: Sequence[Split]) -> tuple[Vote
         return None
     place = np.cumsum(present) - 1
     splits = [(place[train[present[train]]], place[test[present[test]]]) for train, test in splits]
-    scaler = standardiser()
+    scaler = Scaler.to_z_scores(values[present], medians(values[present]))
     gammas = [width / values.shape[1] for width in WIDTHS]
     machine, search, held_out = fit_rbf_svm(
-        scaler.fit_transform(values[present]), labels, classes, splits, COSTS, gammas
+        scaler.transform(values[present]), labels, classes, splits, COSTS, gammas
     )
     votes = np.full((len(values), classes), np.nan)
     votes[present] = held_out

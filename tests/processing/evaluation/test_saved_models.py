@@ -60,7 +60,7 @@ def test_a_model_is_not_applied_to_values_in_another_unit():
 
 def test_files_that_are_not_ours_are_refused():
     file = trained()
-    newer = with_member(file, "card.json", lambda _: b'{"format_version": 2}')
+    newer = with_member(file, "card.json", lambda _: b'{"format_version": 99}')
     foreign = with_member(file, "model.skops", lambda _: skops.io.dumps(Fraction(1, 2)))
     broken = with_member(file, "model.skops", lambda content: content[:100])
     for bad, message in (
