@@ -7,7 +7,7 @@ from contextlib import suppress
 # These read one file and need no database, so they skip Django's start-up.
 _FILE_COMMANDS = {"inspect", "beats"}
 # These manage the schema or the code themselves.
-_UNMIGRATED_COMMANDS = {"help", "check", "makemigrations", "migrate", "showmigrations"}
+_UNMIGRATED_COMMANDS = {"help", "check", "makemigrations", "showmigrations"}
 
 
 def main() -> None:
@@ -50,7 +50,7 @@ def _dispatch(argv: list[str]) -> None:
     try:
         wants_help = not {"--help", "-h"}.isdisjoint(argv)
         if name in management.get_commands().keys() - _UNMIGRATED_COMMANDS and not wants_help:
-            migrate(home_folder())
+            migrate(home_folder(), only_prepare=name == "migrate")
         management.execute_from_command_line(argv)
     except OperationalError as error:
         sys.exit(f"Error: the database is not usable: {error}")

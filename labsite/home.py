@@ -2,9 +2,15 @@
 
 import os
 import secrets
+import sys
 from pathlib import Path
 
 from filelock import FileLock
+
+from processing.errors import InputError
+
+# Released migrations of apps that are gone. Any other that the code lacks is a later version's.
+_RETIRED = {("changes", "0001_initial")}
 
 
 def home_folder() -> Path:
@@ -22,12 +28,29 @@ def generated_secret(home: Path) -> str:
         return path.read_text()
 
 
-def migrate(home: Path) -> None:
+def migrate(home: Path, only_prepare: bool = False) -> None:
     from django.core.management import call_command
     from django.db import connection
     from django.db.migrations.executor import MigrationExecutor
 
+    from studies.withdrawal.database_files import before_upgrade_folder
+
     with FileLock(home / "migrate.lock"):
         executor = MigrationExecutor(connection)
-        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+        applied, graph = executor.loader.applied_migrations, executor.loader.graph
+        if newer := applied.keys() - executor.loader.disk_migrations.keys() - _RETIRED:
+            raise InputError(
+                f"This lab was upgraded by a newer VA Lab (migration {'.'.join(min(newer))}), "
+                "and this one could damage it. Install the newer version again."
+            )
+        if not executor.migration_plan(graph.leaf_nodes()):
+            return
+        if applied and connection.vendor == "sqlite":
+            # Named for its state, so that a second try at a failed upgrade spares the first copy.
+            copy = before_upgrade_folder() / f"lab-{len(applied)}.sqlite3"
+            copy.parent.mkdir(exist_ok=True)
+            copy.unlink(missing_ok=True)
+            connection.cursor().execute("VACUUM INTO %s", [str(copy)])
+            print(f"Upgrading the lab. Its database as it was: {copy}", file=sys.stderr)
+        if not only_prepare:
             call_command("migrate", verbosity=0, interactive=False)

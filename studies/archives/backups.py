@@ -54,13 +54,13 @@ def restore_backup(path: Path) -> None:
     with bundles.reading(path) as bundle, TemporaryDirectory(dir=settings.VALAB_HOME) as scratch:
         if bundle.manifest.kind != KIND:
             raise InputError(f"{path.name} is one study's archive. Use `valab import_study`.")
-        loader = Loader(bundle, Path(scratch), as_it_was=True)
-        loader.unpack(tables, Progress())
+        loader = Loader(bundle, tables, Path(scratch), as_it_was=True)
+        loader.unpack(Progress())
         with loader.undone_on_failure(), transaction.atomic(), connection.cursor() as cursor:
             Invitation.objects.all().delete()  # a link to make the empty lab's first account
             for model in tables:
                 loader.load(model)
-            for statement in connection.ops.sequence_reset_sql(no_style(), tables):
+            for statement in connection.ops.sequence_reset_sql(no_style(), list(tables)):
                 cursor.execute(statement)
             for study in Study.objects.all():
                 made = f"Made on {bundle.manifest.written_at:%d %B %Y at %H:%M} UTC."

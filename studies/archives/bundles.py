@@ -1,7 +1,7 @@
 """The zip that archives and backups share: tables of rows, stored files, and their checksums.
 
 valab.json                what it is, its format version, and each other member's SHA-256
-tables/<app.model>.jsonl  a row a line
+tables/<name>.jsonl       a row a line
 files/<id>                a stored file
 """
 
@@ -18,14 +18,13 @@ from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
 from django.utils import timezone
-from isal import isal_zlib
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, PositiveInt, ValidationError
 
 from processing.errors import InputError
 from processing.workspace import Progress
+from studies.archives.upgrades import FORMAT_VERSION
 from studies.files.disk import make_durable
 
-FORMAT_VERSION = 1
 MANIFEST = "valab.json"
 _MAX_MANIFEST_BYTES = 2**29
 _BLOCK_BYTES = 2**21
@@ -36,7 +35,7 @@ _ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, Un
 
 
 class _Versioned(BaseModel):
-    format_version: int
+    format_version: PositiveInt
 
 
 class Manifest(_Versioned):
@@ -45,6 +44,14 @@ class Manifest(_Versioned):
     written_at: datetime
     about: dict[str, Any]
     checksums: dict[str, str]
+
+
+def table_member(name: str) -> str:
+    return f"tables/{name}.jsonl"
+
+
+def file_member(stored_id: int) -> str:
+    return f"files/{stored_id}"
 
 
 class Writer:
@@ -57,9 +64,6 @@ class Writer:
         is_text = PurePosixPath(known_as).suffix.lower() in _TEXT
         self._zip.compression = zipfile.ZIP_DEFLATED if is_text else zipfile.ZIP_STORED
         with source.open("rb") as file, self._zip.open(member, "w", force_zip64=True) as copy:
-            if is_text:
-                # zipfile has no setting for this deflater, which is much faster than its own.
-                copy._compressor = isal_zlib.compressobj(1, wbits=-15)  # type: ignore[attr-defined]
             self._checksums[member] = _copied(file, copy)
         return self._checksums[member]
 
@@ -77,7 +81,7 @@ class Writer:
 
 @contextmanager
 def writing(path: Path) -> Iterator[Writer]:
-    with zipfile.ZipFile(path, "w") as file:
+    with zipfile.ZipFile(path, "w", compresslevel=1) as file:
         yield Writer(file)
 
 

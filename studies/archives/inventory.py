@@ -1,6 +1,5 @@
 """Which tables an archive, a backup or an erasure takes. A test fails for a model not named."""
 
-from collections.abc import Iterable
 from graphlib import TopologicalSorter
 from typing import Any
 
@@ -10,49 +9,50 @@ from django.db.models import Model, QuerySet
 from studies.access.models import Study
 
 Table = type[Model]
+Row = dict[str, Any]  # by column
 
-# With the tables behind their many-to-many fields.
-ARCHIVED = (
-    "access.AuditEntry",
-    "catalog.Participant",
-    "catalog.Stimulus",
-    "catalog.Trial",
-    "catalog.Visit",
-    "collection.RatingLink",
-    "collection.RatingTask",
-    "collection.Viewing",
-    "archives.HeldModel",
-    "files.StoredFile",
-    "visits.KeptRatings",
-    "jobs.Job",
-    "jobs.LogLine",
-    "quality.FeatureRows",
-    "quality.Layer",
-    "quality.Preprocessing",
-    "quality.Review",
-    "recordings.Annotation",
-    "recordings.Channel",
-    "recordings.Edit",
-    "recordings.RatingFile",
-    "recordings.Recording",
-    "runs.Run",
-    "runs.RunInput",
-    "runs.Series",
-    "screening.Comment",
-    "screening.Scene",
-)
+# A table's name in a bundle, which never changes, and the model that holds it today.
+ARCHIVED = {
+    "access.auditentry": "access.AuditEntry",
+    "catalog.participant": "catalog.Participant",
+    "catalog.stimulus": "catalog.Stimulus",
+    "catalog.trial": "catalog.Trial",
+    "catalog.visit": "catalog.Visit",
+    "collection.ratinglink": "collection.RatingLink",
+    "collection.ratingtask": "collection.RatingTask",
+    "collection.viewing": "collection.Viewing",
+    "custody.heldmodel": "archives.HeldModel",
+    "files.storedfile": "files.StoredFile",
+    "intake.keptratings": "visits.KeptRatings",
+    "jobs.job": "jobs.Job",
+    "jobs.logline": "jobs.LogLine",
+    "quality.featurerows": "quality.FeatureRows",
+    "quality.layer": "quality.Layer",
+    "quality.preprocessing": "quality.Preprocessing",
+    "quality.review": "quality.Review",
+    "recordings.annotation": "recordings.Annotation",
+    "recordings.channel": "recordings.Channel",
+    "recordings.edit": "recordings.Edit",
+    "recordings.ratingfile": "recordings.RatingFile",
+    "recordings.recording": "recordings.Recording",
+    "runs.run": "runs.Run",
+    "runs.runinput": "runs.RunInput",
+    "runs.series": "runs.Series",
+    "screening.comment": "screening.Comment",
+    "screening.scene": "screening.Scene",
+}
 # Accounts, and who may see what, belong to the lab: a backup has them, an archive does not.
-LAB_ONLY = (
-    "access.Invitation",
-    "access.Membership",
-    "access.Study",  # an archive's manifest describes it
-    "access.User",
-    "api.Token",
-    "custody.Erasure",
-    "notices.Notice",
-    "sharing.LinkEvent",
-    "sharing.ShareLink",
-)
+LAB_ONLY = {
+    "access.invitation": "access.Invitation",
+    "access.membership": "access.Membership",
+    "access.study": "access.Study",  # an archive's manifest describes it
+    "access.user": "access.User",
+    "api.token": "api.Token",
+    "custody.erasure": "custody.Erasure",
+    "custody.notice": "notices.Notice",
+    "sharing.linkevent": "sharing.LinkEvent",
+    "sharing.sharelink": "sharing.ShareLink",
+}
 # In neither: uploads that were never added, exports, and what workers keep while they work.
 PASSING = (
     "access.Revision",
@@ -84,12 +84,12 @@ def personal_tables() -> list[Table]:
     return [*own, apps.get_model("sessions.Session")]
 
 
-def archived_tables() -> list[Table]:
-    return _in_order(map(apps.get_model, ARCHIVED))
+def archived_tables() -> dict[Table, str]:
+    return _in_order(ARCHIVED)
 
 
-def backed_up_tables() -> list[Table]:
-    return _in_order(model for model in own_models() if model._meta.label not in PASSING)
+def backed_up_tables() -> dict[Table, str]:
+    return _in_order(ARCHIVED | LAB_ONLY)
 
 
 def own_models() -> list[Table]:
@@ -114,11 +114,11 @@ def _study_path(model: Table) -> str:
     return f"{parent.name}__{_study_path(parent.related_model)}"
 
 
-def _in_order(models: Iterable[Table]) -> list[Table]:
-    """Each after those to which it refers."""
-    tables = list(models)
+def _in_order(labels: dict[str, str]) -> dict[Table, str]:
+    """With the tables behind many-to-many fields, each after those to which it refers."""
+    tables = {apps.get_model(label): name for name, label in labels.items()}
     links: list[Any] = [field for model in tables for field in model._meta.many_to_many]
-    tables += [field.remote_field.through for field in links]
+    tables |= {link.remote_field.through: f"{tables[link.model]}_{link.name}" for link in links}
     needs = {
         model: [
             field.related_model
@@ -127,4 +127,4 @@ def _in_order(models: Iterable[Table]) -> list[Table]:
         ]
         for model in tables
     }
-    return list(TopologicalSorter(needs).static_order())
+    return {model: tables[model] for model in TopologicalSorter(needs).static_order()}

@@ -16,9 +16,9 @@ from django.db import DataError, IntegrityError, models
 from processing.errors import InputError
 from processing.readers.limits import GIGABYTE
 from processing.workspace import Progress
-from studies.archives.bundles import Bundle
-from studies.archives.inventory import Table, columns
-from studies.archives.write_rows import Row, file_member, table_member
+from studies.archives.bundles import Bundle, file_member, table_member
+from studies.archives.inventory import Row, Table, columns
+from studies.archives.upgrades import upgraded
 from studies.files.models import StoredFile
 from studies.files.store import place
 
@@ -30,6 +30,8 @@ _ROW_FAULTS = (
     DataError,
     ValueError,
     TypeError,
+    LookupError,
+    AttributeError,
     OverflowError,
     RecursionError,
 )
@@ -38,18 +40,20 @@ _ROW_FAULTS = (
 class Loader:
     """`unpack` first, which is slow. Then `load` each table, in one transaction."""
 
-    def __init__(self, bundle: Bundle, scratch: Path, as_it_was: bool) -> None:
+    def __init__(
+        self, bundle: Bundle, tables: dict[Table, str], scratch: Path, as_it_was: bool
+    ) -> None:
         """`as_it_was` is for a backup, whose rows keep their ids."""
-        self.bundle = bundle
+        self.bundle, self._tables = bundle, tables
         self.ids: dict[Table, dict[int, int]] = defaultdict(dict)  # the bundle's, to the lab's
         self._scratch, self._as_it_was = scratch, as_it_was
         self._unpacked: dict[str, Path] = {}
         self._placed: list[StoredFile] = []
 
-    def unpack(self, tables: list[Table], progress: Progress) -> None:
+    def unpack(self, progress: Progress) -> None:
         members = self.bundle.manifest.checksums
-        expected = set(map(table_member, tables))
-        if odd := expected ^ {name for name in members if not name.startswith("files/")}:
+        expected = set(map(table_member, self._tables.values()))
+        if odd := {name for name in members if not name.startswith("files/")} - expected:
             raise self.bundle.damaged(f"its tables are not this version's ({min(odd)[:200]})")
         if (total := self.bundle.unpacked_size) > shutil.disk_usage(self._scratch).free:
             raise InputError(
@@ -79,17 +83,23 @@ class Loader:
                 self._insert(model, batch)
         except _ROW_FAULTS as error:
             cause = " ".join(getattr(error, "messages", [str(error)]))[:300].rstrip(".")
-            raise self.bundle.damaged(f"{table_member(model)}: {cause}") from None
+            raise self.bundle.damaged(f"{table_member(self._tables[model])}: {cause}") from None
 
     def _rows(self, model: Table, adjust: Callable[[Table, Row], Row] | None) -> Iterator[Row]:
         fields = {field.attname: field for field in columns(model)}
-        with self._unpacked[table_member(model)].open("rb") as file:
-            while line := file.readline(_MAX_ROW_BYTES):
-                row = json.loads(line)
-                if not isinstance(row, dict) or row.keys() != fields.keys():
-                    raise ValueError("a row has other columns than this version's")
-                row = adjust(model, row) if adjust else row
-                yield {name: self._value(field, row[name]) for name, field in fields.items()}
+        for row in upgraded(self._tables[model], self.bundle.manifest.format_version, self._read):
+            if odd := row.keys() - fields.keys():
+                raise ValueError(f"a row has other columns than this version's ({min(odd)})")
+            # A column that was added later starts as it does in a new row.
+            row |= {name: fields[name].get_default() for name in fields.keys() - row.keys()}
+            row = adjust(model, row) if adjust else row
+            yield {name: self._value(field, row[name]) for name, field in fields.items()}
+
+    def _read(self, table: str) -> Iterator[Row]:
+        """A table that was added later is empty."""
+        if path := self._unpacked.get(table_member(table)):
+            with path.open("rb") as file:
+                yield from map(json.loads, iter(lambda: file.readline(_MAX_ROW_BYTES), b""))
 
     def _value(self, field: Any, value: Any) -> Any:
         if value is None:
@@ -100,7 +110,7 @@ class Loader:
             if value not in self.ids[field.related_model]:
                 raise ValueError(f"{field.name} refers to a row that is not in it")
             return self.ids[field.related_model][value]
-        if isinstance(field, models.BinaryField) and not isinstance(value, str):
+        if isinstance(field, models.BinaryField) and not isinstance(value, str | bytes):
             raise ValueError(f"{field.name} is not in Base64")
         value = field.to_python(value)
         if not self._as_it_was:  # a backup must restore whatever its lab had accepted

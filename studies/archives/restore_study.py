@@ -1,6 +1,7 @@
 """Restoring an archive into an empty study."""
 
 import uuid
+from collections.abc import Iterable
 from pathlib import Path
 from zoneinfo import available_timezones
 
@@ -12,11 +13,10 @@ from processing.readers import limits
 from studies.access import audit
 from studies.access.models import AuditEntry, Study, User
 from studies.archives import bundles, study_archive
-from studies.archives.inventory import Table, archived_tables, columns, rows_of
+from studies.archives.inventory import Row, Table, archived_tables, columns, rows_of
 from studies.archives.models import HeldModel
 from studies.archives.read_rows import Loader
 from studies.archives.soundness import check_contents
-from studies.archives.write_rows import Row
 from studies.catalog.models import Participant
 from studies.files.models import StoredFile
 from studies.jobs.attempt import Attempt
@@ -34,8 +34,8 @@ def restore(attempt: Attempt, source: Path) -> None:
         _refuse_unless_empty(study, tables)
         if source.is_file():
             limits.check_unpacked_size(source.name, source.stat().st_size, bundle.unpacked_size)
-        loader = Loader(bundle, attempt.scratch, as_it_was=False)
-        loader.unpack(tables, attempt.part(0, 0.9))
+        loader = Loader(bundle, tables, attempt.scratch, as_it_was=False)
+        loader.unpack(attempt.part(0, 0.9))
     attempt.advance(0.9, "Restoring the study")
     summary = f"Restored the archive of {bundle.manifest.written_at:%d %B %Y}."
     with loader.undone_on_failure(), attempt.publishing(summary, study.get_absolute_url()):
@@ -66,7 +66,7 @@ def _about(bundle: bundles.Bundle) -> study_archive.About:
     return about
 
 
-def _refuse_unless_empty(study: Study, tables: list[Table]) -> None:
+def _refuse_unless_empty(study: Study, tables: Iterable[Table]) -> None:
     if any(rows_of(model, study).exists() for model in tables if model not in _NOT_CONTENTS):
         raise InputError(f"{study} is not empty. Restore the archive into a new study.")
 

@@ -11,8 +11,8 @@ from processing.workspace import Progress
 from studies.access import audit
 from studies.access.models import AuditEntry, Study, User
 from studies.archives import bundles
-from studies.archives.inventory import Table, archived_tables, columns, rows_of
-from studies.archives.write_rows import Row, dump
+from studies.archives.inventory import Row, Table, archived_tables, columns, rows_of
+from studies.archives.write_rows import dump
 from studies.collection.models import RatingLink
 from studies.exports.prepared import publish
 from studies.jobs.attempt import Attempt

@@ -13,21 +13,12 @@ from django.db.models import QuerySet
 
 from processing.errors import InputError
 from processing.workspace import Progress
-from studies.archives.bundles import Writer
-from studies.archives.inventory import Table, columns
+from studies.archives.bundles import Writer, file_member, table_member
+from studies.archives.inventory import Row, Table, backed_up_tables, columns
 from studies.files.models import StoredFile
 from studies.files.store import temporary_folder
 
-Row = dict[str, Any]  # by column
 _TRIES = 5
-
-
-def table_member(model: Table) -> str:
-    return f"tables/{model._meta.label_lower}.jsonl"
-
-
-def file_member(stored_id: int) -> str:
-    return f"files/{stored_id}"
 
 
 def dump(
@@ -38,6 +29,7 @@ def dump(
     adjust: Callable[[Table, Row], Row] = lambda model, row: row,
 ) -> None:
     """Of the stored files, only those to which a written row refers."""
+    members = {model: table_member(name) for model, name in backed_up_tables().items()}
     for _ in range(_TRIES):
         with ExitStack() as stack:
             progress.advance(0, "Reading the database")
@@ -46,7 +38,7 @@ def dump(
             if (pinned := _pin(files, stack)) is None:
                 continue
             for model in tables:
-                writer.add(table_member(model), scratch / model._meta.label, table_member(model))
+                writer.add(members[model], scratch / model._meta.label, members[model])
             _add_files(writer, pinned, progress)
             return
     raise InputError("Files kept changing while they were gathered. Try again in a moment.")

@@ -1,10 +1,13 @@
 """Rewriting the database's files, in whose free space and log deleted rows stay."""
 
 import logging
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
+from pathlib import Path
 
+from django.conf import settings
 from django.db import DatabaseError, connection
 from django.db.backends.utils import CursorWrapper
 from django.db.models.functions import Now
@@ -22,8 +25,14 @@ _OLD_AFTER = timedelta(minutes=1)  # less than `erasing.SETTLES_IN`
 _NOT_YET = "Erased rows are still in the database's files, for now: %s"
 
 
+def before_upgrade_folder() -> Path:
+    """Holds copies of the SQLite file from before each upgrade, until someone is erased."""
+    return settings.VALAB_HOME / "before-upgrade"
+
+
 def rewrite_sqlite() -> bool:
     """Readers carry on meanwhile. False if one, such as a backup, held on to the log."""
+    shutil.rmtree(before_upgrade_folder(), ignore_errors=True)
     try:
         with connection.cursor() as cursor:
             cursor.execute("VACUUM")

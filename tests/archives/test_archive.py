@@ -65,15 +65,16 @@ def archive(cast, tmp_path):
 
 
 def test_every_model_is_archived_or_left_out_on_purpose():
-    named = [*inventory.ARCHIVED, *inventory.LAB_ONLY, *inventory.PASSING]
-    assert sorted(named) == sorted(model._meta.label for model in inventory.own_models())
+    named = [*inventory.ARCHIVED.values(), *inventory.LAB_ONLY.values(), *inventory.PASSING]
+    models = sorted(model._meta.label for model in inventory.own_models())
+    assert sorted(named) == models, "Give each model one line in studies/archives/inventory.py."
 
 
 def test_a_study_is_restored_whole_beside_its_original_and_reruns_alike(cast, archive):
     original, copy = cast.study, restored(archive)
     for model in set(inventory.archived_tables()) - {HeldModel}:
         count = rows_of(model, original).count()
-        assert count, f"the example has no {model._meta.label}"
+        assert count, f"Add a {model._meta.label} to `fill` in tests/archives/contents.py."
         assert model._meta.label in HISTORY or rows_of(model, copy).count() == count
     assert plain_values(copy, HISTORY) == plain_values(original, HISTORY)
     assert (copy.name, verify_lab().faults) == ("Films", {})
@@ -167,7 +168,7 @@ def test_a_bad_archive_is_refused_with_its_cause_and_leaves_nothing(cast, archiv
     refused(sound | {file: b"other"}, "not the file that its row describes")
     refused({name: sound[name] for name in sound if name != file}, "is missing", False)
     refused(sound | {"valab.json": b"[]"}, "cannot be read", False)
-    refused(sound | {"valab.json": json.dumps({"format_version": 2})}, "newer VA Lab", False)
+    refused(sound | {"valab.json": json.dumps({"format_version": 99})}, "newer VA Lab", False)
     refused(sound | {"valab.json": json.dumps(manifest | {"kind": "backup"})}, "valab restore")
     refused(sound | {"tables/catalog.visit.jsonl": b"{"}, "catalog.visit")
     for table, changes, cause in [
