@@ -61,6 +61,7 @@ class Measure:
     values: Floats
     scale: Scale | None = None
     unit: str = ""
+    dimension: str = ""  # what was rated, where the name says more than that
 
     @classmethod
     def by_person(

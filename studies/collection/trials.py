@@ -15,7 +15,7 @@ from processing.study import Rating, Scale
 from studies.catalog.models import Trial, Visit
 from studies.collection import timing
 from studies.collection.models import RatingLink, Viewing
-from studies.recordings.saving import OVERALL, save_ratings
+from studies.recordings.saving import save_ratings
 
 SCALE = Scale(1, 9)
 END_SLACK_S = 1.0  # browsers and containers disagree a little on where a video ends
@@ -69,7 +69,7 @@ def _ratings(viewing: Viewing, samples: Floats) -> Iterator[Rating]:
     for dimension, trace in zip(dimensions, traces, strict=True):
         yield Rating(dimension, trace, video_s, SCALE)
     for dimension, value in zip(dimensions, viewing.overall, strict=False):
-        yield Rating(dimension + OVERALL, np.array([float(value)]), None, SCALE)
+        yield Rating(dimension, np.array([float(value)]), None, SCALE)
 
 
 def _visit(link: RatingLink) -> Visit:

@@ -11,7 +11,7 @@ from processing.signals import Floats, Mask, Span
 from studies.access import audit
 from studies.access.models import Study, User
 from studies.catalog.models import Participant, Trial
-from studies.quality.layers import BEATS, read_marks
+from studies.quality.layers import BEATS, MARK_LABELS, read_marks
 from studies.quality.models import Layer, Review
 from studies.quality.preprocessing import start_cleaning
 from studies.recordings.models import Channel, Edit
@@ -30,7 +30,7 @@ def beats_shown(channel: Channel, layers: Sequence[Layer], span: Span) -> dict[s
         if layer.form == Layer.Form.BEATS:
             if (times_s := read_marks(layer, recording, span)) is None:
                 return None
-            found[layer.label] = times_s
+            found[MARK_LABELS[layer.name]] = times_s
     review = getattr(channel, "review", None) or Review(added_beats_s=[], removed_beats_s=[])
     were_added = recording.visit_time(np.array(review.added_beats_s))
     were_removed = recording.visit_time(np.array(review.removed_beats_s))

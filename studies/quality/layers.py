@@ -18,49 +18,63 @@ from studies.recordings.models import Channel, Recording
 
 MOST_MARKS = 400  # more would be a smear
 BEATS, DOUBTFUL_BEATS = "Beats", "Doubtful beats"
-_MARK_LABELS = {"extra_beats": "Ignored as spurious", "deconvolved": "Responses, deconvolved"}
+MARK_LABELS = {
+    "beats": BEATS,
+    "doubtful_beats": DOUBTFUL_BEATS,
+    "extra_beats": "Ignored as spurious",
+    "deconvolved": "Responses, deconvolved",
+}
 
 
 def stage_layers(
     cleaned: Cleaned, recording: Recording, scratch: Path
 ) -> Iterator[tuple[Layer, StagedFile]]:
-    for form, signal in _signals(cleaned):
+    for form, name, signal in _signals(cleaned):
         write_array(signal.values, path := scratch / uuid.uuid4().hex)
         rate_hz, start_s = (
             signal.rate_hz * recording.placement.stretch,
             recording.file_time(signal.start_s),
         )
         layer = Layer(
-            form=form, label=signal.name, unit=signal.unit, rate_hz=rate_hz, start_s=start_s
+            form=form,
+            name=name,
+            label=signal.name,
+            unit=signal.unit,
+            rate_hz=rate_hz,
+            start_s=start_s,
         )
         yield layer, stage(path, f"{form}.array")
-    for form, label, times_s in _moments(cleaned):
+    for layer, times_s in _moments(cleaned):
         if times_s.size:
             path = scratch / f"{uuid.uuid4().hex}.npy"
             np.save(path, np.ascontiguousarray(recording.file_time(times_s), "<f8"))
-            yield Layer(form=form, label=label), stage(path, f"{form}.npy")
+            yield layer, stage(path, f"{layer.form}.npy")
 
 
-def _signals(cleaned: Cleaned) -> Iterator[tuple[str, Signal]]:
-    yield Layer.Form.CLEANED, cleaned.signal
+def _signals(cleaned: Cleaned) -> Iterator[tuple[str, str, Signal]]:
+    yield Layer.Form.CLEANED, "", cleaned.signal
     # "level" is the cleaned signal over again.
-    yield from ((Layer.Form.CURVE, one) for name, one in cleaned.curves.items() if name != "level")
-    yield Layer.Form.QUALITY, cleaned.quality
+    yield from ((Layer.Form.CURVE, *one) for one in cleaned.curves.items() if one[0] != "level")
+    yield Layer.Form.QUALITY, "", cleaned.quality
 
 
-def _moments(cleaned: Cleaned) -> Iterator[tuple[str, str, Floats]]:
+def _moments(cleaned: Cleaned) -> Iterator[tuple[Layer, Floats]]:
+    def layer(form: str, name: str) -> Layer:
+        return Layer(form=form, name=name, label=MARK_LABELS.get(name, name.capitalize()))
+
     for name, marks in cleaned.marks.items():
         if name == "beats":
             normal = marks.values.get("normal", np.zeros(len(marks), bool))
-            yield Layer.Form.BEATS, BEATS, marks.times_s[normal]
-            yield Layer.Form.BEATS, DOUBTFUL_BEATS, marks.times_s[~normal]
+            yield layer(Layer.Form.BEATS, name), marks.times_s[normal]
+            yield layer(Layer.Form.BEATS, "doubtful_beats"), marks.times_s[~normal]
         else:
-            yield Layer.Form.MARKS, _MARK_LABELS.get(name, name.capitalize()), marks.times_s
+            yield layer(Layer.Form.MARKS, name), marks.times_s
     spans = defaultdict(list)
     for flag in cleaned.flags:
         if flag[:2] not in cleaned.signal.edits.artefacts:  # those are drawn from their own rows
             spans[flag.reason].append(flag[:2])
-    yield from ((Layer.Form.FLAGS, reason, merged(found)) for reason, found in spans.items())
+    for reason, found in spans.items():
+        yield Layer(form=Layer.Form.FLAGS, label=reason), merged(found)
 
 
 def merged(spans: Iterable[Span]) -> Floats:

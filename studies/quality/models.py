@@ -75,6 +75,7 @@ class Layer(StudyData):
     STUDY_PATH = "review__channel__recording__visit__participant__study"
     review = models.ForeignKey(Review, models.CASCADE, related_name="layers")
     form = models.CharField(max_length=10, choices=Form)
+    name = models.CharField(max_length=40, blank=True)  # cleaning's key, such as "heart_rate"
     label = models.TextField()
     unit = models.TextField(blank=True)
     rate_hz = models.FloatField(default=0)

@@ -15,6 +15,8 @@ from studies.access.revisions import StudyData
 from studies.catalog.models import Trial, Visit
 from studies.files.models import StoredFile
 
+OVERALL = " overall"  # ends the name of a single value that stands beside a trace
+
 
 class Recording(StudyData):
     """One device's file. Its own times are kept, and placed on the visit clock when read."""
@@ -137,7 +139,8 @@ class Annotation(StudyData):
 
     STUDY_PATH = "trial__visit__participant__study"
     trial = models.ForeignKey(Trial, models.CASCADE, related_name="annotations")
-    dimension = models.CharField(max_length=120)  # a code, and perhaps “ overall”
+    dimension = models.CharField(max_length=120)  # as users name it: “valence overall”
+    base_dimension = models.CharField(max_length=120, default="")  # what it rates: “valence”
     rater = models.CharField(max_length=100, blank=True)  # empty: the participant
     scale_low = models.FloatField(null=True)
     scale_high = models.FloatField(null=True)
@@ -163,6 +166,7 @@ class Annotation(StudyData):
     @classmethod
     def from_rating(cls, trial: Trial, rating: Rating) -> "Annotation":
         row = cls(trial=trial, dimension=rating.dimension, rater=rating.rater)
+        row.base_dimension = rating.dimension.removesuffix(OVERALL)  # as an export may come back
         if rating.scale:
             row.scale_low, row.scale_high = float(rating.scale.low), float(rating.scale.high)
         if rating.times_s is None:

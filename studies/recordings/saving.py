@@ -15,9 +15,7 @@ from processing.readers.regularise import regularise
 from studies.catalog.codes import Codes
 from studies.catalog.models import Trial, Visit
 from studies.files.store import StagedFile, keep, stage, stage_copy
-from studies.recordings.models import Annotation, Channel, Recording
-
-OVERALL = " overall"
+from studies.recordings.models import OVERALL, Annotation, Channel, Recording
 
 
 @dataclass(frozen=True)

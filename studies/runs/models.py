@@ -63,6 +63,7 @@ class Run(models.Model):
     series_key = models.TextField(blank=True)
     job = models.OneToOneField(Job, models.CASCADE, related_name="run")
     created_at = models.DateTimeField(auto_now_add=True)
+    was_erased = models.BooleanField(default=False)  # by a withdrawal; it may have run again since
 
     # The job fills in the rest.
     versions = models.JSONField(default=dict)

@@ -54,15 +54,15 @@ def read_body(sources: Sources, showings: list[Showing]) -> Iterator[Measure]:
 
 
 def _layers(sources: Sources) -> dict[tuple[int, str], list[_Layer]]:
-    """By visit and label, the best source first."""
+    """By visit and name, the best source first."""
     placed = (f"review__channel__recording__{f}" for f in ("visit", "offset_s", "drift_ppm"))
-    own = ("review__channel__kind", "label", "review", "file", "start_s", "rate_hz")
+    own = ("review__channel__kind", "name", "review", "file", "start_s", "rate_hz")
     rows = sorted(sources.layers.values_list(*own, *placed), key=lambda r: _PREFERRED.get(r[0], 2))
     files = sources.stimulus.study.files.in_bulk([row[3] for row in rows])
     layers = defaultdict(list)
-    for _, label, review_id, file_id, start_s, rate_hz, visit_id, *placement in rows:
+    for _, name, review_id, file_id, start_s, rate_hz, visit_id, *placement in rows:
         layer = _Layer(review_id, files[file_id], Placement(*placement), start_s, rate_hz)
-        layers[visit_id, label].append(layer)
+        layers[visit_id, name].append(layer)
     return layers
 
 

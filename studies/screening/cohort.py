@@ -174,8 +174,8 @@ def traced(measures: list[Measure]) -> list[Measure]:
 
 def on_the_plane(measures: list[Measure]) -> tuple[Measure, Measure] | None:
     """Valence and arousal: the traces, or else the ratings given afterwards."""
-    named = {measure.name: measure for measure in measures}
-    for form in ("{}", "{} overall", "overall {}"):
+    named = {one.dimension or one.name: one for one in [*measures, *traced(measures)]}
+    for form in ("{}", "overall {}"):  # as a researcher may have headed the columns
         valence, arousal = (named.get(form.format(name)) for name in ("valence", "arousal"))
         if valence and arousal:
             return valence, arousal

@@ -14,8 +14,7 @@ from processing.screening.curves import Grid, Measure, Source
 from processing.signals import Floats
 from processing.study import Rating, Scale
 from processing.workspace import Arrays
-from studies.recordings.models import Annotation
-from studies.recordings.saving import OVERALL
+from studies.recordings.models import OVERALL, Annotation
 from studies.results.timeline import over_time, sampled
 from studies.runs.models import Run
 from studies.runs.results import Output, outputs
@@ -88,9 +87,9 @@ def _ratings(showings: list[Showing], grid: Grid, raters: str, apart: bool) -> I
         rows = rows.filter(rater="" if raters == OWN else raters.removeprefix(ONE_RATER))
     by_rater = apart and raters == OTHERS and len(set(people.values())) == 1
     found: dict[tuple[str, bool], list[tuple[str, Rating]]] = defaultdict(list)
-    times_s = grid.times_s
+    times_s, bases = grid.times_s, {}
     for row in rows.iterator(20):
-        rating = row.rating()
+        rating, bases[row.dimension] = row.rating(), row.base_dimension
         on_grid = replace(rating, values=sampled(rating, times_s), times_s=None)
         person = row.rater if by_rater else people[row.trial_id]
         found[row.dimension, rating.times_s is None].append((person, on_grid))
@@ -104,7 +103,7 @@ def _ratings(showings: list[Showing], grid: Grid, raters: str, apart: bool) -> I
         scale = scales.most_common(1)[0][0] if scales else None
         # Ratings without a scale cannot be mapped onto one, so they stand apart.
         alike = [(p, rescale(r.values, r.scale, scale)) for p, r in own if r.scale or not scale]
-        yield Measure.by_person(name, source, alike, scale)
+        yield replace(Measure.by_person(name, source, alike, scale), dimension=bases[dimension])
         unstated = [(person, r.values) for person, r in own if scale and not r.scale]
         yield Measure.by_person(f"{name} (no scale stated)", source, unstated)
 

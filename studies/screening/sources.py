@@ -24,7 +24,7 @@ from studies.recordings.models import Annotation
 from studies.screening.selection import ONE_RATER, OTHERS, OWN
 
 CACHE_VERSION = 2
-HEART_RATE, PHASIC, RESPONSES = "Heart rate", "Phasic part", "Responses"  # layers' labels
+HEART_RATE, PHASIC, RESPONSES = "heart_rate", "phasic", "responses"  # layers' names
 Result = TypeVar("Result")
 
 
@@ -100,9 +100,9 @@ class Sources:
 
     @property
     def layers(self) -> QuerySet[Layer]:
-        curves = Q(form=Layer.Form.CURVE, label__in=(HEART_RATE, PHASIC))
+        curves = Q(form=Layer.Form.CURVE, name__in=(HEART_RATE, PHASIC))
         return Layer.objects.filter(
-            curves | Q(form=Layer.Form.MARKS, label=RESPONSES),
+            curves | Q(form=Layer.Form.MARKS, name=RESPONSES),
             review__channel__recording__visit__participant__study=self.stimulus.study_id,
             review__channel__excluded_reason="",
             review__problem="",

@@ -26,7 +26,7 @@ from studies.visits.models import KeptRatings
 from studies.withdrawal import mentions
 from studies.withdrawal.leftovers import erase_leftovers_on_commit
 
-ERASED = "Its results and model were erased when a participant withdrew. Try again to rerun it."
+_ERASED = "Its results and model were erased when a participant withdrew. Try again to rerun it."
 
 
 @dataclass(frozen=True)
@@ -156,7 +156,7 @@ def _erase_results(runs: list[Run]) -> None:
     jobs = [run.job_id for run in runs]
     Job.objects.filter(pk__in=jobs).update(
         state=State.CANCELLED,
-        message=ERASED,
+        message=_ERASED,
         progress=0,
         activity="",
         curves={},
@@ -168,7 +168,7 @@ def _erase_results(runs: list[Run]) -> None:
     RunInput.objects.filter(run__in=runs).delete()
     HeldModel.objects.filter(run__in=runs).delete()
     emptied: dict[str, Any] = {"result": None, "model": None, "summary_data": ""}
-    Run.objects.filter(job__in=jobs).update(brief={}, versions={}, **emptied)
+    Run.objects.filter(job__in=jobs).update(was_erased=True, brief={}, versions={}, **emptied)
 
 
 def _strike_from_settings(study: Study, codes: set[str]) -> None:
@@ -216,7 +216,7 @@ def _erase_kept_traces(study: Study, raters: set[str]) -> None:
 
 
 def erased_runs(study: Study) -> QuerySet[Run]:
-    return study.runs.filter(job__state=State.CANCELLED, job__message=ERASED).order_by("number")
+    return study.runs.filter(was_erased=True, job__state=State.CANCELLED).order_by("number")
 
 
 def rerunnable(study: Study) -> QuerySet[Run]:

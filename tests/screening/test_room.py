@@ -114,6 +114,17 @@ def test_single_values_get_a_table_and_a_place_on_the_plane(cast):
     assert (plane["data"][-1]["x"], plane["data"][-1]["y"]) == ([7], [7])
 
 
+def test_a_single_value_beside_a_trace_is_known_whatever_it_is_called(cast):
+    once = [Rating(name, np.array([8.0]), None, NINE) for name in ("valence", "arousal")]
+    film = watch(cast.study, "A", trace(3), trace(3, "arousal"), *once)
+    rows = film.trials.get().annotations
+    rows.filter(value=None).delete()
+    for name in ("valence", "arousal"):
+        assert rows.filter(dimension=f"{name} overall").update(dimension=f"final {name}") == 1
+    plane = cast.viewer.get("/s/films/screening/").context["gallery"].plane
+    assert (plane["data"][-1]["x"], plane["data"][-1]["y"]) == ([8], [8])
+
+
 def test_an_interrupted_rating_runs_on_past_its_trial(cast):
     film = watch(cast.study, "A", trace(3), duration_s=8)
     assert lanes(content(film))["Valence"]["Mean (1)"][-1] == 3

@@ -101,6 +101,7 @@ def test_a_byte_search_finds_nothing_of_them_but_the_audit_entry(committed, home
 
     assert "Rerun 2 runs" in owner.get(CUSTODY).text
     assert "participant withdrew" in owner.get(study.runs.first().get_absolute_url()).text
+    study.jobs.update(message="In other words.")
     owner.post(f"{CUSTODY}rerun/")
     work()
     assert [run.summary.participants for run in study.runs.all()] == [3, 3]
