@@ -26,7 +26,7 @@ from studies.screening.sources import (
     Sources,
 )
 
-_ABOUT = TypeAdapter(list[tuple[str, Source, Scale | None, str]])
+_ABOUT = TypeAdapter(list[tuple[str, Source, Scale | None, str, str]])
 
 
 def chosen_showings(sources: Sources, which: str) -> list[Showing]:
@@ -62,7 +62,7 @@ def _cached(
 ) -> list[Measure]:
     def packed() -> Arrays:
         found = [measure for measure in read() if len(measure.people)]
-        about = _ABOUT.dump_json([(m.name, m.source, m.scale, m.unit) for m in found])
+        about = _ABOUT.dump_json([(m.name, m.source, m.scale, m.unit, m.dimension) for m in found])
         arrays: dict[str, np.ndarray] = {
             f"people{number}": m.people for number, m in enumerate(found)
         }
@@ -71,10 +71,8 @@ def _cached(
 
     stored = sources.cache.arrays(("screening", CACHE_VERSION, *key), packed)
     return [
-        Measure(name, source, stored[f"people{n}"], stored[f"values{n}"], scale, unit)
-        for n, (name, source, scale, unit) in enumerate(
-            _ABOUT.validate_json(stored["about"].item())
-        )
+        Measure(name, source, stored[f"people{n}"], stored[f"values{n}"], *rest)
+        for n, (name, source, *rest) in enumerate(_ABOUT.validate_json(stored["about"].item()))
     ]
 
 

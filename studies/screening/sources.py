@@ -23,7 +23,7 @@ from studies.recordings.loading import included
 from studies.recordings.models import Annotation
 from studies.screening.selection import ONE_RATER, OTHERS, OWN
 
-CACHE_VERSION = 2
+CACHE_VERSION = 3
 HEART_RATE, PHASIC, RESPONSES = "heart_rate", "phasic", "responses"  # layers' names
 Result = TypeVar("Result")
 
