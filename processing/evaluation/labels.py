@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from processing import rating_traces
 from processing.errors import InputError
 from processing.evaluation.settings import RunSettings
 from processing.evaluation.targets import Target, TargetKind
@@ -109,12 +110,8 @@ def _means(rating: Rating, start_s: Floats, end_s: Floats) -> Floats:
         return np.full(len(start_s), values.item())
     times_s = np.asarray(rating.times_s, float).round(_TIME_DECIMALS)
     edges_s = np.round([start_s, end_s], _TIME_DECIMALS)
-    intervals = np.diff(times_s)
-    usual_s = float(np.median(intervals)) if len(intervals) else 0.0
-    # A sample speaks until the next one, unless that comes so late that there is a gap.
-    held_s = np.append(np.where(intervals > max(2.5 * usual_s, 1.0), usual_s, intervals), usual_s)
     known = np.isfinite(values)
-    times_s, values, held_s = times_s[known], values[known], held_s[known]
+    times_s, values, held_s = times_s[known], values[known], rating_traces.held_s(times_s)[known]
     last = (np.searchsorted(times_s, edges_s) - 1).clip(min=0)
     into_last_s = (edges_s - times_s[last]).clip(0, held_s[last])
 

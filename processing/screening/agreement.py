@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from processing.evaluation.metrics import score_groups
 from processing.screening.curves import Grid, Measure, advanced, known, mean, ratio, smoothed
 from processing.signals import Floats, Mask
 
@@ -56,10 +57,11 @@ def the_rest(values: Floats) -> Floats:
 def concordance(values: Floats) -> Floats:
     """Lin's concordance of each rater with the mean of the rest, over the times that both have."""
     rest = the_rest(values)
-    own, rest = values + 0 * rest, rest + 0 * values
-    gap = mean(own, 1) - mean(rest, 1)
-    own, rest = own - mean(own, 1)[:, None], rest - mean(rest, 1)[:, None]
-    return ratio(2 * mean(own * rest, 1), (mean(own**2 + rest**2, 1) + gap**2).round(12))
+    shared = np.isfinite(values) & np.isfinite(rest)
+    sizes, found = shared.sum(axis=1), np.full(len(values), np.nan)
+    if shared.any():
+        found[sizes > 0] = score_groups(rest[shared], values[shared], 0, sizes[sizes > 0])["ccc"]
+    return found
 
 
 def lags_s(measures: Sequence[Measure], grid: Grid) -> dict[str, float]:

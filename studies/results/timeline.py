@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from processing.arrays import envelope
 from processing.evaluation.result import Predictions
 from processing.findings import Track
+from processing.rating_traces import sampled
 from processing.signals import Floats, Span
 from processing.study import Rating
 from studies.catalog.models import Trial
@@ -21,7 +22,6 @@ from studies.results.player import PATH_POINTS, plane_path
 from studies.runs.results import Output, outputs, run_tracks
 
 _RATING_LANE_HEIGHT = 110
-_LONGEST_HOLD_S = 1.0
 
 
 @dataclass(frozen=True)
@@ -114,16 +114,6 @@ def _rating_trace(trial: Trial, rating: Rating) -> Trace:
     if rating.rater:
         return curve(name, times_s, sampled(rating, times_s), f"{shade}/0.5", width=1)
     return curve(name, times_s, sampled(rating, times_s), shade)
-
-
-def sampled(rating: Rating, times_s: Floats) -> Floats:
-    """The rating in force at each time. Before it starts, after it stops and in gaps, NaN."""
-    if rating.times_s is None:
-        return np.full(len(times_s), rating.values[0])
-    latest = np.searchsorted(rating.times_s, times_s + 1e-6) - 1
-    usual_s = np.median(np.diff(rating.times_s)) if len(rating.times_s) > 1 else 0
-    fresh = times_s - rating.times_s[latest] <= max(2.5 * usual_s, _LONGEST_HOLD_S)
-    return np.where((latest >= 0) & fresh, rating.values[latest], np.nan)
 
 
 def own_path(trial: Trial, ratings: Iterable[Rating]) -> list[dict[str, Any]]:

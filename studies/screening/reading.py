@@ -10,12 +10,13 @@ from pydantic import TypeAdapter
 from processing.evaluation.labels import rescale
 from processing.evaluation.result import Predictions
 from processing.names import natural_key
+from processing.rating_traces import sampled
 from processing.screening.curves import Grid, Measure, Source
 from processing.signals import Floats
 from processing.study import Rating, Scale
 from processing.workspace import Arrays
 from studies.recordings.models import OVERALL, Annotation
-from studies.results.timeline import over_time, sampled
+from studies.results.timeline import over_time
 from studies.runs.models import Run
 from studies.runs.results import Output, outputs
 from studies.screening.body import read_body

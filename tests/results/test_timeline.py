@@ -39,7 +39,7 @@ def test_ratings_that_stop_early_are_shown_as_missing(cast):
     save_ratings([(trial, Rating("valence", np.full(50, 7.0), np.arange(50) / 10))])
     rated = traces(cast, trial)["Rated"]
     shown = [time_s for time_s, value in zip(rated["x"], rated["y"], strict=True) if value == 7]
-    assert (shown[0], round(shown[-1])) == (0, 6)
+    assert (shown[0], round(shown[-1])) == (0, 5)
     assert rated["y"][-1] is None
 
 
