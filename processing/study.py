@@ -1,8 +1,8 @@
 """A study in memory: all that a method may know. Times are seconds on each visit's clock."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable
-from dataclasses import dataclass
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
 
@@ -87,6 +87,7 @@ class Visit:
     name: str
     signals: tuple[Signal, ...]
     trials: tuple[Trial, ...]
+    attributes: Mapping[str, str] = field(default_factory=dict)  # the participant's
 
 
 # An electrode's site matters for these kinds, so their channels are never matched by kind alone.

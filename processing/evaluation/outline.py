@@ -2,12 +2,13 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
 from processing.kinds import Kind
+from processing.schedule import Slot
 from processing.study import Scale, Study, TrialRole
 from processing.windows import windows_within
 
@@ -19,6 +20,13 @@ class TrialOutline:
     duration_s: float
     condition: str = ""
     emotion: str = ""
+    visit: str = ""
+    onset_s: float = 0
+    resumed_s: float = 0
+
+    @property
+    def slot(self) -> Slot:
+        return Slot(self.participant, self.visit, self.onset_s, self.duration_s, self.resumed_s)
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,11 +34,12 @@ class Outline:
     channels: Mapping[str, Kind]  # as in `Study.channels`
     dimensions: Mapping[str, Scale | None]  # each rated dimension and its usual scale
     trials: tuple[TrialOutline, ...]  # those whose role is stimulus
+    attributes: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # by participant
 
     @classmethod
     def of(cls, study: Study) -> "Outline":
         shown = [
-            (visit.participant, trial)
+            (visit, trial)
             for visit in study.visits
             for trial in visit.trials
             if trial.role is TrialRole.STIMULUS
@@ -40,9 +49,19 @@ class Outline:
             study.channels,
             dict(key for key, _ in reversed(scales.most_common())),
             tuple(
-                TrialOutline(person, t.stimulus, t.duration_s, t.condition, t.emotion)
-                for person, t in shown
+                TrialOutline(
+                    v.participant,
+                    t.stimulus,
+                    t.duration_s,
+                    t.condition,
+                    t.emotion,
+                    v.name,
+                    t.onset_s,
+                    t.resumed_s,
+                )
+                for v, t in shown
             ),
+            {visit.participant: visit.attributes for visit in study.visits},
         )
 
     @cached_property

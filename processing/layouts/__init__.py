@@ -2,6 +2,7 @@
 
 import logging
 import tempfile
+from collections.abc import Mapping
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
@@ -41,10 +42,11 @@ def load_study(path: Path | str, time_zone: str | None = None) -> Study:
         for note in plan.notes:
             _log.warning(note)
         planned = (read_visit(Path(tempfile.mkdtemp(dir=scratch))) for read_visit in plan.visits)
-        return Study(tuple(map(_in_memory, planned)))
+        attributes = {person.code: person.attributes for person in plan.participants}
+        return Study(tuple(_in_memory(v, attributes.get(v.participant, {})) for v in planned))
 
 
-def _in_memory(visit: PlannedVisit) -> Visit:
+def _in_memory(visit: PlannedVisit, attributes: Mapping[str, str]) -> Visit:
     for note in visit.notes:
         _log.warning("Participant %s: %s", visit.participant, note)
     signals = []
@@ -54,4 +56,4 @@ def _in_memory(visit: PlannedVisit) -> Visit:
             # The precision in which the lab stores samples, so that results are the same in both.
             values = np.array(signal.values, np.float32)
             signals.append(replace(signal, start_s=start_s, values=values))
-    return Visit(visit.participant, visit.name, tuple(signals), visit.trials)
+    return Visit(visit.participant, visit.name, tuple(signals), visit.trials, attributes)

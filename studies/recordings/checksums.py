@@ -18,12 +18,12 @@ _Facts = Iterator[tuple[int, str, list[Any]]]  # whose, of which part, and its v
 
 def study_checksums(study: Study) -> dict[int, Checksums]:
     """By participant. Database ids never enter a checksum, so a restored study keeps them."""
-    ratings = _checksums(study, _rating_facts)
-    return {who: own | ratings.get(who, {}) for who, own in signal_checksums(study).items()}
+    labels = _checksums(study, _label_facts)
+    return {who: own | labels.get(who, {}) for who, own in signal_checksums(study).items()}
 
 
 def signal_checksums(study: Study) -> dict[int, Checksums]:
-    """Of all but the ratings, which preprocessing does not read."""
+    """Of all but ratings and attributes, which preprocessing does not read."""
     return _checksums(study, _signal_facts)
 
 
@@ -45,10 +45,13 @@ def _listed(found: QuerySet[Any], visit: str, *fields: str) -> Iterable[tuple[An
     return found.order_by().values_list(f"{visit}__participant", *fields, f"{visit}__name")
 
 
-def _rating_facts(study: Study) -> _Facts:
+def _label_facts(study: Study) -> _Facts:
     rating = ("dimension", "trial__onset_s", "rater", "scale_low", "scale_high", "checksum")
     for person, dimension, *fact in _listed(included(study).annotations, "trial__visit", *rating):
         yield person, f"ratings:{dimension}", fact
+    for person, attributes in study.participants.values_list("pk", "attributes"):
+        for name, value in attributes.items():
+            yield person, f"attribute:{name}", [value]
 
 
 def _signal_facts(study: Study) -> _Facts:

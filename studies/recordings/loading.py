@@ -65,6 +65,7 @@ def load_study(rows: Included, with_ratings: bool = True) -> plain.Study:
                 visit.name,
                 tuple(signals[visit.pk]),
                 tuple(trials[visit.pk]),
+                visit.participant.attributes,
             )
             for visit in rows.visits.select_related("participant")
         )

@@ -22,11 +22,19 @@ def study_outline(study: Study) -> Outline:
         .order_by("uses")
     )
     trials = rows.trials.filter(role=plain.TrialRole.STIMULUS).values_list(
-        "visit__participant__code", "stimulus__code", "duration_s", "condition", "emotion"
+        "visit__participant__code",
+        "stimulus__code",
+        "duration_s",
+        "condition",
+        "emotion",
+        "visit__name",
+        "onset_s",
+        "resumed_s",
     )
     return Outline(
         {key: Kind(key.partition(":")[0]) for key in keys},
         # The commonest scale comes last, and so is the one kept.
         {name: None if low is None else plain.Scale(low, high) for name, low, high, _ in scales},
         tuple(TrialOutline(*trial) for trial in trials),
+        dict(study.participants.values_list("code", "attributes")),
     )

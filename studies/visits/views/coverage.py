@@ -8,6 +8,7 @@ from studies.access.models import Role
 from studies.access.permissions import Request, authorise
 from studies.catalog.models import Visit
 from studies.pages.conventions import form_page, page_of, refusals_shown
+from studies.recordings.design import condition_confounds
 from studies.visits.coverage import coverage
 from studies.visits.forms import ScaleForm
 from studies.visits.scales import ScaleInUse, restate_scale, scales_in_use
@@ -24,6 +25,7 @@ def coverage_page(request: Request, slug: str) -> HttpResponse:
     context = {
         "page": page,
         "coverage": coverage(study, list(page)),
+        "confounds": condition_confounds(study),
         "bare_visit": Visit.objects.of(study).filter(trials=None).order_by("pk").first(),
     }
     return render(request, "visits/coverage.html", context)
