@@ -11,13 +11,13 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from processing.cleaning.gaps import runs, with_values, within
+from processing.cleaning.gaps import blank, runs, with_values, within
 from processing.kinds import Kind
 from processing.signals import Floats, Mask, Signal
 from processing.workspace import Arrays
 
 _QUALITY_CHECKS_PER_SECOND = 20
-_GOOD_QUALITY = 0.9
+_GOOD_QUALITY, _DOUBTED_QUALITY, _USABLE_QUALITY = 0.9, 0.8, 0.2
 
 
 class Flag(NamedTuple):
@@ -56,7 +56,8 @@ class Cleaned:
     """`curves` are slow signals such as "tonic" or "heart_rate", each named by its label.
 
     `confidence` is the cleaner's own 0-1 opinion over time, if it has one. `problem` is a
-    sentence on why nothing can be measured; curves and marks may then be absent.
+    sentence on why nothing can be measured; curves and marks may then be absent. `doubt` is a
+    question for the researcher about values that are possible but unlikely.
     """
 
     signal: Signal
@@ -65,6 +66,7 @@ class Cleaned:
     flags: tuple[Flag, ...] = ()
     confidence: Signal | None = None
     problem: str = ""
+    doubt: str = ""
 
     @classmethod
     def unusable(cls, signal: Signal, problem: str) -> Self:
@@ -72,10 +74,16 @@ class Cleaned:
         return cls(with_values(signal, nothing, 1.0), problem=problem)
 
     @cached_property
+    def trusted(self) -> Signal:
+        """The signal without its flagged stretches."""
+        return blank(self.signal, within(self.signal, (span[:2] for span in self.flags)))
+
+    @cached_property
     def quality(self) -> Signal:
         """0 to 1 for each second: the share that is not flagged, times the confidence."""
         seconds = max(round(self.signal.duration_s), 1)
-        trust = np.full(seconds * _QUALITY_CHECKS_PER_SECOND, 0.0 if self.problem else 1.0)
+        best = 0.0 if self.problem else _DOUBTED_QUALITY if self.doubt else 1.0
+        trust = np.full(seconds * _QUALITY_CHECKS_PER_SECOND, best)
         checks = with_values(self.signal, trust, _QUALITY_CHECKS_PER_SECOND)
         trust[within(checks, (span[:2] for span in self.flags))] = 0
         if self.confidence is not None and len(self.confidence.values):
@@ -89,10 +97,17 @@ class Cleaned:
         part = self.quality.values[self.quality.index_at(start_s) : self.quality.index_at(end_s)]
         return float(part.mean()) if len(part) else 0.0
 
+    def is_usable(self, start_s: Floats, end_s: Floats) -> Mask:
+        """Which stretches hold enough quality for any value to be read from them."""
+        total = np.append(0, np.cumsum(self.quality.values))
+        edges_s = self.quality.start_s + np.arange(len(total))
+        earned = np.interp(end_s, edges_s, total) - np.interp(start_s, edges_s, total)
+        return earned >= _USABLE_QUALITY * (end_s - start_s)
+
     def reason(self, start_s: float = -math.inf, end_s: float = math.inf) -> str:
         """What lowers the score most; empty when nothing does."""
-        if self.problem:
-            return self.problem
+        if self.problem or self.doubt:
+            return self.problem or self.doubt
         if end_s <= self.signal.start_s or start_s >= self.signal.end_s:
             return "Not recorded"
         flagged_s: dict[str, float] = defaultdict(float)
@@ -118,6 +133,7 @@ class Cleaned:
             "marks": {name: list(marks.values) for name, marks in self.marks.items()},
             "flags": self.flags,
             "problem": self.problem,
+            "doubt": self.doubt,
         }
         return arrays | {"facts": np.array(json.dumps(facts, default=float).encode())}
 
@@ -139,4 +155,5 @@ class Cleaned:
             tuple(Flag(*span) for span in facts["flags"]),
             confidence,
             facts["problem"],
+            facts["doubt"],
         )

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.signal import find_peaks
 
-from processing.cleaning.beat_shapes import neighbourhoods
+from processing.cleaning.beat_shapes import cut_around, neighbourhoods
 from processing.cleaning.filters import low_pass
 from processing.cleaning.gaps import fill, with_values
 from processing.signals import Floats, Ints, Signal
@@ -13,6 +13,7 @@ from processing.signals import Floats, Ints, Signal
 _BEFORE_S, _AFTER_S = 0.32, 0.56
 _QRS_HALF_S = 0.07
 _ST_END_S = 0.13
+_SMALLEST_R = 0.15  # of the trough after it. A smaller one may be a reversed lead's Q
 _PLAY_S = 0.04  # how far a beat's wave may lie from the median beat's
 
 
@@ -33,6 +34,7 @@ def measure_waves(ecg: Signal, beats_s: Floats, intervals_s: Floats) -> Waves:
     """
     rate_hz = ecg.rate_hz
     centres = np.round((beats_s - ecg.start_s) * rate_hz).astype(int).clip(0, len(ecg.values) - 1)
+    centres = _at_r_waves(ecg, centres)
     before, after = round(_BEFORE_S * rate_hz), round(_AFTER_S * rate_hz)
     lags_s = np.arange(-before, after + 1) / rate_hz
     smooth = _smooth_between_complexes(ecg, centres)
@@ -54,6 +56,21 @@ def measure_waves(ecg: Signal, beats_s: Floats, intervals_s: Floats) -> Waves:
         )
     found[[0, 3]] += ecg.start_s + centres / rate_hz
     return Waves(*found)
+
+
+def _at_r_waves(ecg: Signal, centres: Ints) -> Ints:
+    """Beats are timed by the complex's extreme. Where that is the S trough, the R comes before.
+
+    A lead that is merely upside down has next to no crest there.
+    """
+    half, values = round(_QRS_HALF_S * ecg.rate_hz), fill(ecg.values)
+    typical = np.median(cut_around(values, centres[:: len(centres) // 200 + 1], half, 0), axis=0)
+    typical -= typical[0]
+    crest = int(typical.argmax())
+    if typical[half] > 0 or typical[crest] < -_SMALLEST_R * typical[half]:
+        return centres
+    near = (centres + crest - half).clip(min=1)
+    return (near + cut_around(values, near, 1, 1).argmax(axis=1) - 1).clip(max=len(values) - 1)
 
 
 def _smooth_between_complexes(ecg: Signal, centres: Ints) -> Floats:

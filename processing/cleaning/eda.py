@@ -37,7 +37,7 @@ def clean(signal: Signal, companions: Sequence[Signal], smallest_response_us: fl
     microsiemens = _microsiemens(slow)
     artefacts, no_contact = _find_faults(with_values(slow, slow.values / microsiemens))
     flags = flag(slow, artefacts, "Sudden jump") + flag(slow, no_contact, "Poor contact")
-    repaired = blank(slow, artefacts)
+    repaired = blank(slow, artefacts | no_contact)
     short = artefacts & ~long_runs(np.isnan(repaired.values), _REPAIRED_S * slow.rate_hz)
     repaired = with_values(slow, np.where(short, fill(repaired.values), repaired.values))
 
@@ -45,7 +45,7 @@ def clean(signal: Signal, companions: Sequence[Signal], smallest_response_us: fl
     missing = np.isnan(level.values)
     whole = with_values(level, np.nan_to_num(fill(level.values)).astype(float))
     smallest, noise = smallest_response_us * microsiemens, _noise(repaired, level)
-    finder = ResponseFinder(whole, artefacts | no_contact | missing, smallest, noise)
+    finder = ResponseFinder(whole, artefacts | missing, smallest, noise)
     parts = Deconvolution.of(whole.values, level.rate_hz, _LEAST_FALL_US_S * microsiemens, noise)
     tonic, driver = np.where(missing, np.nan, [np.minimum(parts.tonic, whole.values), parts.driver])
     curves = {

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from processing.cleaning.cleaned import Cleaned, Flag, curve, flag
-from processing.cleaning.faults import drop_stuck, remove_hum
+from processing.cleaning.faults import drop_stuck, probe_spectrum, remove_hum
 from processing.cleaning.filters import decimate, envelope, high_pass
+from processing.cleaning.gaps import blank, within
 from processing.kinds import Kind
 from processing.signals import Signal
 
@@ -16,6 +17,7 @@ _LOWEST_HZ = 20.0
 _ENVELOPE_S = 0.1
 _STUCK_S = 2.0
 _HIGHEST_RESTING_UV = 100.0
+_QUIETEST_RAW_UV = 1.0
 _HIGHEST_UV = 5000.0
 
 
@@ -27,20 +29,28 @@ def clean(signal: Signal, companions: Sequence[Signal]) -> Cleaned:
         signal, flags = drop_stuck(signal, _STUCK_S)
         cleaned = remove_hum(high_pass(decimate(signal, _RATE_HZ), _LOWEST_HZ))
     strength = curve("Muscle activity", signal.unit, envelope(cleaned, _ENVELOPE_S))
-    if signal.unit == Kind.EMG.unit:
-        flags += flag(strength, strength.values > _HIGHEST_UV, "Too large for a muscle")
-    return Cleaned(cleaned, {"envelope": strength}, flags=flags)
+    too_large = (strength.values > _HIGHEST_UV) & (signal.unit == Kind.EMG.unit)
+    excess = flag(strength, too_large, "Too large for a muscle")
+    cleaned = blank(cleaned, within(cleaned, (span[:2] for span in excess)))
+    return Cleaned(cleaned, {"envelope": blank(strength, too_large)}, flags=flags + excess)
 
 
 def _is_rectified(signal: Signal) -> bool:
     """Some sensors give the envelope themselves, and a high-pass would leave only its noise.
 
-    It stays above zero, and rests far below the offsets of amplifiers that pass raw voltage.
+    It rests a little above zero. So can raw voltage with an offset, but that is mostly fast.
     """
     if signal.rate_hz < _SLOWEST_RAW_HZ:
         return True
     if signal.unit != Kind.EMG.unit:
         return False
     probe = signal.values[:: round(signal.rate_hz) // 10 + 1]
-    probe = probe[~np.isnan(probe)]
-    return len(probe) > 0 and 0 <= float(np.percentile(probe, 1)) < _HIGHEST_RESTING_UV
+    if not len(probe := probe[~np.isnan(probe)]):
+        return False
+    lowest, low, middle = np.percentile(probe, [1, 5, 50])
+    if not 0 <= lowest < _HIGHEST_RESTING_UV:
+        return False
+    hz, density = probe_spectrum(signal, "median")
+    fast, slow = density[hz >= _LOWEST_HZ].sum(), density[(hz > 1.5) & (hz < _LOWEST_HZ)].sum()
+    piled_on_zero = low < middle / 5  # rectified, but not smoothed
+    return bool(piled_on_zero or fast < max(slow, _QUIETEST_RAW_UV**2))

@@ -1,5 +1,7 @@
 """Faults that many kinds of sensor share: a stuck reading and mains hum."""
 
+from typing import Literal
+
 import numpy as np
 from scipy.signal import welch
 
@@ -10,7 +12,7 @@ from processing.signals import Floats, Signal
 
 _MAINS_HZ = (50, 60, 100, 120, 150, 180)
 _HUM_TO_BACKGROUND = 4.0
-_HUM_PROBES = 60
+_PROBES = 60
 _SD_PER_MEDIAN_DEVIATION = 1.4826
 
 
@@ -29,14 +31,19 @@ def drop_stuck(signal: Signal, longest_s: float) -> tuple[Signal, tuple[Flag, ..
     return blank(signal, stuck), flag(signal, stuck, "Flat signal")
 
 
+def probe_spectrum(signal: Signal, average: Literal["mean", "median"]) -> tuple[Floats, Floats]:
+    """Frequencies about 1 Hz apart and their densities, from seconds spread over the signal."""
+    second = min(round(signal.rate_hz), len(signal.values))
+    seconds = len(signal.values) // second
+    probes = signal.values[: seconds * second].reshape(seconds, -1)[:: seconds // _PROBES + 1]
+    return welch(fill(probes.ravel()), signal.rate_hz, nperseg=second, noverlap=0, average=average)
+
+
 def remove_hum(signal: Signal) -> Signal:
     """Notches out 50 or 60 Hz and their harmonics, but only those that stand out."""
-    second = round(signal.rate_hz)
-    seconds = len(signal.values) // max(second, 1)
-    if signal.rate_hz <= 2 * _MAINS_HZ[0] or not seconds:
+    if signal.rate_hz <= 2 * _MAINS_HZ[0] or len(signal.values) < round(signal.rate_hz):
         return signal
-    probes = signal.values[: seconds * second].reshape(seconds, -1)[:: seconds // _HUM_PROBES + 1]
-    hz, density = welch(fill(probes.ravel()), signal.rate_hz, nperseg=second, noverlap=0)
+    hz, density = probe_spectrum(signal, "mean")
     for mains_hz in _MAINS_HZ:
         distance = np.abs(hz - mains_hz)
         at, beside = density[distance < 1], density[(distance > 2) & (distance < 7)]

@@ -29,6 +29,7 @@ _FEWEST_BEATS = 3
 _LEAST_NORMAL_SHARE = 0.02
 # How far a beat's shape reaches on each side, and how well it must match its neighbours'.
 _SHAPES = {Kind.ECG: (0.1, 0.7), Kind.PPG: (0.3, 0.85)}
+_LIKELY_BPM = (45, 130)
 _MOVEMENT_G = 0.05
 _PULSE_RISE_S = 0.35
 
@@ -67,7 +68,18 @@ def clean(signal: Signal, companions: Sequence[Signal]) -> Cleaned:
     lost = np.isnan(sample_at(heart_rate, wave.times_s))
     unclear = flag(wave, lost & ~moving & ~np.isnan(wave.values), "No clear beats")
     marks["beats"] = series.marks(**sizes)
-    return Cleaned(wave, curves, marks, stuck + movements + unclear, series.confidence(heart_rate))
+    flags, confidence = stuck + movements + unclear, series.confidence(heart_rate)
+    return Cleaned(wave, curves, marks, flags, confidence, doubt=_doubt(series))
+
+
+def _doubt(series: BeatSeries) -> str:
+    """A sampling rate that is out by a factor of two still gives regular, possible beats."""
+    slowest, fastest = _LIKELY_BPM
+    bpm = 60 / np.nanmedian(series.normal_s)
+    if slowest <= bpm <= fastest:
+        return ""
+    unlikely = f"under {slowest}" if bpm < slowest else f"over {fastest}"
+    return f"The heart rate is mostly {unlikely} bpm. Is the sampling rate right?"
 
 
 def _movements(axes: Sequence[Signal]) -> tuple[Flag, ...]:

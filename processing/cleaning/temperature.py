@@ -1,4 +1,4 @@
-"""Skin temperature: glitches are removed, and readings that are not of skin are flagged."""
+"""Skin temperature: glitches and readings that are not of skin are removed."""
 
 from collections.abc import Sequence
 
@@ -25,5 +25,6 @@ def clean(signal: Signal, companions: Sequence[Signal]) -> Cleaned:
             return Cleaned.unusable(signal, "No reading is a possible temperature in °C.")
     level = low_pass(decimate(bridge(signal, _BRIDGED_GAP_S), _RATE_HZ), _SMOOTHING_HZ, order=2)
     off_skin = calibrated & ((level.values < _SKIN_C[0]) | (level.values > _SKIN_C[1]))
+    level = blank(level, off_skin)
     curves = {"level": curve("Temperature", signal.unit, level)}
     return Cleaned(level, curves, flags=flag(level, off_skin, "Outside the range of skin"))

@@ -16,6 +16,7 @@ from processing.evaluation.protocols import Protocol
 from processing.evaluation.splits import Split, Splitter
 from processing.evaluation.targets import TargetKind
 from processing.evaluation.task import Task, needs_fitting
+from processing.features.doubts import doubt_notes
 from processing.study import Study
 from processing.windows import Windows, make_windows
 from processing.workspace import Workspace
@@ -71,6 +72,8 @@ def prepare_tasks(
     ]
     visible = visible_windows(windows, plan)
     prepared = method.prepare(visible)
+    doubts = doubt_notes(visible.study, method.channels, method.workspace)
+    prepared = replace(prepared, notes=[*doubts, *prepared.notes])
     splitter = Splitter.for_settings(visible, plan.protocol, settings, plan.groups)
     splitter = replace(splitter, reach_s=prepared.reach_s)
     return prepared, [Task.of(plan, windows, each, splitter, prepared.usable) for each in labels]

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from processing.errors import InputError
+from processing.evaluation.protocols import Protocol
 from processing.evaluation.splits import Splitter
 from processing.evaluation.targets import Target
 from processing.signals import Floats, Ints
@@ -54,6 +55,13 @@ class Fold:
 
         stretches = ranges(windows.start_s[self.train]) // _INDEPENDENT_AFTER_S
         return int(np.where(ranges(self.labels), stretches, 1).clip(min=1).sum())
+
+    @property
+    def other_people(self) -> int | None:
+        """How many people training holds, under a protocol that tests someone else."""
+        if self._splitter.protocol in (Protocol.PERSONAL, Protocol.AS_PUBLISHED):
+            return None
+        return len(np.unique(self._splitter.windows.participant[self.train]))
 
     @property
     def class_shares(self) -> Floats:

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from processing.features.axes import is_first_axis, is_other_axis
+from processing.features.axes import is_other_axis
 from processing.features.definitions import Family, Feature
 from processing.features.recipes import group, of_curve
 
@@ -21,7 +21,7 @@ _MOVEMENT = group(
             of_curve("movement", "max")
         ),
     },
-    applies=is_first_axis,
+    whole_sensor=True,
 )
 
 FAMILY = Family("processing.cleaning.acceleration:clean", (_MOVEMENT,), is_companion=is_other_axis)

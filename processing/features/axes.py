@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 
+from processing.kinds import Kind
 from processing.signals import Signal
 
 _AXIS = re.compile(r"[xyz](?![a-z])|^[xyz]")
@@ -25,6 +26,13 @@ def sensor_axes(channel: str, channels: Collection[str]) -> list[str]:
         return kind, _sensor(name)
 
     return sorted(key for key in channels if sensor_of(key) == sensor_of(channel))
+
+
+def stand_ins(channel: str, channels: Collection[str]) -> list[str]:
+    """The other axes, any of which gives the whole sensor's curves where this one is missing."""
+    if channel.partition(":")[0] not in (Kind.ACCELERATION, Kind.GAZE):
+        return []
+    return [axis for axis in sensor_axes(channel, channels) if axis != channel]
 
 
 def is_first_axis(channel: str, channels: Collection[str]) -> bool:

@@ -14,7 +14,7 @@ from processing.features.settings import CleaningSettings
 from processing.signals import Signal
 from processing.workspace import Workspace
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _SHORTEST_S = 1.0
 
 
@@ -50,7 +50,7 @@ class Cleaning:
         marked = tuple(Flag(*span, "Marked as artefact") for span in signal.edits.artefacts)
         if problem := _problem(signal):
             return replace(Cleaned.unusable(signal, problem), flags=marked)
-        companions = [without_artefacts(other) for other in self._companions]
+        companions = [c for c in map(without_artefacts, self._companions) if not _problem(c)]
         cleaned = load(self._family.cleaner)(signal, companions, **self._settings)
         flags = (*cleaned.flags, *marked)
         explained = within(cleaned.signal, (span[:2] for span in flags))

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from processing.cleaning.filters import moving_average, sample_at
+from processing.features.axes import stand_ins
 from processing.features.clean import clean
 from processing.features.settings import CleaningSettings
 from processing.signals import Signal
@@ -25,7 +26,20 @@ def slow_curves(
 
     Samples fall on multiples of `1 / rate_hz` on the visit's clock, so channels line up.
     """
-    pieces = study.pieces(visit, channel)
+    axes = (channel, *stand_ins(channel, study.channels))
+    found = (
+        _joined(study.pieces(visit, axis), visit, workspace, rate_hz, settings) for axis in axes
+    )
+    return next(filter(None, found), {})
+
+
+def _joined(
+    pieces: list[Signal],
+    visit: Visit,
+    workspace: Workspace | None,
+    rate_hz: float,
+    settings: CleaningSettings | None,
+) -> dict[str, Signal]:
     if not pieces:
         return {}
     first = math.ceil(pieces[0].start_s * rate_hz)

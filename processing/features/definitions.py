@@ -40,7 +40,8 @@ class Group:
 
     `compute(cleaned, start_s, end_s)` gives, for each feature, one value a window and NaN where
     there is none, which `undefined` explains. Windows may overlap and come in any order.
-    `applies(channel, channels)` can limit the group to some channel keys of a study.
+    `applies(channel, channels)` can limit the group to some channel keys of a study. A
+    group of the `whole_sensor` is given once, on its first axis, from whichever axes were recorded.
     """
 
     name: str
@@ -48,6 +49,7 @@ class Group:
     compute: Callable[[Cleaned, Floats, Floats], Values]
     undefined: str = "The window holds too little usable signal."
     applies: Callable[[str, Collection[str]], bool] = lambda channel, channels: True
+    whole_sensor: bool = False
 
 
 @dataclass(frozen=True, eq=False)

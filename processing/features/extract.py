@@ -9,6 +9,7 @@ import numpy as np
 
 from processing.errors import InputError
 from processing.features import normalise as references
+from processing.features.axes import is_first_axis
 from processing.features.catalogue import check_names, choose
 from processing.features.definitions import Feature, Group
 from processing.features.measure import Measurer, long_enough
@@ -87,6 +88,7 @@ def _choose(
             feature: group
             for feature, group in choose(study.channels[channel], names).items()
             if group.applies(channel, study.channels)
+            and (not group.whole_sensor or is_first_axis(channel, features))
         }
     return chosen
 
@@ -158,7 +160,7 @@ def _measure(
         if visit.participant != person:
             continue
         asked = np.flatnonzero(own.visit_index == number)
-        pieces = windows.study.pieces(visit, measurer.channel)
+        pieces = measurer.pieces(visit)
         tiles = references.reference_windows(normalise, visit, pieces, length_s)
         spans = np.hstack([[own.start_s[asked], own.end_s[asked]], tiles])
         measured = measurer.measure(visit, *spans)

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from processing.features.axes import is_first_axis, is_other_axis
+from processing.features.axes import is_other_axis
 from processing.features.definitions import Family, Feature
 from processing.features.recipes import group, of_curve, of_marks, per_minute
 
@@ -31,7 +31,7 @@ _SACCADES = group(
         ): of_marks("saccades", "peak_velocity"),
     },
     undefined="The window holds no saccade, or gaze is sampled at under 25 Hz.",
-    applies=is_first_axis,
+    whole_sensor=True,
 )
 
 FAMILY = Family("processing.cleaning.eyes:clean_gaze", (_SACCADES,), is_companion=is_other_axis)

@@ -2,11 +2,12 @@
 
 import hashlib
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
+from processing.features.axes import stand_ins
 from processing.features.clean import Cleaning
 from processing.features.definitions import Feature, Group
 from processing.features.settings import CleaningSettings
@@ -15,7 +16,7 @@ from processing.signals import Floats, Ints, Mask, Signal
 from processing.study import Study, Visit
 from processing.workspace import Arrays, Workspace
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 LEAST_COVERAGE = 0.8
 
 
@@ -28,6 +29,10 @@ class Measured:
     values: Floats  # a row for each stretch, a column for each feature
     unusable: Mapping[str, Mask]  # the stretches without signal, by reason
 
+    @property
+    def lost(self) -> Mask:
+        return np.asarray(np.any(list(self.unusable.values()), axis=0))
+
 
 @dataclass(frozen=True, eq=False)
 class Measurer:
@@ -37,7 +42,28 @@ class Measurer:
     workspace: Workspace
     settings: CleaningSettings | None
 
+    def pieces(self, visit: Visit) -> list[Signal]:
+        """The channel's or, in a visit that lacks it, those of an axis that stands in."""
+        found = (self.study.pieces(visit, key) for key in (self.channel, *self._stand_ins))
+        return next(filter(None, found), [])
+
     def measure(self, visit: Visit, start_s: Floats, end_s: Floats) -> Measured:
+        measured = self._measure(visit, start_s, end_s)
+        shared = [group.whole_sensor for group in self.features.values()]
+        for axis in self._stand_ins:
+            if len(rows := np.flatnonzero(measured.lost)):
+                other = replace(self, channel=axis)._measure(visit, start_s[rows], end_s[rows])
+                measured.values[np.ix_(rows, shared)] = other.values[:, shared]
+                for mask in measured.unusable.values():
+                    mask[rows] &= other.lost
+        return measured
+
+    @property
+    def _stand_ins(self) -> list[str]:
+        wanted = any(group.whole_sensor for group in self.features.values())
+        return stand_ins(self.channel, self.study.channels) if wanted else []
+
+    def _measure(self, visit: Visit, start_s: Floats, end_s: Floats) -> Measured:
         values = np.full((len(start_s), len(self.features)), np.nan)
         pieces = self.study.pieces(visit, self.channel)
         owner = _best_piece(pieces, start_s, end_s)
@@ -61,10 +87,11 @@ class Measurer:
 
     def _compute(self, cleaning: Cleaning, start_s: Floats, end_s: Floats) -> Arrays:
         cleaned = cleaning.result(self.workspace)
-        covered = _is_covered(cleaned.signal, start_s, end_s) & (not cleaned.problem)
+        covered = _is_covered(cleaned.signal, start_s, end_s) & cleaned.is_usable(start_s, end_s)
         values = np.full((len(start_s), len(self.features)), np.nan)
         if covered.any():
             start_s, end_s = start_s[covered], end_s[covered]
+            cleaned = replace(cleaned, signal=cleaned.trusted)
             computed = {
                 group: group.compute(cleaned, start_s, end_s)
                 for group in set(self.features.values())

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from processing.cleaning.cleaned import Cleaned
-from processing.cleaning.gaps import blank, within
 from processing.features.definitions import Feature, Group, Values
 from processing.features.windowed import Windowed, ratio
 from processing.signals import Floats
@@ -57,8 +56,7 @@ def per_minute(total: Recipe) -> Recipe:
     """A count or sum, for each minute of the window that is not flagged."""
 
     def recipe(cleaned: Cleaned, start_s: Floats, end_s: Floats) -> Floats:
-        flagged = within(cleaned.signal, (span[:2] for span in cleaned.flags))
-        samples = Windowed.of_signal(blank(cleaned.signal, flagged), start_s, end_s).count
+        samples = Windowed.of_signal(cleaned.trusted, start_s, end_s).count
         return ratio(total(cleaned, start_s, end_s), samples / cleaned.signal.rate_hz / 60)
 
     return recipe

@@ -5,7 +5,6 @@ from typing import Literal
 import numpy as np
 
 from processing.cleaning.cleaned import Cleaned
-from processing.cleaning.gaps import blank, within
 from processing.errors import InputError
 from processing.features.definitions import Feature
 from processing.features.windowed import Windowed
@@ -55,7 +54,7 @@ def score_events(
         "frequency": answered,
         "count": sizes.count,
     }
-    signal = blank(cleaned.signal, within(cleaned.signal, (span[:2] for span in cleaned.flags)))
+    signal = cleaned.trusted
     watched = Windowed.of_signal(signal, start_s, end_s + _PEAK_S)
     whole = (watched.count == watched.stop - watched.first) & (start_s >= signal.start_s)
     whole &= end_s + _PEAK_S <= signal.end_s

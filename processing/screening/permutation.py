@@ -12,6 +12,8 @@ PERMUTATIONS = 1999
 _AT_ONCE = 250
 # Of the variance of all. Without it, a small group resting at neutral would seem exactly known.
 _VARIANCE_FLOOR = 0.05
+# A few people show their variance poorly, so it is raised by this over its degrees of freedom.
+_SPREAD_MARGIN = 12
 
 
 def differs_from_zero(values: Floats) -> Floats:
@@ -27,24 +29,46 @@ def differs_from_zero(values: Floats) -> Floats:
 def groups_differ(values: Floats, groups: Ints) -> Floats:
     """A corrected p-value for each column, from dealing people to the groups at random.
 
-    Groups are weighed by their own variances, as in Welch's test.
+    Groups are weighed by their own variances, as in Welch's test. Dealing evens the variances out,
+    which flatters a small group that varies more. So each deal is also made of people's departures
+    from their group, at the spread of the group that they join, and the larger statistic counts.
     """
     centred = values - mean(values)
-    standard = known(ratio(centred, np.sqrt(mean(centred**2)).round(9)))
-    powers = np.array([np.isfinite(values), standard, standard**2], "f4")
+    standard = ratio(centred, np.sqrt(mean(centred**2)).round(9))
+    own = np.unique(groups, return_inverse=True)[1]
+    plain = _powers(standard)
+    counts, means, variances = observed = _moments(own[None], plain)
+    spreads = np.sqrt(known(ratio(variances.sum(axis=2), (counts > 1).sum(axis=2))))[..., None]
+    departures = (standard - means[own, 0]) * np.sqrt(ratio(counts, counts - 1))[own, 0]
+    evened = _powers(departures / np.maximum(spreads[own, 0], 1e-3))
+    margins = 1 + _SPREAD_MARGIN / np.maximum(np.bincount(own) - 1, 1)
+    spreads = (spreads * np.sqrt(margins / margins.min())[:, None, None]).astype("f4")
 
-    def statistic(dealt: Ints) -> Floats:
-        members = (dealt == np.unique(groups)[:, None, None]).astype("f4")
-        counts, sums, squares = (members @ power for power in powers)
-        means = sums / np.maximum(counts, 1)
-        variances = (squares - sums * means) / np.maximum(counts - 1, 1)
-        weights = (counts > 1) * counts / (variances + _VARIANCE_FLOOR)
-        centre = (weights * means).sum(axis=0) / np.maximum(weights.sum(axis=0), 1e-9)
-        return np.asarray((weights * (means - centre) ** 2).sum(axis=0))
+    def largest(dealt: Ints) -> Floats:
+        counts, means, variances = _moments(dealt, evened)
+        uneven = _welch(counts, means * spreads, variances * spreads**2)
+        return np.maximum(uneven, _welch(*_moments(dealt, plain))).max(axis=1)
 
-    deals = np.random.default_rng(0).permuted(np.tile(groups, (PERMUTATIONS, 1)), axis=1)
-    largest = [statistic(some).max(axis=1) for some in _batches(deals)]
-    return _corrected(statistic(groups[None])[0], np.concatenate(largest))
+    deals = np.random.default_rng(0).permuted(np.tile(own, (PERMUTATIONS, 1)), axis=1)
+    return _corrected(_welch(*observed)[0], np.concatenate([*map(largest, _batches(deals))]))
+
+
+def _powers(values: Floats) -> Floats:
+    return np.array([np.isfinite(values), known(values), known(values) ** 2], "f4")
+
+
+def _moments(dealt: Ints, powers: Floats) -> tuple[Floats, Floats, Floats]:
+    """Counts, means and variances, each by group, deal and column."""
+    members = (dealt == np.unique(dealt[0])[:, None, None]).astype("f4")
+    counts, sums, squares = (members @ power for power in powers)
+    means = sums / np.maximum(counts, 1)
+    return counts, means, (squares - sums * means).clip(min=0) / np.maximum(counts - 1, 1)
+
+
+def _welch(counts: Floats, means: Floats, variances: Floats) -> Floats:
+    weights = (counts > 1) * counts / (variances + _VARIANCE_FLOOR)
+    centre = (weights * means).sum(axis=0) / np.maximum(weights.sum(axis=0), 1e-9)
+    return np.asarray((weights * (means - centre) ** 2).sum(axis=0))
 
 
 def _batches(rows: np.ndarray) -> list[np.ndarray]:

@@ -15,6 +15,7 @@ from processing.evaluation.folds import INTERVAL_COVERAGE, Fold, Prediction
 from processing.signals import Floats
 
 _TRIAL_WEIGHT = 100.0  # against the penalty. Its windows share it, as they repeat each other
+_FREEDOM_A_PERSON = 6  # their trials share their own habits of rating
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +24,7 @@ class Intervals:
 
     mean: float
     spread: Floats  # the usual error: a constant, and slopes above and below the mean
-    quantiles: Floats  # of the error over that usual error
+    quantiles: Floats  # of the error over that usual error; NaN where they cannot be known
     limits: Floats
 
     @classmethod
@@ -36,16 +37,20 @@ class Intervals:
         tail = (1 - INTERVAL_COVERAGE) / 2
         quantiles = np.quantile(errors / (terms @ spread), [tail, 1 - tail], method="weibull")
         # A trial's errors repeat each other, and few trials show the spread poorly: Student's t.
-        quantiles *= stdtrit(max(stack.trials - 1, 2), tail) / ndtri(tail)
+        freedom, people = max(stack.trials - 1, 2), fold.other_people
+        if people is not None:
+            freedom = min(freedom, _FREEDOM_A_PERSON * (people - 1))
+        # One person shows nothing of how far the next one differs.
+        quantiles *= stdtrit(freedom, tail) / ndtri(tail) if freedom else np.nan
         limits = (fold.scale.low, fold.scale.high) if fold.scale else (-np.inf, np.inf)
-        around_zero = np.array([min(quantiles[0], 0), max(quantiles[1], 0)])
+        around_zero = np.array([np.minimum(quantiles[0], 0), np.maximum(quantiles[1], 0)])
         return cls(float(fold.labels.mean()), spread, around_zero, np.array(limits, float))
 
     def answer(self, scores: Floats) -> Prediction:
         values = scores[:, 0].clip(*self.limits)
         usual = _spread_terms(values - self.mean) @ self.spread
         interval = (values[:, None] + np.outer(usual, self.quantiles)).clip(*self.limits)
-        return Prediction(values, interval=interval)
+        return Prediction(values, interval=None if np.isnan(self.quantiles).any() else interval)
 
 
 def _spread_terms(scores: Floats) -> Floats:

@@ -9,7 +9,6 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from processing.errors import InputError
-from processing.features.axes import sensor_axes
 from processing.features.curves import slow_curves
 from processing.kinds import Kind
 from processing.methods.context.loop import RATE_HZ, Loop, means_between, means_outward
@@ -116,14 +115,9 @@ def _curves_by_visit(
     windows: Windows, channel: str, workspace: Workspace
 ) -> dict[str, dict[int, Signal]]:
     found: dict[str, dict[int, Signal]] = {}
-    study = windows.study
-    # Any axis of an accelerometer gives its movement, so one that a visit lacks costs nothing.
-    moves = study.channels.get(channel) is Kind.ACCELERATION
-    axes = sensor_axes(channel, study.channels) if moves else []
-    for number, visit in enumerate(study.visits):
+    for number, visit in enumerate(windows.study.visits):
         if visit.participant == windows.participant[0]:
-            present = next((axis for axis in axes if study.pieces(visit, axis)), channel)
-            curves = slow_curves(study, visit, present, workspace, RATE_HZ)
+            curves = slow_curves(windows.study, visit, channel, workspace, RATE_HZ)
             for name, curve in curves.items():
                 found.setdefault(name, {})[number] = curve
     return found

@@ -23,6 +23,10 @@ PERIODS: dict[str, Callable[[Floats], Mask]] = {
     "Just after": lambda offset_s: (offset_s > 0) & (offset_s <= _NEAR_S),
     f"Over {_NEAR_S} s after": lambda offset_s: offset_s > _NEAR_S,
 }
+_NO_INTERVALS = (
+    "There are no intervals: a model that learns from one person cannot tell how far the next "
+    "will differ."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +54,8 @@ def findings(outcomes: Sequence[Outcome]) -> Report:
             blocks.append(chart)
         title = titled("What the model relied on", outcome, outcomes)
         sections.append(Section(title=title, blocks=blocks))
-    return Report(sections, figures=figures)
+    withheld = any(o.interval is None and not o.target.classes for o in outcomes)
+    return Report(sections, notes=[_NO_INTERVALS] if withheld else [], figures=figures)
 
 
 def _gather(

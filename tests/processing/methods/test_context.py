@@ -171,6 +171,16 @@ def test_case_floors():
     assert result.summary.coverage == pytest.approx(0.9, abs=0.02)
 
 
+def test_intervals_are_withheld_from_two_people_and_hold_for_three():
+    visits = load_study(real_file("case-eda.zip")).visits
+    pair = context(Study(visits[:2])).summary
+    assert pair.coverage is None
+    assert any("no intervals" in note for note in pair.notes)
+
+    trios = [context(Study(visits[n : n + 3]), "valence").summary for n in range(0, 18, 3)]
+    assert np.mean([each.coverage for each in trios]) == pytest.approx(0.9, abs=0.03)
+
+
 def test_intervals_hold_within_a_person_on_case():
     study = load_study(real_file("case-eda.zip"))
     result = context(Study(study.visits[2::3]), "valence", "personal", more_targets="arousal")

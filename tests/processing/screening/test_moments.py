@@ -67,6 +67,14 @@ def test_the_corrections_hold_with_gaps_and_are_not_needlessly_strict():
     assert 3 <= false.min() <= false.max() <= MOST_FALSE
 
 
+@pytest.mark.parametrize("spread", [2, 3])
+def test_a_small_group_that_varies_more_is_not_said_to_differ(spread):
+    random, groups = np.random.default_rng(spread), np.repeat([0, 1], [5, 25])
+    spreads = np.where(groups, 1, spread)[:, None]
+    studies = (spreads * drifting(random, 30, 100) for _ in range(NULL_STUDIES))
+    assert sum(groups_differ(values, groups).min() <= 0.05 for values in studies) <= MOST_FALSE
+
+
 def test_a_planted_difference_and_agreement_are_found_where_they_are():
     grid = Grid(150)
     values = 5 + 0.5 * drifting(np.random.default_rng(2), 24, grid.count)
