@@ -9,15 +9,20 @@ from processing.methods.ecg_vs_ppg.measures import ECG, PULSE, Measures
 from processing.signals import Floats, Ints, Texts
 
 AGREES, ROUGHLY_AGREES = 0.9, 0.7  # Lin's concordance
+LEAST_COVERED = 0.9
 TOLERANCE_BPM = 5.0
 _NORMAL_95 = 1.96
 
 
 @dataclass(frozen=True)
 class Agreement:
-    """Differences are pulse minus ECG, over all windows. Concordance is a mean over people."""
+    """Differences are pulse minus ECG, over all windows. Concordance is a mean over people.
+
+    `covered` is the share of the windows with a value from the ECG that have one from the pulse.
+    """
 
     windows: int
+    covered: float
     bias: float
     limits: tuple[float, float]
     mean_absolute: float
@@ -25,6 +30,9 @@ class Agreement:
 
     @property
     def verdict(self) -> str:
+        follows = self.concordance is None or self.concordance.mean >= ROUGHLY_AGREES
+        if follows and self.covered < LEAST_COVERED:
+            return "Too often unreadable"
         if self.concordance is None:
             return "Unknown"
         if self.concordance.mean >= AGREES:
@@ -33,15 +41,18 @@ class Agreement:
 
 
 def agreement(people: Texts, ecg: Floats, pulse: Floats) -> Agreement | None:
-    """None without two windows that both signals measured."""
-    differences = (pulse - ecg)[np.isfinite(pulse - ecg)]
-    if len(differences) < 2:
+    """Of windows in which both were recorded. None without two that the ECG measured."""
+    if (wanted := np.count_nonzero(np.isfinite(ecg))) < 2:
         return None
+    differences = (pulse - ecg)[np.isfinite(pulse - ecg)]
+    count, covered = len(differences), len(differences) / wanted
+    if count < 2:
+        return Agreement(count, covered, np.nan, (np.nan, np.nan), np.nan, None)
     bias, margin = float(differences.mean()), _NORMAL_95 * float(differences.std(ddof=1))
     # Within each person: pooled, people's different resting levels would flatter the pulse.
     concordance = estimates(scores_by_person(people, ecg, pulse, 0))["ccc"]
     limits = bias - margin, bias + margin
-    return Agreement(len(differences), bias, limits, float(np.abs(differences).mean()), concordance)
+    return Agreement(count, covered, bias, limits, float(np.abs(differences).mean()), concordance)
 
 
 @dataclass(frozen=True, eq=False)

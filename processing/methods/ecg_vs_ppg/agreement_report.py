@@ -9,6 +9,7 @@ from processing.features.definitions import Feature
 from processing.findings import Axis, Block, Cell, Chart, ChartSeries, Guide, Section, Table
 from processing.methods.ecg_vs_ppg.agreement import (
     AGREES,
+    LEAST_COVERED,
     ROUGHLY_AGREES,
     TOLERANCE_BPM,
     Agreement,
@@ -28,6 +29,7 @@ def agreement_section(data: Measures, agreements: dict[Feature, Agreement]) -> S
         [
             with_unit(feature),
             found.verdict,
+            found.covered,
             found.concordance.mean if found.concordance else None,
             *cells([found.mean_absolute, found.bias, *found.limits]),
             found.windows,
@@ -38,18 +40,24 @@ def agreement_section(data: Measures, agreements: dict[Feature, Agreement]) -> S
     table = Table(
         title="Agreement of each measure",
         note="Concordance is Lin's coefficient within each person, averaged: a measure agrees "
-        f"from {AGREES}, and roughly from {ROUGHLY_AGREES}. Bias is pulse minus ECG; 95% of "
-        "differences would lie within the limits if they were normally distributed. "
+        f"from {AGREES}, and roughly from {ROUGHLY_AGREES}. Either way the pulse must give it in "
+        f"{LEAST_COVERED:.0%} of the windows in which the ECG does: its coverage. Bias is pulse "
+        "minus ECG; 95% of differences would lie within the limits if they were normal. "
         "Dashed lines in a Bland-Altman plot are the bias and its limits.",
         columns=[
             heading("Measure"),
             heading("Verdict"),
+            Axis(label="Coverage", format="percent"),
             *(Axis(label=label) for label in numbers),
             Axis(label="Windows", format="integer"),
         ],
         rows=rows,
     )
-    plots = [_bland_altman(data, feature, found) for feature, found in agreements.items()]
+    plots = [
+        _bland_altman(data, feature, found)
+        for feature, found in agreements.items()
+        if found.windows > 1
+    ]
     return Section(title="Agreement", blocks=[table, *plots])
 
 

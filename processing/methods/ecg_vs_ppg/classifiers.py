@@ -16,6 +16,7 @@ from sklearn.tree import DecisionTreeClassifier
 from processing.estimators.scaler import Scaler, medians
 from processing.evaluation.folds import CannotFit, Fold
 from processing.evaluation.metrics import score
+from processing.evaluation.outcome import Outcome
 from processing.signals import Floats, Ints
 
 _TREES = 50
@@ -100,3 +101,14 @@ def _fitted(name: str, values: Floats, labels: Ints, seed: int) -> ClassifierMix
         return classifier.fit(values, labels)
     except ValueError:  # such as AdaBoost's, when no stump beats a guess
         return None
+
+
+def answered(outcome: Outcome, signal: str) -> list[tuple[Fold, Winner, Ints, Floats]]:
+    """For each fold in which the signal was scored: its winner, test rows and probabilities."""
+    scored = np.isfinite(outcome.predicted.get(signal, outcome.predicted["model"]))
+    return [
+        (fold, winner, fold.test[kept], probabilities[kept])
+        for fold, prediction in outcome.folds
+        if signal in prediction.details and (kept := scored[fold.test]).any()
+        for winner, probabilities in [prediction.details[signal]]
+    ]

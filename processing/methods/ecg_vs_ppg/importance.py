@@ -3,7 +3,7 @@
 import numpy as np
 
 from processing.evaluation.outcome import Outcome
-from processing.methods.ecg_vs_ppg.classifiers import Winner
+from processing.methods.ecg_vs_ppg.classifiers import Winner, answered
 from processing.signals import Floats
 from processing.workspace import Progress
 
@@ -36,12 +36,12 @@ def importances(
     outcome: Outcome, signal: str, inputs: Floats, count: int, seed: int, progress: Progress
 ) -> Floats:
     """Mean absolute SHAP value as (feature, class), over a seeded sample of the test windows."""
-    tested = np.concatenate([fold.test for fold, _ in outcome.folds])
+    folds = answered(outcome, signal)
+    tested = np.concatenate([rows for _, _, rows, _ in folds])
     sample = np.random.default_rng(seed).permutation(tested)[:count]
     found = []
-    for done, (fold, prediction) in enumerate(outcome.folds):
-        progress.advance(done / len(outcome.folds), f"Finding SHAP values: {signal}")
-        if len(rows := np.intersect1d(fold.test, sample)):
-            winner, _ = prediction.details[signal]
+    for done, (fold, winner, own, _) in enumerate(folds):
+        progress.advance(done / len(folds), f"Finding SHAP values: {signal}")
+        if len(rows := np.intersect1d(own, sample)):
             found.append(explain(winner, inputs[fold.train], inputs[rows], seed)[0])
     return np.abs(np.concatenate(found)).mean(axis=0)

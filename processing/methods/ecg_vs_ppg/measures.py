@@ -8,6 +8,7 @@ import numpy as np
 from processing.errors import InputError
 from processing.features.definitions import Feature
 from processing.features.extract import extract
+from processing.features.measure import LEAST_COVERAGE
 from processing.features.settings import Normalisation
 from processing.kinds import Kind
 from processing.signals import Floats, Mask
@@ -15,6 +16,7 @@ from processing.windows import Windows
 from processing.workspace import Workspace
 
 ECG, PULSE = Kind.ECG.label, Kind.PPG.label
+ECG_ALIKE = "ECG, where both have beats"
 _SET = "ecg-vs-ppg"
 
 
@@ -34,6 +36,16 @@ class Measures:
     def is_paired(self) -> bool:
         return len(self.raw) == 2
 
+    @property
+    def usable(self) -> Mask:
+        """The windows for the model, which reads the first signal."""
+        return self.recorded & np.isfinite(next(iter(self.raw.values()))[:, 0])
+
+    @property
+    def shared(self) -> Mask:
+        """The windows in which every signal has clear beats."""
+        return np.asarray(np.isfinite([values[:, 0] for values in self.raw.values()]).all(axis=0))
+
 
 def measure(
     windows: Windows, channels: Mapping[str, Kind], workspace: Workspace, normalise: Normalisation
@@ -46,8 +58,9 @@ def measure(
         raise InputError("Heart rate variability needs trials of at least 10 s.")
     if normalise != "none":
         inputs = extract(windows, wanted, workspace.part(0.6, 1), normalise)
-    recorded = np.asarray(np.all(list(raw.has_signal.values()), axis=0))
-    if not recorded.any() and all(mask.any() for mask in raw.has_signal.values()):
+    each = np.array([_recorded(windows, key) for key in wanted])
+    recorded = np.asarray(each.all(axis=0))
+    if not recorded.any() and each.any(axis=1).all():
         raise InputError(
             "ECG and pulse were never recorded at the same time. Check their alignment, or set "
             f"channels to one of {', '.join(wanted)}."
@@ -61,6 +74,18 @@ def measure(
         recorded,
         raw.reach_s,
     )
+
+
+def _recorded(windows: Windows, channel: str) -> Mask:
+    """Whether the device was running, whatever it gave."""
+    running_s = np.zeros(len(windows))
+    for visit, rows in windows.by_visit():
+        for piece in windows.study.pieces(visit, channel):
+            bounds_s = np.clip(
+                [windows.start_s[rows], windows.end_s[rows]], piece.start_s, piece.end_s
+            )
+            running_s[rows] += bounds_s[1] - bounds_s[0]
+    return running_s >= LEAST_COVERAGE * (windows.end_s - windows.start_s)
 
 
 def with_unit(feature: Feature) -> str:

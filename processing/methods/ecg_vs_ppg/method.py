@@ -1,13 +1,14 @@
 """A classifier for each signal in each fold. The ECG's is the model, and the pulse's its rival."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
 from processing.estimators.scaler import Scaler
 from processing.evaluation.contract import Method, Prepared, Report
-from processing.evaluation.folds import Fold, Prediction
+from processing.evaluation.folds import CannotFit, Fold, Prediction
 from processing.evaluation.labels import Labels
 from processing.evaluation.outcome import Outcome
 from processing.evaluation.protocols import Protocol
@@ -17,10 +18,10 @@ from processing.evaluation.targets import TargetKind
 from processing.features.table import channel_label
 from processing.methods.ecg_vs_ppg import CLASSIFIERS, EcgVsPpgSettings
 from processing.methods.ecg_vs_ppg.classifiers import Winner, choose
-from processing.methods.ecg_vs_ppg.measures import ECG, PULSE, Measures, measure
+from processing.methods.ecg_vs_ppg.measures import ECG, ECG_ALIKE, PULSE, Measures, measure
 from processing.methods.ecg_vs_ppg.report import findings
 from processing.methods.reporting import normalisation_notes
-from processing.signals import Ints
+from processing.signals import Floats, Ints
 from processing.windows import Windows
 
 
@@ -32,40 +33,48 @@ class EcgVsPpgMethod(Method[EcgVsPpgSettings, Measures, dict[str, Winner]]):
         data = measure(windows, self.channels, self.workspace, normalise)
         note = (
             f"The model's scores are from {channel_label(data.channels[ECG])}; those from "
-            f"{channel_label(data.channels[PULSE])} stand beside them, on the same windows."
+            f"{channel_label(data.channels[PULSE])} stand beside them, where both have beats."
             if data.is_paired
             else f"This run has no {'pulse' if ECG in data.raw else 'ECG'}, so the parts that "
             "compare the two signals are left out."
         )
-        readable = np.any([np.isfinite(values[:, 0]) for values in data.raw.values()], axis=0)
-        return Prepared(
-            data,
-            data.recorded & readable,
-            2 * data.reach_s,
-            [note, *normalisation_notes(normalise)],
-        )
+        notes = [note, *normalisation_notes(normalise)]
+        return Prepared(data, data.usable, 2 * data.reach_s, notes)
 
     def fit(self, data: Measures, fold: Fold) -> dict[str, Winner]:
-        published = self.protocol is Protocol.AS_PUBLISHED
+        """The pulse learns only where both have beats, or their absence would tell it the state."""
         fold = capped(fold, self.settings.max_training_windows)
-        splits = fold.inner(5 if published else 3)
+        names, first = self.settings.classifiers or tuple(CLASSIFIERS), next(iter(data.inputs))
+        model = {first: self._choose(names, data.inputs[first], fold)}
+        kept = data.shared[fold.train]
+        alike = replace(fold, train=fold.train[kept], labels=fold.labels[kept])
+        if data.is_paired and len(np.unique(alike.labels)) > 1:
+            with suppress(CannotFit):
+                rivals = {PULSE: self._choose(names, data.inputs[PULSE], alike)}
+                if (data.usable & ~data.shared).any():
+                    rivals[ECG_ALIKE] = (
+                        model[ECG] if kept.all() else self._choose(names, data.inputs[ECG], alike)
+                    )
+                model |= rivals
+        return model
+
+    def _choose(self, names: Sequence[str], values: Floats, fold: Fold) -> Winner:
+        published = self.protocol is Protocol.AS_PUBLISHED
         metric = "accuracy" if published else "balanced_accuracy"
-        names = self.settings.classifiers or tuple(CLASSIFIERS)
-        return {
-            signal: choose(names, values[fold.train], fold, splits, metric)
-            for signal, values in data.inputs.items()
-        }
+        return choose(names, values[fold.train], fold, fold.inner(5 if published else 3), metric)
 
     def predict(self, model: dict[str, Winner], data: Measures, rows: Ints) -> Prediction:
+        inputs = {**data.inputs, ECG_ALIKE: next(iter(data.inputs.values()))}
         found = {
-            signal: winner.probabilities(winner.scaler.transform(data.inputs[signal][rows]))
+            signal: winner.probabilities(winner.scaler.transform(inputs[signal][rows]))
             for signal, winner in model.items()
         }
         first, *others = found
+        shared = data.shared[rows]
         return Prediction(
             found[first].argmax(axis=1),
             found[first],
-            sides={signal: found[signal].argmax(axis=1) for signal in others},
+            sides={name: np.where(shared, found[name].argmax(axis=1), np.nan) for name in others},
             details={signal: (model[signal], found[signal]) for signal in found},
         )
 

@@ -7,13 +7,14 @@ import numpy as np
 from processing.evaluation.contract import Report
 from processing.evaluation.outcome import Outcome
 from processing.evaluation.protocols import Protocol
-from processing.evaluation.statistics import paired_test
+from processing.evaluation.statistics import mean_scores, paired_test, scores_by_person
 from processing.features.definitions import Feature
 from processing.findings import Block, Section, Text
 from processing.methods.ecg_vs_ppg import EcgVsPpgSettings, agreement_report, state_report
 from processing.methods.ecg_vs_ppg.agreement import TOLERANCE_BPM, Agreement, agreement, episodes
+from processing.methods.ecg_vs_ppg.classifiers import answered
 from processing.methods.ecg_vs_ppg.importance import importances
-from processing.methods.ecg_vs_ppg.measures import ECG, PULSE, Measures
+from processing.methods.ecg_vs_ppg.measures import ECG, ECG_ALIKE, PULSE, Measures
 from processing.methods.reporting import cap_notes, clarity, marks, titled
 from processing.workspace import Progress
 
@@ -34,6 +35,8 @@ def findings(
         classifying = state_report.comparison(data, outcome, protocol)
         shap = {}
         for place, (signal, inputs) in enumerate(data.inputs.items()):
+            if not answered(outcome, signal):
+                continue
             chart, areas = state_report.roc_chart(outcome, signal)
             classifying.append(chart)
             if areas:
@@ -60,11 +63,12 @@ def findings(
 
 
 def _paired(data: Measures, outcomes: Sequence[Outcome]) -> Report:
-    windows, ecg, pulse = data.windows, data.raw[ECG], data.raw[PULSE]
+    windows, both = data.windows, data.recorded
+    people, ecg, pulse = windows.participant[both], data.raw[ECG][both], data.raw[PULSE][both]
     agreements = {
         feature: found
         for place, feature in enumerate(data.features)
-        if (found := agreement(windows.participant, ecg[:, place], pulse[:, place]))
+        if (found := agreement(people, ecg[:, place], pulse[:, place]))
     }
     parted = episodes(data)
     rows = np.array([row for episode in parted for row in episode.rows], int)
@@ -76,7 +80,10 @@ def _paired(data: Measures, outcomes: Sequence[Outcome]) -> Report:
     )
     summary: list[Block] = [
         Text(title="Which measures agree", text=_verdicts(agreements)),
-        *(Text(title=titled("What the pulse costs", o, outcomes), text=_cost(o)) for o in outcomes),
+        *(
+            Text(title=titled("What the pulse costs", o, outcomes), text=_cost(data, o))
+            for o in outcomes
+        ),
         Text(title="How often they part", text=reliability),
     ]
     if parted:
@@ -101,6 +108,7 @@ def _verdicts(agreements: dict[Feature, Agreement]) -> str:
         for verdict, words in (
             ("Agrees", "The pulse can stand in for"),
             ("Roughly agrees", "It follows only roughly"),
+            ("Too often unreadable", "It is too often unreadable to stand in for"),
             ("Does not agree", "It cannot stand in for"),
         )
         if (labels := [f.label for f, found in agreements.items() if found.verdict == verdict])
@@ -108,19 +116,47 @@ def _verdicts(agreements: dict[Feature, Agreement]) -> str:
     return " ".join(sentences) or "Too few windows have clear beats in both signals to tell."
 
 
-def _cost(outcome: Outcome) -> str:
+def _cost(data: Measures, outcome: Outcome) -> str:
+    return " ".join(filter(None, (_unreadable(data, outcome), _accuracy(outcome))))
+
+
+def _unreadable(data: Measures, outcome: Outcome) -> str:
+    lost = data.usable & ~data.shared
+    if not lost.any():
+        return ""
+    shares = {
+        state: lost[own].mean()
+        for number, state in enumerate(outcome.target.classes)
+        if (own := data.usable & (outcome.truth == number)).any()
+    }
+    worst = max(shares, key=shares.__getitem__)
+    return (
+        f"The pulse gives no answer in {lost[data.usable].mean():.1%} of the windows in which the "
+        f"ECG has clear beats, and in {shares[worst]:.1%} of those of “{worst}”."
+    )
+
+
+def _accuracy(outcome: Outcome) -> str:
+    """On the same windows for both."""
+    people, answers = outcome.windows.participant, outcome.predicted
+    compared = np.isfinite(answers.get(PULSE, np.nan) + outcome.truth)
+    if not compared.any():
+        return "Too few states have clear beats in both signals to compare their classifiers."
+    truth, classes = np.where(compared, outcome.truth, np.nan), len(outcome.target.classes)
     ecg, pulse, constant = (
-        outcome.mean_scores(key)[_METRIC] for key in ("model", PULSE, "constant")
+        scores_by_person(people, truth, answers[key], classes)
+        for key in (ECG_ALIKE if ECG_ALIKE in answers else "model", PULSE, "constant")
     )
+    means = [mean_scores(each)[_METRIC] for each in (ecg, pulse, constant)]
     text = (
-        f"Balanced accuracy is {ecg:.1%} from the ECG and {pulse:.1%} from the pulse; always "
-        f"giving the commonest state scores {constant:.1%}."
+        f"Where both have beats, balanced accuracy is {means[0]:.1%} from the ECG and "
+        f"{means[1]:.1%} from the pulse; always giving the commonest state scores {means[2]:.1%}."
     )
-    test = paired_test(outcome.scores(), outcome.scores(PULSE), _METRIC)
+    test = paired_test(ecg, pulse, _METRIC)
     if test and round(test.gain.mean, 3):
         verb = "gains" if test.gain.mean < 0 else "costs"
         text += f" The pulse {verb} {abs(test.gain.mean) * 100:.1f} points, {clarity(test)}."
-    above = paired_test(outcome.scores(), outcome.scores("constant"), _METRIC)
+    above = paired_test(ecg, constant, _METRIC)
     if not (above and above.is_clear and above.gain.mean > 0):
         text += " The ECG itself is not clearly above that constant, so this says little."
     return text

@@ -12,9 +12,10 @@ from processing.evaluation.overview import heading
 from processing.evaluation.protocols import Protocol
 from processing.findings import Axis, Block, Cell, Chart, ChartSeries, Heatmap, Table
 from processing.methods.ecg_vs_ppg import CLASSIFIERS
-from processing.methods.ecg_vs_ppg.measures import Measures, with_unit
+from processing.methods.ecg_vs_ppg.classifiers import answered
+from processing.methods.ecg_vs_ppg.measures import ECG_ALIKE, Measures, with_unit
 from processing.methods.reporting import cells
-from processing.signals import Floats
+from processing.signals import Floats, Mask
 
 _BOX_POINTS = 201
 _ROC_POINTS = 200
@@ -25,25 +26,21 @@ def spread(data: Measures, outcome: Outcome) -> list[Block]:
     charts: list[Block] = []
     rows: list[list[Cell]] = []
     for place, feature in enumerate(data.features):
-        series = []
+        whole: dict[str, dict[str, Floats]] = {signal: {} for signal in data.raw}
         for signal, values in data.raw.items():
-            states: list[Cell] = []
-            drawn: list[float] = []
             for number, state in enumerate(outcome.target.classes):
                 own = values[data.recorded & (outcome.truth == number), place]
                 if len(own := own[np.isfinite(own)]):
                     rows.append([with_unit(feature), state, signal, *_described(own)])
-                    # Evenly spaced quantiles draw the same box as all the windows would.
-                    drawn += np.quantile(
-                        own, np.linspace(0, 1, min(len(own), _BOX_POINTS))
-                    ).tolist()
-                    states += [state] * (len(drawn) - len(states))
-            series.append(ChartSeries(name=signal, mark="box", x=states, y=cells(drawn)))
-        x, y = Axis(format="text"), Axis(label=feature.unit)
-        # Whiskers, outliers and extremes are single people's own measurements.
-        charts.append(
-            Chart(title=feature.label, x=x, y=y, series=series, size="small", individual=True)
-        )
+                    whole[signal][state] = own
+        inner = {
+            signal: {state: own[~_outlying(own)] for state, own in states.items()}
+            for signal, states in whole.items()
+        }
+        charts += [
+            _boxes(feature.label, feature.unit, whole),
+            _boxes(f"{feature.label}, without outliers", feature.unit, inner),
+        ]
     table = Table(
         title="Spread and outliers",
         note=f"An outlier lies over {_TUKEY} interquartile ranges outside the quartiles.",
@@ -58,22 +55,50 @@ def spread(data: Measures, outcome: Outcome) -> list[Block]:
     return [*charts, table]
 
 
-def _described(values: Floats) -> list[Cell]:
+def _boxes(title: str, unit: str, by_signal: Mapping[str, Mapping[str, Floats]]) -> Chart:
+    series = []
+    for signal, by_state in by_signal.items():
+        # Evenly spaced quantiles draw the same box as all the windows would.
+        drawn = [
+            (state, value)
+            for state, own in by_state.items()
+            for value in np.quantile(own, np.linspace(0, 1, min(len(own), _BOX_POINTS)))
+        ]
+        x: list[Cell] = [state for state, _ in drawn]
+        series.append(ChartSeries(name=signal, mark="box", x=x, y=cells(y for _, y in drawn)))
+    # Whiskers, outliers and extremes are single people's own measurements.
+    return Chart(
+        title=title,
+        x=Axis(format="text"),
+        y=Axis(label=unit),
+        series=series,
+        size="small",
+        individual=True,
+    )
+
+
+def _outlying(values: Floats) -> Mask:
     low, high = np.quantile(values, [0.25, 0.75])
-    outliers = (values < low - _TUKEY * (high - low)) | (values > high + _TUKEY * (high - low))
+    return np.asarray(
+        (values < low - _TUKEY * (high - low)) | (values > high + _TUKEY * (high - low))
+    )
+
+
+def _described(values: Floats) -> list[Cell]:
     sd = values.std(ddof=1) if len(values) > 1 else np.nan
     return [
         *cells([values.mean(), sd, values.min(), values.max()]),
         len(values),
-        int(outliers.sum()),
+        int(_outlying(values).sum()),
     ]
 
 
 def comparison(data: Measures, outcome: Outcome, protocol: Protocol) -> list[Block]:
     series = []
     rows: list[list[Cell]] = []
-    for signal in data.raw:
-        winners = [found.details[signal][0] for _, found in outcome.folds]
+    for signal in (*data.raw, ECG_ALIKE):
+        if not (winners := [winner for _, winner, _, _ in answered(outcome, signal)]):
+            continue
         means = {
             label: np.mean(scores)
             for name, label in CLASSIFIERS.items()
@@ -108,8 +133,9 @@ def comparison(data: Measures, outcome: Outcome, protocol: Protocol) -> list[Blo
 
 def roc_chart(outcome: Outcome, signal: str) -> tuple[Chart, list[float]]:
     """The chart, and the area under each state's curve."""
-    truth = np.concatenate([outcome.truth[fold.test] for fold, _ in outcome.folds])
-    probabilities = np.vstack([found.details[signal][1] for _, found in outcome.folds])
+    folds = answered(outcome, signal)
+    truth = np.concatenate([outcome.truth[rows] for _, _, rows, _ in folds])
+    probabilities = np.vstack([found for *_, found in folds])
     series, areas = [], []
     for number, state in enumerate(outcome.target.classes):
         if 0 < (truth == number).sum() < len(truth):
@@ -123,7 +149,7 @@ def roc_chart(outcome: Outcome, signal: str) -> tuple[Chart, list[float]]:
     )
     chart = Chart(
         title=f"ROC curves: {signal}",
-        note="Each state against the rest, over all test windows.",
+        note="Each state against the rest, over the test windows with clear beats.",
         x=Axis(label="False positive rate", format="percent", limits=(0, 1)),
         y=Axis(label="True positive rate", format="percent", limits=(0, 1)),
         series=[*series, guess],

@@ -4,6 +4,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from processing.cleaning.gaps import with_values, within
 from processing.errors import InputError
 from processing.evaluation.settings import RunSpec
 from processing.layouts import load_study
@@ -52,6 +53,64 @@ def test_a_simulated_movement_is_found_at_its_true_time(study, result):
         assert (moment.participant, moment.time_s) == (person, 85)
 
 
+def with_noise_for_a_pulse(visit, spans):
+    ecg, pulse = visit.signals
+    noise = np.random.default_rng(0).normal(0, pulse.values.std(), len(pulse.values))
+    spoiled = with_values(pulse, np.where(within(pulse, spans), noise, pulse.values))
+    return replace(visit, signals=(ecg, spoiled))
+
+
+@pytest.mark.parametrize("spoiled", [2, 3])
+def test_a_pulse_of_noise_counts_against_the_pulse(study, spoiled):
+    noisy = [with_noise_for_a_pulse(visit, [(0, 1e4)]) for visit in study.visits[:spoiled]]
+
+    result = compare(Study((*noisy, *study.visits[spoiled:])), shap_windows=3)
+
+    assert "can stand in" not in block(result, "Which measures agree").text
+    coverage = column(block(result, "Agreement of each measure"), "Coverage")
+    assert coverage["Beats per minute (bpm)"] == pytest.approx(1 - spoiled / 3, abs=0.05)
+    parted = result.summary.figures["Share of windows where the signals part"]
+    assert parted == pytest.approx(spoiled / 3, abs=0.05)
+    assert result.summary.participants == 3
+
+
+@pytest.mark.parametrize("conditions", [2, 3])
+def test_a_pulse_that_is_unreadable_in_one_condition_gains_nothing(conditions):
+    study = simulate_study(3, 2 * conditions, 60, ("ecg", "ppg"), conditions=conditions)
+
+    def spoil(visit):
+        spans = [(t.start_s - 5, t.end_s + 5) for t in visit.trials if t.condition == "scary"]
+        return with_noise_for_a_pulse(visit, spans)
+
+    result = compare(Study(tuple(map(spoil, study.visits))), classifiers="logistic")
+
+    cost, sides = block(result, "What the pulse costs").text, result.summary.sides
+    assert "100.0% of those of “scary”" in cost
+    assert "can stand in" not in block(result, "Which measures agree").text
+    if conditions == 2:
+        assert "Too few states" in cost
+        assert not sides
+    else:
+        pulse, ecg = (scores["balanced_accuracy"] for scores in sides.values())
+        assert pulse == pytest.approx(ecg, abs=0.08)
+
+
+def test_each_box_plot_comes_again_without_its_outliers(result):
+    table = block(result, "Spread and outliers")
+    label, state, signal, *_, lowest, highest, windows, outliers = max(
+        table.rows, key=lambda r: r[-1]
+    )
+    title = label.partition(" (")[0]
+
+    def drawn(title):
+        (series,) = (s for s in block(result, title).series if s.name == signal)
+        return [y for x, y in zip(series.x, series.y, strict=True) if x == state]
+
+    inner = drawn(f"{title}, without outliers")
+    assert len(inner) == windows - outliers < len(drawn(title))
+    assert np.ptp(inner) < highest - lowest
+
+
 def test_all_thirteen_measures_are_compared_and_heart_rate_agrees(result):
     verdicts = column(block(result, "Agreement of each measure"), "Verdict")
 
@@ -84,6 +143,7 @@ def test_worked_example_of_agreement():
 
     # Differences 2, 0, 4. Covariance 220/3; variances 200/3 and 248/3; the means differ by 2.
     assert (found.windows, found.bias, found.mean_absolute) == (3, 2, 2)
+    assert (found.covered, found.verdict) == (0.75, "Too often unreadable")
     assert found.limits == pytest.approx((2 - 3.92, 2 + 3.92))
     assert found.concordance.mean == pytest.approx(440 / 460)
 
