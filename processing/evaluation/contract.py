@@ -9,12 +9,14 @@ from typing import Any, ClassVar, Generic, TypeVar
 
 from threadpoolctl import threadpool_limits
 
+from processing.errors import InputError
 from processing.evaluation.folds import CannotFit, Fold, Prediction
 from processing.evaluation.labels import Labels
 from processing.evaluation.outcome import Outcome
 from processing.evaluation.outline import Outline
 from processing.evaluation.protocols import STRICT, Protocol, Told
-from processing.evaluation.settings import RunSettings
+from processing.evaluation.result import Result
+from processing.evaluation.settings import RunSettings, RunSpec
 from processing.evaluation.splits import Split
 from processing.evaluation.targets import Target, TargetKind
 from processing.findings import Section, Track
@@ -46,6 +48,24 @@ class Workload:
     published: bool = False  # the paper's own half of an `as-published` run; `folds` is the twin's
 
 
+@dataclass(frozen=True)
+class Preparation:
+    """For a report's Methods: how a method that cleans signals its own way does it."""
+
+    before: str
+    filters: Mapping[Kind, str]  # each goes on from the signal's name
+    after: str
+
+
+@dataclass(frozen=True)
+class QueuedRuns:
+    """An experiment, as far as a study allows it."""
+
+    specs: Mapping[str, RunSpec]  # by name, in the order to queue them
+    left_out: int
+    seconds: float
+
+
 class Description(Generic[S]):
     """A method's module holds an instance as `DESCRIPTION`, and imports no heavy library."""
 
@@ -63,6 +83,10 @@ class Description(Generic[S]):
     targets: tuple[TargetKind, ...] = tuple(TargetKind)
     kinds: tuple[Kind, ...] = tuple(Kind)  # it is given only these channels, and needs one
     takes_earlier_run: bool = False  # it can use another run's predicted classes
+    reads_feature_table: bool = False  # it can take the settings of a study's feature table
+    selection: str = ""  # "package.module:function" of a job that only selects features
+    experiment_title: str = ""  # with one, its form offers to queue `experiment` in one click
+    experiment_summary: str = ""
 
     @property
     def protocols(self) -> tuple[Protocol, ...]:
@@ -101,6 +125,17 @@ class Description(Generic[S]):
         """A rough time on one core."""
         fitted = workload.folds * workload.training_windows
         return 2 + workload.channels * (2e-5 * workload.recorded_s + 2e-6 * fitted)
+
+    def preparation(self, settings: Mapping[str, Any]) -> Preparation | None:
+        """None: it reads the signals as the lab cleans them."""
+        return None
+
+    def experiment(self, outline: Outline) -> QueuedRuns:
+        raise InputError(f"{self.title} has no experiment to queue.")
+
+    def experiment_findings(self, results: Mapping[str, Result]) -> list[Section]:
+        """From those of `experiment`'s runs that have finished, by name."""
+        return []
 
     def load(self) -> "type[Method[S, Any, Any]]":
         return resolve_name(self.implementation)

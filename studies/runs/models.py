@@ -23,13 +23,11 @@ _parsed_summary = lru_cache(maxsize=32)(Summary.model_validate_json)
 class Series(models.Model):
     """Runs that were queued together and are read together."""
 
-    class Kind(models.TextChoices):
-        SWEEP = "sweep"
-        CORRNET = "corrnet", "CorrNet's experiments"
+    SWEEP = "sweep"
 
     STUDY_PATH = "study"
     study = models.ForeignKey(Study, models.CASCADE, related_name="series")
-    kind = models.CharField(max_length=20, choices=Kind)
+    kind = models.CharField(max_length=40)  # SWEEP, or the method whose experiment it is
     varied = models.CharField(max_length=100, blank=True)  # a sweep's setting
     title = models.TextField()
     created_at = models.DateTimeField(auto_now_add=True)

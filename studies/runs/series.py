@@ -11,10 +11,9 @@ from processing.evaluation.result import Result
 from processing.evaluation.settings import RunSpec
 from processing.findings import Section
 from processing.methods import describe
-from processing.methods.corrnet import experiment
-from processing.methods.corrnet.experiment_findings import experiment_findings
 from studies.access.models import Study, User
 from studies.access.revisions import until_changed
+from studies.jobs.models import ACTIVE
 from studies.runs.models import Run, Series
 from studies.runs.outline import study_outline
 from studies.runs.settings_text import method_schemas
@@ -40,7 +39,7 @@ def start_sweep(
         raise InputError(f"A sweep needs from 2 to {MAX_SWEEP_VALUES} different values.")
     description = describe(spec.method)
     title = f"{description.title} by {_setting_title(spec.method, varied).lower()}"
-    series = study.series.create(kind=Series.Kind.SWEEP, varied=varied, title=title)
+    series = study.series.create(kind=Series.SWEEP, varied=varied, title=title)
     outline, settings = study_outline(study), dict(spec.settings)
     if settings.get("groups") is None:
         settings["groups"] = _SWEEP_GROUPS
@@ -53,12 +52,14 @@ def start_sweep(
 
 
 @transaction.atomic
-def start_experiment(study: Study, user: User | None) -> Series:
-    """All of the CorrNet paper's runs that the study allows."""
-    outline = study_outline(study)
-    series = study.series.create(kind=Series.Kind.CORRNET, title=experiment.TITLE)
-    for step in experiment.plan_experiment(outline).steps:
-        start_run(study, user, step.spec, outline=outline, series=series, series_key=step.name)
+def start_experiment(study: Study, user: User | None, method: str) -> Series:
+    """All of the runs that the study allows, unless they are already under way."""
+    if under_way := study.series.filter(kind=method, runs__job__state__in=ACTIVE).first():
+        return under_way
+    description, outline = describe(method), study_outline(study)
+    series = study.series.create(kind=method, title=description.experiment_title)
+    for name, spec in description.experiment(outline).specs.items():
+        start_run(study, user, spec, outline=outline, series=series, series_key=name)
     return series
 
 
@@ -78,8 +79,8 @@ def _runs_with(study: Study, results: tuple[int | None, ...]) -> list[Run]:
 def _sections(study: Study, series: Series, results: tuple[int, ...]) -> list[Section]:
     """Scoring dozens of runs again on their shared windows takes seconds."""
     runs = _runs_with(study, results)
-    if series.kind == Series.Kind.CORRNET:
-        return experiment_findings({run.series_key: run.loaded for run in runs})
+    if series.kind != Series.SWEEP:
+        return describe(series.kind).experiment_findings({r.series_key: r.loaded for r in runs})
     numeric = all(type(run.settings[series.varied]) in (int, float) for run in runs)
     cells = [
         (run.settings[series.varied] if numeric else run.series_key, run.loaded) for run in runs

@@ -38,6 +38,8 @@ def start_run(
     reviewed = saved_cleaning(study, describe(spec.method).settings)
     spec = replace(spec, settings={**reviewed, **spec.settings})
     plan = plan_run(spec, outline or study_outline(study))
+    if kind == Run.Kind.SELECTION and not plan.description.selection:
+        raise InputError(f"{plan.description.title} does not select features.")
     if source and not plan.description.takes_earlier_run:
         raise InputError(f"{plan.description.title} does not take another run's predictions.")
     if source and any(then != now for then, now in source.codes_today().items()):

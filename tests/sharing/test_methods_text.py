@@ -5,11 +5,12 @@ import pytest
 from processing.cleaning import filters
 from processing.features.clean import clean
 from processing.kinds import Kind
+from processing.methods.instances import INSTANCE_FILTERS
 from processing.methods.instances.cutting import Stream, _filtered
 from processing.simulation import simulate_study
 from studies.catalog.models import Trial
 from studies.sharing.disclosure import DisclosedRun, Disclosure
-from studies.sharing.report.filters_text import CLEANING, INSTANCE_FILTERS
+from studies.sharing.report.filters_text import CLEANING
 from studies.sharing.report.methods_text import methods_text
 from tests import examples
 

@@ -1,12 +1,17 @@
 """CorrNet: an auto-encoder for each modality, CCA for each stimulus, and broad learning."""
 
-from processing.evaluation.contract import Description, Workload
+from collections.abc import Mapping
+
+from processing.evaluation.contract import QueuedRuns, Workload
+from processing.evaluation.outline import Outline
 from processing.evaluation.protocols import Protocol, Told
+from processing.evaluation.result import Result
+from processing.findings import Section
 from processing.methods.corrnet.settings import CorrNetSettings
-from processing.methods.instances import PAPER
+from processing.methods.instances import ReadsInstances
 
 
-class CorrNet(Description[CorrNetSettings]):
+class CorrNet(ReadsInstances[CorrNetSettings]):
     name = "corrnet"
     title = "CorrNet"
     purpose = "What two groups of signals share"
@@ -16,12 +21,16 @@ class CorrNet(Description[CorrNetSettings]):
     )
     settings = CorrNetSettings
     implementation = "processing.methods.corrnet.method:CorrNetMethod"
-    paper = PAPER
     published_difference = (
         "As published, the auto-encoders and CCA have seen the test windows, and the "
         "subject-dependent folds are shuffled, so a test window's neighbours are in training."
     )
     default_target = "valence-2"
+    experiment_title = "The CorrNet paper's experiment"
+    experiment_summary = (
+        "Five tasks within and across people, eight rivals, the ablation, and sweeps of instance "
+        "length and sampling rate, each beside the baselines that use no sensor."
+    )
 
     def told(self, settings: CorrNetSettings) -> Told:
         # Scaled to its trial's range, a signal moves more slowly in a long clip than a short one.
@@ -40,6 +49,18 @@ class CorrNet(Description[CorrNetSettings]):
         trained = settings.max_epochs * min(settings.max_training_windows, workload.windows)
         pairs = min(settings.encoder_groups or folds, folds)
         return 10 + readouts + pairs * products * (4e-10 * trained + 4e-11 * workload.windows)
+
+    def experiment(self, outline: Outline) -> QueuedRuns:
+        from processing.methods.corrnet.experiment import plan_experiment
+
+        plan = plan_experiment(outline)
+        specs = {step.name: step.spec for step in plan.steps}
+        return QueuedRuns(specs, len(plan.left_out), plan.seconds)
+
+    def experiment_findings(self, results: Mapping[str, Result]) -> list[Section]:
+        from processing.methods.corrnet.experiment_findings import experiment_findings
+
+        return experiment_findings(results)
 
 
 DESCRIPTION = CorrNet()

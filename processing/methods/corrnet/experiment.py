@@ -14,11 +14,6 @@ from processing.methods.corrnet.settings import CorrNetSettings
 from processing.methods.deep import NETWORK_TITLES
 from processing.methods.running import plan_run
 
-TITLE = "The CorrNet paper's experiment"
-SUMMARY = (
-    "Five tasks within and across people, eight rivals, the ablation, and sweeps of instance "
-    "length and sampling rate, each beside the baselines that use no sensor."
-)
 INDEPENDENT, DEPENDENT, CORRNET = "Subject-independent", "Subject-dependent", "CorrNet"
 LENGTHS_S = (0.25, 0.5, 1.0, 2.0, 4.0, 8.0)
 RATES_HZ = (1.0, 5.0, 10.0, 25.0, 50.0, 100.0)

@@ -3,9 +3,9 @@
 from pydantic import Field
 
 from processing.estimators.sequence_networks import Network
-from processing.evaluation.contract import Description, Workload
+from processing.evaluation.contract import Workload
 from processing.evaluation.protocols import Told
-from processing.methods.instances import PAPER
+from processing.methods.instances import ReadsInstances
 from processing.methods.instances.settings import (
     ADVANCED,
     InstanceSettings,
@@ -44,7 +44,7 @@ class DeepSettings(InstanceSettings):
         return 5
 
 
-class Deep(Description[DeepSettings]):
+class Deep(ReadsInstances[DeepSettings]):
     name = "deep"
     title = "Deep networks"
     purpose = "Learns from the raw samples"
@@ -54,7 +54,6 @@ class Deep(Description[DeepSettings]):
     )
     settings = DeepSettings
     implementation = "processing.methods.deep.method:DeepMethod"
-    paper = PAPER
     published_difference = (
         "As published, signals are down-sampled by dropping samples, and early stopping watches "
         "shuffled windows of the training people."

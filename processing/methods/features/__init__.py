@@ -66,6 +66,8 @@ class Features(Description[FeatureSettings]):
     )
     settings = FeatureSettings
     implementation = "processing.methods.features.method:FeaturesMethod"
+    reads_feature_table = True
+    selection = "processing.methods.features.selecting:select_features"
 
     def conflict(self, settings: FeatureSettings, target: Target) -> str | None:
         if settings.model == "naive-bayes" and target.is_continuous:

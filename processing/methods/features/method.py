@@ -64,7 +64,7 @@ class FeaturesMethod(Method[FeatureSettings, FeatureTable, FeatureModel]):
         scaler = replace(Scaler.to_z_scores(x), limit=_LIMIT_SD)
         x = scaler.transform(x)
         chosen = choose_features(x, fold.labels, self.settings, fold.inner)
-        estimator = make_model(self.settings.model, fold, len(chosen))
+        estimator = self.make_estimator(fold, len(chosen))
         return FeatureModel(
             [data.columns[column].key for column in varied[chosen]],
             scaler.centre[chosen],
@@ -73,6 +73,9 @@ class FeaturesMethod(Method[FeatureSettings, FeatureTable, FeatureModel]):
             fold.stakes,
             (float(fold.labels.min()), float(fold.labels.max())),
         )
+
+    def make_estimator(self, fold: Fold, features: int) -> Any:
+        return make_model(self.settings.model, fold, features)
 
     def predict(self, model: FeatureModel, data: FeatureTable, rows: Ints) -> Prediction:
         known = data.units

@@ -13,7 +13,6 @@ from processing.evaluation.outline import Outline
 from processing.evaluation.planning import default_target, protocol_offers, target_offers
 from processing.evaluation.protocols import Protocol
 from processing.methods import DEFAULT_METHOD, describe, method_names
-from processing.methods.corrnet import experiment
 from processing.methods.running import method_offers, plan_run
 from studies.access.models import Role, Study
 from studies.access.permissions import Request, authorise
@@ -35,6 +34,8 @@ def new_run(request: Request, slug: str) -> HttpResponse:
     cloned = asked_ids(request, "clone")
     original = get_object_or_404(study.runs, pk=cloned[0]) if cloned else None
     asked = original.method if original else request.GET.get("method", "")
+    if not asked and "table" in request.GET:
+        asked = next(name for name in method_names() if describe(name).reads_feature_table)
     description = describe(asked if asked in method_names() else DEFAULT_METHOD)
     offers = method_offers(outline)
     obstacle = next(offer.obstacle for offer in offers if offer.name == description.name)
@@ -47,11 +48,10 @@ def new_run(request: Request, slug: str) -> HttpResponse:
     if obstacle:
         return render(request, "results/new_run.html", context)
 
-    if description.name == "corrnet":
-        with suppress(InputError):  # the form below says what the study lacks
-            context |= {"experiment": experiment, "steps": experiment.plan_experiment(outline)}
+    with suppress(InputError):  # it has none, or the form below says what the study lacks
+        context["experiment"] = description.experiment(outline)
     defaults = {**description.defaults(outline), **saved_cleaning(study, description.settings)}
-    if description.name == "features" and "table" in request.GET:
+    if description.reads_feature_table and "table" in request.GET:
         defaults |= saved_settings(study)
     initial: dict[str, Any] = {
         "target": original.target if original else default_target(description, outline),

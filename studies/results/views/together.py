@@ -4,12 +4,12 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
+from processing.methods import describe, method_names
 from studies.access.models import Role
 from studies.access.permissions import Request, authorise
 from studies.jobs import lifecycle
-from studies.jobs.models import ACTIVE
 from studies.pages.conventions import asked_ids, refusals_shown
-from studies.runs.models import Run, Series
+from studies.runs.models import Run
 from studies.runs.series import compare_runs, series_sections, start_experiment
 
 
@@ -47,9 +47,9 @@ def series_page(request: Request, slug: str, series_id: int) -> HttpResponse:
 @require_POST
 def run_experiment(request: Request, slug: str) -> HttpResponse:
     study = authorise(request, slug, Role.EDITOR)
-    running = study.series.filter(kind=Series.Kind.CORRNET, runs__job__state__in=ACTIVE).first()
+    usual = next(name for name in method_names() if describe(name).experiment_title)
     with refusals_shown(request):
-        return redirect(running or start_experiment(study, request.user))
+        return redirect(start_experiment(study, request.user, request.POST.get("method", usual)))
     return redirect("results:runs", slug)
 
 

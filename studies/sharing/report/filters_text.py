@@ -22,11 +22,4 @@ CLEANING = {
     Kind.HEART_RATE: "was taken as the device gave it, without impossible values",
     Kind.BEAT_INTERVAL: "was taken as the device gave it, without impossible or ectopic intervals",
 }
-
-# CorrNet and the deep networks read samples, which they prepare as CorrNet's paper does.
-INSTANCE_FILTERS = {
-    Kind.EDA: "was low-passed at 2 Hz",
-    Kind.PPG: "was band-passed at 0.5 to 3.33 Hz",
-    Kind.TEMPERATURE: "was band-passed at 0.005 to 0.1 Hz with an elliptic filter",
-}
 UNFILTERED = "was not filtered"

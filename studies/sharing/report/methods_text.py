@@ -13,7 +13,6 @@ from processing.evaluation.summary import PREDICTORS, Summary
 from processing.evaluation.targets import Target
 from processing.kinds import Kind
 from processing.methods import describe
-from processing.methods.instances.settings import InstanceSettings
 from studies.access.models import Study
 from studies.access.revisions import until_changed
 from studies.catalog.models import Participant, Trial
@@ -22,7 +21,7 @@ from studies.recordings.models import Channel, Edit
 from studies.runs.models import Run
 from studies.runs.settings_text import setting_texts
 from studies.sharing.disclosure import DisclosedRun
-from studies.sharing.report.filters_text import CLEANING, INSTANCE_FILTERS, UNFILTERED
+from studies.sharing.report.filters_text import CLEANING, UNFILTERED
 
 _BASELINES = {
     "constant": "a constant (the training windows' mean rating or commonest class)",
@@ -138,16 +137,16 @@ def _signals(run: Run) -> Iterator[str]:
     rates = defaultdict(list)
     for kind, *ends in spans:
         rates[kind] = [" to ".join(dict.fromkeys(f"{end:.4g}" for end in ends)) + " Hz"]
-    reads_samples = issubclass(describe(run.method).settings, InstanceSettings)
+    own = describe(run.method).preparation(run.settings)
     yield f"The method read {counted(len(run.summary.channels), 'channel')}."
-    if reads_samples:
-        yield f"Signals were resampled to {run.settings['rate_hz']:g} Hz."
+    if own:
+        yield own.before
     for kind, count in _kinds(run).items():
         facts = ", ".join([counted(count, "channel"), *rates[kind]])
-        steps = (INSTANCE_FILTERS if reads_samples else CLEANING).get(kind, UNFILTERED)
+        steps = (own.filters if own else CLEANING).get(kind, UNFILTERED)
         yield f"{kind.label} ({facts}) {steps}."
-    if reads_samples:
-        yield "Each signal was then scaled to 0–1 within each trial."
+    if own:
+        yield own.after
     yield (
         "Fast recordings were first brought to a working rate. Filters were zero-phase, and "
         "Butterworth unless stated; a cut-off that the rate could not hold was left out."
