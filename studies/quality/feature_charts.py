@@ -10,8 +10,7 @@ import numpy as np
 from processing.findings import Axis, Block, Cell, Chart, ChartSeries, Table
 from processing.names import natural_key
 from processing.signals import Floats, Ints
-from studies.quality.models import FeatureRows
-from studies.quality.table import FIRST_FEATURE, open_rows
+from studies.quality.table import FIRST_FEATURE, OwnRows
 
 GROUPINGS = ("stimulus", "condition", "participant")
 NO_CONDITION = "No condition"
@@ -43,9 +42,9 @@ class Course:
     values: Floats
 
 
-def read_feature(people: Sequence[FeatureRows], place: int) -> tuple[list[TrialMean], Course]:
+def read_feature(people: Sequence[OwnRows], place: int) -> tuple[list[TrialMean], Course]:
     about = [(person.participant.code, trial) for person in people for trial in person.trials]
-    parts = [open_rows(person)[[0, 1, 2, FIRST_FEATURE + place]] for person in people]
+    parts = [person.values[[0, 1, 2, FIRST_FEATURE + place]] for person in people]
     own_number, start_s, end_s, values = np.hstack(parts)
     earlier = np.cumsum([0, *(len(person.trials) for person in people[:-1])])
     trial = own_number.astype(int) + np.repeat(earlier, [person.windows for person in people])
@@ -168,7 +167,7 @@ def _summary(groups: Mapping[str, list[TrialMean]], by: str) -> Table:
     return Table(title="Summary", note=note, columns=columns, rows=rows)
 
 
-def missing_blocks(people: Sequence[FeatureRows], column: Mapping[str, str]) -> list[Block]:
+def missing_blocks(people: Sequence[OwnRows], column: Mapping[str, str]) -> list[Block]:
     causes: dict[str, dict[str, int]] = defaultdict(dict)
     for person in people:
         for channel, features, windows, reason in person.missing:

@@ -3,6 +3,8 @@
 import uuid
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +17,7 @@ from processing.features.table import Column, FeatureTable
 from processing.signals import Floats
 from processing.study import Study
 from processing.windows import Windows, make_windows
-from studies.catalog.models import Visit
+from studies.catalog.models import Participant, Trial, Visit
 from studies.files.store import StagedFile, stage
 from studies.pages.downloads import Part
 from studies.quality.models import FeatureRows, Preprocessing
@@ -79,25 +81,47 @@ def stage_rows(
         yield part, stage(path, "features.npy")
 
 
-def people(made: Preprocessing) -> list[FeatureRows]:
-    """Someone who has since been excluded, or is without consent, is left out at once."""
+@dataclass(frozen=True)
+class OwnRows:
+    """One person's `FeatureRows`, as far as they may be used today."""
+
+    participant: Participant
+    trials: list[dict[str, Any]]
+    missing: list[Any]
+    values: Floats
+
+    @property
+    def windows(self) -> int:
+        return self.values.shape[1]
+
+
+def people(made: Preprocessing) -> list[OwnRows]:
+    """A person or a trial that has since been excluded, or lost consent, is left out at once."""
     allowed = included(made.study).visits.values("participant")
     rows = FeatureRows.objects.filter(participant__in=allowed, windows__gt=0)
     rows = rows.select_related("participant", "file").defer("checksums", "participant__attributes")
-    return list(rows.order_by("participant__sort_key"))
+    trials = Trial.objects.of(made.study).exclude(excluded_reason="")
+    excluded = set(trials.values_list("visit", "onset_s"))
+    found = (_without(one, excluded) for one in rows.order_by("participant__sort_key"))
+    return [person for person in found if person.windows]
 
 
-def open_rows(person: FeatureRows) -> Floats:
-    return np.load(person.file.path, mmap_mode="r")
+def _without(stored: FeatureRows, excluded: set[tuple[int, float]]) -> OwnRows:
+    values = np.load(stored.file.path, mmap_mode="r")
+    kept = np.array([(t["visit_id"], t["trial_onset_s"]) not in excluded for t in stored.trials])
+    if not kept.all():
+        numbers = values[0].astype(int)
+        values = np.array(values[:, kept[numbers]])
+        values[0] = (np.cumsum(kept) - 1)[numbers[kept[numbers]]]
+    return OwnRows(stored.participant, list(compress(stored.trials, kept)), stored.missing, values)
 
 
 def parts(made: Preprocessing) -> Iterator[Part]:
     """A row a window and a column a feature, for `studies.pages.downloads`."""
     yield _part(made, "", [], np.empty((FIRST_FEATURE + len(made.columns), 0)))
     for person in people(made):
-        stored = open_rows(person)
         for first in range(0, person.windows, _ROWS_AT_ONCE):
-            rows = np.array(stored[:, first : first + _ROWS_AT_ONCE])
+            rows = np.array(person.values[:, first : first + _ROWS_AT_ONCE])
             yield _part(made, person.participant.code, person.trials, rows)
 
 

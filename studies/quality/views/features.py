@@ -22,7 +22,7 @@ from studies.pages.conventions import page_of
 from studies.pages.downloads import table_response
 from studies.pages.options import options
 from studies.quality import feature_charts, table
-from studies.quality.models import FeatureRows, Preprocessing
+from studies.quality.models import Preprocessing
 from studies.quality.preprocessing import finished
 from studies.quality.views.overview import standing
 from studies.recordings.naming import channel_labels
@@ -68,7 +68,7 @@ def _table_context(study: Study, feature: str, by: str, *only: str) -> dict[str,
 
 
 def _explored(
-    people: list[FeatureRows], column: dict[str, Any], by: str, only: Sequence[str]
+    people: list[table.OwnRows], column: dict[str, Any], by: str, only: Sequence[str]
 ) -> dict[str, Any]:
     """What grows with the study is drawn here, once, and not for each page of trials."""
     everything, course = feature_charts.read_feature(people, column["place"])
