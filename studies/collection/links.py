@@ -5,6 +5,7 @@ from datetime import timedelta
 from itertools import count, islice
 
 from django.db import transaction
+from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
 
@@ -84,13 +85,23 @@ def consent(link: RatingLink, text_digest: str) -> None:
     link.order_number = least_used_order(len(videos), used)
     link.agreed_text = task.consent_text
     link.consented_at = link.heard_at = timezone.now()
-    link.save(update_fields=["order_number", "agreed_text", "consented_at", "heard_at"])
+    person = Participant.objects.select_for_update(no_key=True).get(pk=link.participant_id)
+    earlier = person.visits.filter(
+        Q(recordings__isnull=False) | Q(trials__isnull=False) | Q(kept_ratings__isnull=False)
+    )
+    link.task_only = person.consent != Participant.Consent.GIVEN and earlier.exists()
+    link.save(
+        update_fields=["order_number", "agreed_text", "consented_at", "heard_at", "task_only"]
+    )
     Viewing.objects.bulk_create(
         Viewing(link=link, number=number, stimulus=videos[index])
         for number, index in enumerate(balanced_order(len(videos), link.order_number), 1)
     )
-    Participant.objects.filter(pk=link.participant_id).update(consent=Participant.Consent.GIVEN)
-    _record(link, None, "A participant consented")
+    if link.task_only:
+        _record(link, None, "A participant consented to a rating task only")
+    else:
+        Participant.objects.filter(pk=person.pk).update(consent=Participant.Consent.GIVEN)
+        _record(link, None, "A participant consented")
 
 
 @transaction.atomic

@@ -84,6 +84,8 @@ class RatingLink(models.Model):
     expires_at = models.DateTimeField()
     consented_at = models.DateTimeField(null=True)
     agreed_text = models.TextField(blank=True)
+    # They had earlier data without consent, which agreeing to a rating task cannot give.
+    task_only = models.BooleanField(default=False)
     order_number = models.PositiveIntegerField(null=True)  # their row of the Latin square
     practised = models.BooleanField(default=False)
     heard_at = models.DateTimeField(null=True)
@@ -105,7 +107,8 @@ class RatingLink(models.Model):
             return "Revoked"
         if self.expires_at <= timezone.now():
             return "Expired"
-        if self.consented_at and self.participant.consent != Participant.Consent.GIVEN:
+        given = self.task_only or self.participant.consent == Participant.Consent.GIVEN
+        if self.consented_at and not given:
             return "Consent taken back"
         return ""
 
