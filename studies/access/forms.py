@@ -6,6 +6,7 @@ from django import forms
 from django.contrib.auth import password_validation
 from django.contrib.auth.forms import AuthenticationForm, PasswordChangeForm, SetPasswordForm
 
+from studies.access.edit_forms import RowForm
 from studies.access.models import Role, Study, User
 
 _PASSWORD_HELP = "At least 10 characters."
@@ -47,7 +48,7 @@ def _time_zones() -> list[tuple[str, str]]:
     return [(zone, zone.replace("_", " ")) for zone in sorted(available_timezones())]
 
 
-class StudyForm(forms.ModelForm):
+class StudyForm(RowForm):
     time_zone = forms.ChoiceField(
         choices=_time_zones,
         initial="UTC",

@@ -91,6 +91,8 @@ class StudyData(models.Model):
         base_manager_name = "objects"  # which Django itself writes through
 
     def save(self, *args: Any, **options: Any) -> None:
+        if self.pk and not self._state.adding:  # or Django would put back a row that was erased
+            options["force_update"] = True
         with _revising(*_parents(type(self), [self])):
             super().save(*args, **options)
 

@@ -3,6 +3,7 @@ from typing import Any
 from django import forms
 from django.core.exceptions import ValidationError
 
+from studies.access.edit_forms import RowForm
 from studies.catalog.codes import Codes
 from studies.catalog.models import Participant
 
@@ -30,7 +31,7 @@ class AttributesField(forms.CharField):
         return attributes
 
 
-class CodedForm(forms.ModelForm):
+class CodedForm(RowForm):
     """For a row whose code is unique in its study. Give it an instance that has the study."""
 
     def clean_code(self) -> str:

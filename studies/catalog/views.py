@@ -4,12 +4,12 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_safe
 
-from studies.access import audit
 from studies.access.models import Role
 from studies.access.permissions import Request, authorise
 from studies.catalog.forms import ParticipantForm
 from studies.catalog.models import Participant
-from studies.pages.conventions import form_page, page_of, posted
+from studies.catalog.participants import save_participant
+from studies.pages.conventions import form_page, page_of, posted, refusals_shown
 
 
 @require_safe
@@ -45,16 +45,15 @@ def edit_participant(
 ) -> HttpResponse:
     study = authorise(request, slug, Role.EDITOR)
     if participant_id is None:
-        participant, action = Participant(study=study), "Registered a participant"
+        participant = Participant(study=study)
     else:
         participant = get_object_or_404(study.participants, pk=participant_id)
-        action = "Edited a participant"
     form = ParticipantForm(posted(request), instance=participant)
     if form.is_valid():
-        form.save()
-        audit.record(study, request.user, action, participant.code, participant.pk)
-        messages.success(request, f"{participant.code} saved.")
-        if "another" in request.POST:
-            return redirect("catalog:new_participant", slug)
-        return redirect(participant)
+        with refusals_shown(request, form):
+            save_participant(form, request.user)
+            messages.success(request, f"{participant.code} saved.")
+            if "another" in request.POST:
+                return redirect("catalog:new_participant", slug)
+            return redirect(participant)
     return render(request, "catalog/participant_form.html", {"form": form})

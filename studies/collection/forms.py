@@ -7,6 +7,7 @@ from django.db.models import QuerySet
 from django.http import QueryDict
 
 from processing.evaluation.targets import Target
+from studies.access.edit_forms import RowForm
 from studies.access.models import Study
 from studies.catalog.models import CODE_LENGTH, Stimulus
 from studies.collection.links import DEFAULT_DAYS, unused_codes
@@ -28,7 +29,7 @@ class VideosField(RowsField):
         return f"{video.code}: {video.title}" if video.title else str(video.code)
 
 
-class TaskForm(forms.ModelForm):
+class TaskForm(RowForm):
     """Give it an instance that has the study."""
 
     use_required_attribute = False  # a browser cannot point at the slider's hidden fields

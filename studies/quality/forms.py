@@ -1,7 +1,13 @@
 from django import forms
 
+from studies.access.edit_forms import SharedForm
+from studies.pages.settings_form import SettingsForm
 from studies.pages.spans import TimeField
 from studies.recordings.models import Edit
+
+
+class PreprocessForm(SharedForm, SettingsForm):
+    pass
 
 
 class EditForm(forms.Form):

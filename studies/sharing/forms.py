@@ -7,6 +7,7 @@ from django.contrib.auth.password_validation import validate_password
 from django.db.models import Max, Min
 from django.utils import timezone
 
+from studies.access.edit_forms import RowForm
 from studies.access.models import Study
 from studies.pages.fields import RowsField
 from studies.runs.models import Run
@@ -46,7 +47,7 @@ def _offer_contents(fields: Any, study: Study) -> None:
     fields["stimuli"].queryset = shown_stimuli(study)
 
 
-class LinkForm(forms.ModelForm):
+class LinkForm(RowForm):
     runs = RunsField(None, required=False)
     series = SeriesField()
     last_day = forms.DateField(

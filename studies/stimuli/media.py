@@ -1,5 +1,6 @@
 """Saving and removing stimuli, and making their media playable."""
 
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
@@ -31,14 +32,19 @@ _NO_MEDIA: dict[str, Any] = {
 
 
 def save_stimulus(
-    stimulus: Stimulus, user: User, upload: UploadedFile | None, remove_media: bool = False
+    stimulus: Stimulus,
+    user: User,
+    upload: UploadedFile | None,
+    remove_media: bool = False,
+    saving: AbstractContextManager[None] | None = None,
 ) -> None:
+    """`saving` is its form's transaction, which must not begin before the upload is copied."""
     study = stimulus.study
     with temporary_folder(study) as scratch:
         staged = upload and stage_upload(upload, scratch)
         if staged:
             _probe(staged.path, staged.name)
-        with transaction.atomic():
+        with saving or transaction.atomic():
             _save_description(stimulus)
             if staged or remove_media:
                 _refuse_while_rated(stimulus)

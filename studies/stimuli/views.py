@@ -31,7 +31,7 @@ def edit_stimulus(request: Request, slug: str, stimulus_id: int | None = None) -
     if form.is_valid():
         with refusals_shown(request, form):
             upload, remove = form.cleaned_data["media_file"], form.cleaned_data.get("remove_media")
-            media.save_stimulus(stimulus, request.user, upload, bool(remove))
+            media.save_stimulus(stimulus, request.user, upload, bool(remove), form.saving(study))
             messages.success(request, f"{stimulus.code} saved.")
             return redirect("stimuli:list", slug)
     return render(request, "stimuli/form.html", {"form": form})

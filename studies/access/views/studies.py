@@ -9,7 +9,7 @@ from studies.access.forms import StudyForm
 from studies.access.models import Role
 from studies.access.permissions import Request, authorise
 from studies.access.studies import create_study
-from studies.pages.conventions import form_page, posted
+from studies.pages.conventions import form_page, posted, refusals_shown
 
 
 @require_safe
@@ -35,8 +35,9 @@ def study_settings(request: Request, slug: str) -> HttpResponse:
     study = authorise(request, slug, Role.OWNER)
     form = StudyForm(posted(request), instance=study)
     if form.is_valid():
-        form.save()
-        audit.record(study, request.user, "Changed the study's settings")
-        messages.success(request, "Settings saved.")
-        return redirect("access:settings", slug)
+        with refusals_shown(request, form), form.saving(study):
+            form.save()
+            audit.record(study, request.user, "Changed the study's settings")
+            messages.success(request, "Settings saved.")
+            return redirect("access:settings", slug)
     return render(request, "access/settings.html", {"form": form})

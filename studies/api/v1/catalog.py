@@ -9,7 +9,6 @@ from ninja import Field, Router, Schema, Status
 
 from processing import study as plain
 from processing.errors import InputError
-from studies.access import audit
 from studies.access.forms import StudyForm
 from studies.access.models import Role, Study
 from studies.access.permissions import Request
@@ -18,6 +17,7 @@ from studies.api.v1.conventions import EDITOR, STUDY, Body, StudyRequest, paged,
 from studies.catalog.codes import Codes
 from studies.catalog.forms import ParticipantForm
 from studies.catalog.models import Participant, Stimulus, Trial, Visit
+from studies.catalog.participants import save_participant
 from studies.stimuli.forms import StimulusForm
 from studies.stimuli.media import save_stimulus
 from studies.visits.forms import TrialForm, VisitForm
@@ -99,9 +99,8 @@ def add_participant(request: StudyRequest, slug: str, body: NewParticipant) -> A
     if ":" in "".join(body.attributes) or any(line.splitlines() != [line] for line in lines):
         raise InputError("attributes: Each takes one line, and its name has no colon.")
     data = body.model_dump() | {"attributes": "\n".join(lines)}
-    person = valid(ParticipantForm(data, instance=Participant(study=request.study))).save()
-    audit.record(request.study, request.user, "Registered a participant", person.code, person.pk)
-    return Status(201, person)
+    form = valid(ParticipantForm(data, instance=Participant(study=request.study)))
+    return Status(201, save_participant(form, request.user))
 
 
 class NewStimulus(Body):

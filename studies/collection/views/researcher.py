@@ -2,7 +2,6 @@ from base64 import b64encode
 from urllib.parse import urlsplit
 
 from django.contrib import messages
-from django.db import transaction
 from django.db.models import Count, F, Q, QuerySet, Sum
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -45,10 +44,10 @@ def edit_task(request: Request, slug: str, rating_task_id: int | None = None) ->
         task = _task(request, slug, rating_task_id)
     form = TaskForm(posted(request), instance=task)
     if form.is_valid():
-        with transaction.atomic():
+        with refusals_shown(request, form), form.saving(task.study):
             form.save()
             audit.record(task.study, request.user, "Saved a rating task", task.name)
-        return redirect(task)
+            return redirect(task)
     return render(request, "collection/task_form.html", {"form": form, "task": task})
 
 

@@ -12,7 +12,7 @@ from studies.access.revisions import until_changed
 from studies.catalog.models import Trial
 from studies.jobs.models import State
 from studies.pages.conventions import form_page, go_back, page_of, posted, refusals_shown
-from studies.pages.settings_form import SettingsForm
+from studies.quality.forms import PreprocessForm
 from studies.quality.heat_map import heat_map
 from studies.quality.models import Preprocessing
 from studies.quality.preprocessing import changed_since, start_preprocessing
@@ -67,7 +67,9 @@ def settings_page(request: Request, slug: str) -> HttpResponse:
     study = authorise(request, slug, Role.EDITOR)
     labels = channel_labels(channel_keys(included(study).channels).values())
     options = {"channels": list(labels.items())}
-    form = SettingsForm(PreprocessSettings, posted(request), options, initial=saved_settings(study))
+    form = PreprocessForm(
+        PreprocessSettings, posted(request), options, initial=saved_settings(study)
+    )
     if form.is_valid():
         with refusals_shown(request, form):
             start_preprocessing(study, request.user, form.settings)

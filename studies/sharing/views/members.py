@@ -84,7 +84,7 @@ def edit_link(request: Request, slug: str, share_link_id: int) -> HttpResponse:
     link = _owned_link(request, slug, share_link_id)
     form = LinkForm(posted(request), link)
     if form.is_valid():
-        with refusals_shown(request, form):
+        with refusals_shown(request, form), form.saving(link.study):
             links.change_link(form, request.user)
             messages.success(request, "Saved. The link's address is the same.")
             return redirect(link)

@@ -1,0 +1,82 @@
+"""Forms that change what is stored, and never undo what someone else has saved meanwhile."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from copy import deepcopy
+from typing import Any
+
+from django import forms
+from django.db import transaction
+from django.forms.utils import ErrorDict
+from django.http import Http404
+from django.utils.html import format_html
+
+from processing.errors import InputError
+from studies.access.models import Study
+from studies.access.tokens import digest
+
+_SHOWN = "shown"
+
+
+class SharedForm(forms.BaseForm):
+    """Its page carries `{{ form.shown }}`: a digest of each value that it was opened with."""
+
+    edits = True  # or else it makes something new, and its initial values are only suggestions
+
+    @property
+    def shown(self) -> str:
+        marks = " ".join(map(self._mark, self.fields)) if self.edits else ""
+        return format_html('<input type="hidden" name="{}" value="{}">', _SHOWN, marks)
+
+    def full_clean(self) -> None:
+        marks = dict(mark.partition(":")[::2] for mark in self.data.get(_SHOWN, "").split())
+        moved = [n for n in self.fields if n in marks and f"{n}:{marks[n]}" != self._mark(n)]
+        if not (undone := [name for name in moved if name in self.changed_data]):
+            super().full_clean()
+            return
+        # Their values take the place of the old ones, so that saving again undoes nothing unseen.
+        data: Any = self.data
+        self.data = data = data.copy()
+        self._errors, self.cleaned_data = ErrorDict(), {}
+        for name in undone:
+            data.setlist(name, self._stored(name))
+            self.add_error(name, "Someone has just changed this. It now shows what they saved.")
+        self.add_error(None, "Nothing was saved. Check what has changed, and save again.")
+
+    def _stored(self, name: str) -> list[Any]:
+        value = self.fields[name].prepare_value(self[name].initial)
+        return list(value) if isinstance(value, list | tuple) else [value]
+
+    def _mark(self, name: str) -> str:
+        return f"{name}:{digest(repr(sorted(map(str, self._stored(name)))))[:12]}"
+
+
+class RowForm(SharedForm, forms.ModelForm):
+    """Save its instance inside `saving`."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.edits = self.instance.pk is not None
+        columns = [field.attname for field in self.instance._meta.concrete_fields]
+        self._as_read = {name: deepcopy(getattr(self.instance, name)) for name in columns}
+
+    @contextmanager
+    def saving(self, study: Study) -> Iterator[None]:
+        """A transaction in which the instance has all that was saved since this request read it."""
+        with transaction.atomic():
+            # The study first, as a withdrawal does.
+            list(Study.objects.select_for_update(no_key=True).filter(pk=study.pk).values("pk"))
+            if self.edits:
+                self._catch_up()
+            yield
+
+    def _catch_up(self) -> None:
+        row = self.instance
+        locked = type(row)._base_manager.select_for_update(no_key=True).filter(pk=row.pk)
+        if (stored := locked.values(*self._as_read).first()) is None:
+            raise Http404
+        for name, read in self._as_read.items():
+            if getattr(row, name) == read:
+                setattr(row, name, stored[name])
+            elif stored[name] not in (read, getattr(row, name)):
+                raise InputError("Someone saved this at the same moment. Check it, and save again.")
