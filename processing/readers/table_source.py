@@ -48,8 +48,9 @@ def _open(path: Path, expect: Collection[str]) -> IO[Any] | gzip.GzipFile:
     with opener(path, "rb") as file:
         head = file.read(HEAD_BYTES)
     # UTF-16 and the line ends of old Macs cannot be cut into lines as bytes.
-    if b"\0" in head[:8] or b"\r" in head[:-1].replace(b"\r\n", b""):
-        return opener(path, "rt", encoding=recognise(head, path.name).encoding)
+    text = recognise(head)
+    if text and (text.encoding == "utf_16" or re.search(rb"\r[^\n]", head)):
+        return opener(path, "rt", encoding=text.encoding)
     return opener(path, "rb")
 
 
@@ -70,4 +71,5 @@ def _read_whole_lines(file: IO[Any] | gzip.GzipFile, size: int, name: str) -> by
     block = parts[0][:0].join(parts)
     if isinstance(block, str):
         return block.removeprefix("\ufeff").encode()
+    # Copying a block that needs no change would add a quarter to the time that parsing takes.
     return block if block.isascii() else decode(block, name).encode()

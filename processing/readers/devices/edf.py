@@ -10,6 +10,7 @@ import numpy as np
 from processing.kinds import Kind
 from processing.readers.devices.complaints import complaints
 from processing.readers.devices.digital import pulses
+from processing.readers.devices.edf_records import DataRecords
 from processing.readers.devices.pauses import restore_pauses
 from processing.readers.guess import guess_kind
 from processing.readers.recording import Channel, Recording
@@ -19,12 +20,13 @@ from processing.signals import Event, Floats
 
 
 def read(source: SourceFile) -> Recording:
-    with source.path.open("rb") as file:
-        is_bdf = file.read(1) == b"\xff"
-    notes: list[str] = []
+    records = DataRecords(source.path)
+    is_bdf = records.is_bdf
+    notes = ["Bytes after the last data record were ignored."] if records.has_surplus else []
     with complaints("edfio", notes):
         load = edfio.read_bdf if is_bdf else edfio.read_edf
-        edf: Any = load(source.path, header_encoding="latin-1")
+        content: Any = records.with_header() if records.has_surplus else source.path
+        edf: Any = load(content, header_encoding="latin-1")
         store = ColumnStore(source.scratch)
         for number, signal in enumerate(edf.signals):
             # BioSemi keeps trigger codes in the low 16 bits, and the amplifier's state above them.
@@ -42,7 +44,9 @@ def read(source: SourceFile) -> Recording:
     name = ("BDF" if is_bdf else "EDF") + ("+" if edf.reserved[3:4] == "+" else "")
     recording = Recording(name, channels, codes, started_at, tuple(notes))
     if channels and edf.reserved[3:5] == "+D":
-        recording = restore_pauses(recording, _record_starts(edf))
+        onsets_s, step_s = records.onsets_s(), edf.data_record_duration
+        starts = [(n * step_s, onset_s - onsets_s[0]) for n, onset_s in enumerate(onsets_s)]
+        recording = restore_pauses(recording, starts)
     return replace(recording, events=(*recording.events, *annotations))
 
 
@@ -65,10 +69,3 @@ def _started_at(edf: Any) -> datetime | None:
     except ValueError:  # anonymised or malformed
         return None
     return None if started_at == datetime(1985, 1, 1) else started_at  # the format's “unknown”
-
-
-def _record_starts(edf: Any) -> list[tuple[float, float]]:
-    # Each record's first annotation is its onset. edfio has no public way to these.
-    records = edf._timekeeping_signal.digital.reshape(edf.num_data_records, -1)
-    onsets_s = [float(record.tobytes().partition(b"\x14")[0]) for record in records]
-    return [(n * edf.data_record_duration, s - onsets_s[0]) for n, s in enumerate(onsets_s)]

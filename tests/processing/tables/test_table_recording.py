@@ -24,9 +24,14 @@ def rows(header, row, count=20):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
-@pytest.mark.parametrize("text", ["°C", "time,EDA (µS)\n0,1\n"])
+@pytest.mark.parametrize("text", ["°C", "time,EDA (µS)\n0,1\n", "“a”,€\n", "ÄÖÜ;ß"])
 def test_short_text_keeps_its_symbols(text, encoding):
     assert decode(text.encode(encoding), "a.csv") == text
+
+
+@pytest.mark.parametrize("text", ["−2,3\n", "id,ok\n1,✓\n2,✗\n", "P\u200b01,a\u202fb"])
+def test_symbols_in_utf_8_are_not_taken_for_windows_1252(text):
+    assert decode(text.encode(), "a.csv") == text
 
 
 @pytest.mark.parametrize(
