@@ -9,6 +9,7 @@ from pathlib import Path, PurePath
 import numpy as np
 
 from processing.errors import InputError
+from processing.layouts.consent import records_consent
 from processing.layouts.description import read_description
 from processing.layouts.plain_filing import Filing
 from processing.layouts.plain_visit import VisitFiles, read_visit
@@ -83,8 +84,10 @@ def _participants(
     if path:
         with noting_failure(path.name, notes):
             people = {code_key(person.code): person for person in read_participants(path, notes)}
+    recorded = path and records_consent(path)
     for visit in sheet:
-        people.setdefault(code_key(visit.participant), PlannedParticipant(visit.participant))
+        unlisted = PlannedParticipant(visit.participant, consented=False if recorded else None)
+        people.setdefault(code_key(visit.participant), unlisted)
     return people
 
 

@@ -14,6 +14,7 @@ from processing.study import Trial
 class PlannedParticipant:
     code: str
     attributes: Mapping[str, str] = field(default_factory=dict)
+    consented: bool | None = None  # None: no sheet speaks of consent
 
 
 @dataclass(frozen=True)

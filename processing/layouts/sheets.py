@@ -1,25 +1,24 @@
 """Spreadsheets of participants and of stimuli."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 
 import numpy as np
 
+from processing.layouts.consent import consents
+from processing.layouts.personal_data import identifies_people
 from processing.layouts.plan import PlannedParticipant, PlannedStimulus
-from processing.names import code_key
+from processing.names import code_key, fold, words
 from processing.readers.file_names import is_media
 from processing.readers.ratings_scales import check_within
 from processing.readers.table import TextTable, load_table
 from processing.readers.table_names import EMOTION, PARTICIPANT, STIMULUS, codes
-from processing.readers.table_shape import column_key
 from processing.study import Scale
 
 _CODE = ("code", "id")
-_PERSONAL = re.compile(
-    r"(participant|subject|contact|home)?((full|first|last|sur|given|family)?name|(email)?address"
-    r"|email|((tele|cell|mobile)?phone|mobile|tel)(number|no)?)|dob|dateofbirth|birth(date|day)"
-)
+_PEOPLE_WORDS = {"participants", "subjects", "demographics", "people", "teilnehmer", "probanden"}
 _INTENDED_SCALE = Scale(1, 9)
 
 
@@ -42,23 +41,74 @@ def _distinct_codes(table: TextTable, column: str) -> list[str]:
     return found
 
 
-def read_participants(path: Path, notes: list[str] | None = None) -> tuple[PlannedParticipant, ...]:
-    """Every other column is an attribute. Those that identify people are dropped, with a note."""
+@dataclass(frozen=True)
+class AttributeColumn:
+    name: str
+    identifying: bool  # and so left out unless the researcher chooses it
+    examples: tuple[str, ...]
+
+
+def lists_participants(head: TextTable, path: Path) -> bool:
+    """Whether a table has one row for each person, whatever dates and measures it holds."""
+    named_so = bool(set(words(path.stem)) & _PEOPLE_WORDS)
+    column = head.find(*PARTICIPANT, *_CODE * named_so)
+    if column is None or (head.find(*STIMULUS) and not named_so):
+        return False
+    people = list(filter(None, head.texts(column)))
+    # A repeated code in a file that is named as such a list is for `read_participants` to report.
+    if named_so:
+        return len(set(people)) > len(people) / 2
+    return len(set(people)) == len(people) > 1
+
+
+def _participant_table(path: Path) -> tuple[TextTable, str]:
     table = load_table(path, (*PARTICIPANT, *_CODE)).with_rows()
-    column = table.require(*PARTICIPANT, *_CODE)
-    personal = [name for name in table.names if _PERSONAL.fullmatch(column_key(name))]
-    if personal and notes is not None:
-        notes.append(
-            f"{path.name}: columns that identify people were left out: {', '.join(personal)}."
-        )
-    kept = (name for name in table.names if name not in (column, *personal))
-    attributes = {name: _attribute(table, name) for name in kept}
+    return table, table.require(*PARTICIPANT, *_CODE)
+
+
+def attribute_columns(path: Path) -> tuple[AttributeColumn, ...]:
+    """What a sheet of participants offers besides their codes."""
+    table, code = _participant_table(path)
     return tuple(
-        PlannedParticipant(
-            code, {name: cells[row] for name, cells in attributes.items() if cells[row]}
+        AttributeColumn(
+            name,
+            identifies_people(table, name),
+            tuple(filter(None, dict.fromkeys(_attribute(table, name))))[:3],
         )
-        for row, code in enumerate(_distinct_codes(table, column))
+        for name in table.names
+        if name != code
     )
+
+
+def read_participants(
+    path: Path, notes: list[str] | None = None, keep: Collection[str] | None = None
+) -> tuple[PlannedParticipant, ...]:
+    """`keep` names the attributes; by default they are all columns that identify nobody."""
+    table, column = _participant_table(path)
+    notes = [] if notes is None else notes
+    others = [name for name in table.names if name != column]
+    if keep is None:
+        if personal := [name for name in others if identifies_people(table, name)]:
+            notes.append(
+                f"{path.name}: columns that identify people were left out: {', '.join(personal)}."
+            )
+        keep = [name for name in others if name not in personal]
+    kept = set(map(fold, keep))
+    attributes = {name: _attribute(table, name) for name in others if fold(name) in kept}
+    people = tuple(
+        PlannedParticipant(
+            code, {name: cells[row] for name, cells in attributes.items() if cells[row]}, consented
+        )
+        for row, (code, consented) in enumerate(
+            zip(_distinct_codes(table, column), consents(table), strict=True)
+        )
+    )
+    if lacking := sum(person.consented is False for person in people):
+        notes.append(
+            f"{path.name} does not clearly give consent for {lacking} of {len(people)}. They are "
+            "left out of analyses until you mark their consent as given."
+        )
+    return people
 
 
 def _attribute(table: TextTable, column: str) -> list[str]:

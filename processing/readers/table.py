@@ -219,7 +219,7 @@ class TableFile:
     def _parse_ragged(self, block: bytes, line: int) -> tuple[pl.DataFrame, Ints]:
         separator = self._separator
         width = len(self.shape.names)
-        text = io.StringIO(block.decode(), newline="")
+        text = io.StringIO(block.decode(), newline="").readlines()
         reader = csv.reader(text, delimiter=separator, skipinitialspace=True)
         rows, lines, at = [], [], line
         try:
@@ -230,10 +230,10 @@ class TableFile:
                         f"{width} columns. Put quotes around a cell that holds the separator, "
                         "such as a number with a decimal comma."
                     )
-                if reader.line_num > at - line + 1 and any(
-                    cell.count(separator) >= max(width - 1, 1) and "\n" in cell for cell in row
-                ):
-                    raise csv.Error
+                if reader.line_num > at - line + 1:
+                    # A cell may hold line breaks, but a stray mark must not swallow other rows.
+                    own = [own.rstrip() + "\n" for own in text[at - line : reader.line_num]]
+                    next(csv.reader(own, reader.dialect, strict=True))
                 rows.append(row[:width] + [""] * (width - len(row)))
                 lines.append(at)
                 at = line + reader.line_num

@@ -107,7 +107,7 @@ def _with_quoted_breaks_joined(lines: Sequence[str]) -> list[str]:
     joined = list(lines)
     odd = [n for n, line in enumerate(lines) if line.count('"') % 2]
     for first, last in zip(odd[0::2], odd[1::2], strict=False):
-        if last - first < 20 and re.search(r'(^|[,;\t|])"[^"]*$', lines[first]):
+        if last - first < 100 and re.search(r'(^|[,;\t|])"[^"]*$', lines[first]):
             joined[first : last + 1] = [" ".join(lines[first : last + 1]), *[""] * (last - first)]
     return joined
 

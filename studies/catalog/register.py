@@ -5,7 +5,6 @@ from studies.access.models import Study
 from studies.catalog.codes import Codes
 from studies.catalog.models import Participant, Stimulus
 
-_NOT_GIVEN = {"no", "n", "false", "0", "pending", "not given", "declined", "refused", "withdrawn"}
 _DESCRIPTION = ("title", "intended_emotion", "intended_valence", "intended_arousal")
 
 
@@ -26,9 +25,8 @@ class Register:
         """A sheet can say that consent is lacking, but only a person can say that it has come."""
         person = self.participant(planned.code)
         person.attributes |= planned.attributes
-        for name, value in planned.attributes.items():
-            if name.casefold() in ("consent", "consented") and value.casefold() in _NOT_GIVEN:
-                person.consent = Participant.Consent.PENDING
+        if planned.consented is False:
+            person.consent = Participant.Consent.PENDING
         person.save()
         return person
 

@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 
 from processing.errors import InputError
 from processing.kinds import Kind
+from processing.layouts.sheets import lists_participants
 from processing.names import words
 from processing.readers import FileGroup, group_files
 from processing.readers.archive import list_files, unpack
@@ -100,6 +101,8 @@ def _content(head: TextTable, path: Path) -> Content:
     in_name, in_header = set(words(path.stem)), set(words(" ".join(head.names)))
     who, what, time = head.find(*PARTICIPANT), head.find(*STIMULUS), find_time_column(head)
     rated = in_header & {*DIMENSIONS, "rating"} or head.find(*EMOTION)
+    if lists_participants(head, path) and not rated:
+        return Content.PARTICIPANTS
     if head.find(*_STARTS):
         for_many = who or (what and head.find("id")) or head.find("start 2")
         return Content.TRIALS if for_many else Content.EVENTS

@@ -9,7 +9,7 @@ from tests.uploads.steps import add, eda, import_study, review
 
 FILES = {
     "trials.csv": "participant,stimulus,start,end\nP01,storm-1,0,20\nP02,storm-1,0,20",
-    "participants.csv": "participant,Consent,email\nP01,yes,a@example.org\nP02,No,b@example.org",
+    "participants.csv": "participant,Consent,email\nP01,yes,a@example.org\nP02,,b@example.org",
     "recordings/P01/eda.csv": eda(),
     "recordings/P02/eda.csv": eda(seed=1),
 }
