@@ -60,10 +60,9 @@ def run_table(run: Run, table: str) -> "pl.DataFrame":
     )
     frame = pl.concat(frames, how="diagonal_relaxed")
     if "participant" in frame.columns:
-        # Today's codes, so that the table joins with the features.
-        codes = run.codes_today()
         code = pl.col("participant")
-        frame = frame.filter(code.is_in(list(codes))).with_columns(code.replace(codes))
+        read = run.inputs.exclude(participant=None).values_list("participant__code", flat=True)
+        frame = frame.filter(code.is_in(list(read)))
         # Their rows stay, or the table would no longer add up to the run's scores.
         excluded = run.study.participants.exclude(excluded_reason="").values_list("code", flat=True)
         frame = frame.with_columns(participant_excluded=code.is_in(list(excluded)))

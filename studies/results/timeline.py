@@ -35,8 +35,7 @@ class Predicted:
     def of(cls, chosen: Output, trial: Trial) -> "Predicted":
         """The chosen output, and the run's other ratings, which have lanes already."""
         run = chosen.run
-        # The participant's code may have been changed since the run.
-        code, visit = run.inputs.get(participant=trial.visit.participant_id).code, trial.visit.name
+        code, visit = trial.visit.participant.code, trial.visit.name
         rows = {
             output: output.predictions_of(code).for_trial(code, visit, trial.onset_s)
             for output in outputs(run)

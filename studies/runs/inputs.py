@@ -50,7 +50,7 @@ def _reasons(study: Study, results: frozenset[tuple[Run, int]]) -> dict[int, lis
 def _changes(
     run: Run, then: dict[int | None, Checksums], now: dict[int, Checksums], codes: dict[int, str]
 ) -> list[str]:
-    chosen, reads = run.settings.get("participants"), _reads(run)
+    chosen, reads = run.spec_today().settings["participants"], _reads(run)
     people = defaultdict(list)
     for person, code in codes.items():
         if person not in then:

@@ -6,6 +6,7 @@ from django.urls import reverse
 
 from processing.evaluation.metrics import METRICS
 from processing.evaluation.protocols import Protocol
+from processing.evaluation.renaming import Renaming
 from processing.evaluation.result import Result
 from processing.evaluation.settings import RunSpec
 from processing.evaluation.summary import Summary
@@ -102,25 +103,33 @@ class Run(models.Model):
         return RunSpec(self.method, self.target, self.protocol, self.settings)
 
     @cached_property
+    def renaming(self) -> Renaming:
+        """What is stored keeps the codes of its day. Whatever reads it gives today's."""
+        renamed = self.inputs.exclude(participant=None).exclude(code=models.F("participant__code"))
+        return Renaming(dict(renamed.values_list("code", "participant__code")))
+
+    @cached_property
     def summary(self) -> Summary:
         """Of a finished evaluation. Requests share it, so none may alter it."""
-        return _parsed_summary(self.summary_data)
+        return self.renaming.summary(_parsed_summary(self.summary_data))
 
     @cached_property
     def loaded(self) -> Result:
         """All of a finished evaluation's stored result."""
         assert self.result is not None
-        return Result.load(self.result.path)
-
-    def codes_today(self) -> dict[str, str]:
-        """By the code under which the run's settings and results know each person."""
-        return dict(self.inputs.exclude(participant=None).values_list("code", "participant__code"))
+        return self.renaming.result(Result.load(self.result.path))
 
     def spec_today(self) -> RunSpec:
         """With the chosen participants under the codes that they have now."""
-        today = self.codes_today()
-        people = [today.get(code, code) for code in self.settings["participants"]]
-        return replace(self.spec, settings=self.settings | {"participants": people})
+        if not self.settings["participants"]:
+            return self.spec
+        return replace(self.spec, settings=self.renaming.settings(self.settings))
+
+    @property
+    def series_label(self) -> str:
+        if self.settings["participants"] and self.series and self.series.varied == "participants":
+            return ",".join(self.spec_today().settings["participants"])
+        return self.series_key
 
     @property
     def headline(self) -> str:

@@ -1,4 +1,4 @@
-"""Reading a finished run's stored results."""
+"""Reading a finished run's stored results. Codes, given and returned, are today's."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,7 +16,8 @@ from studies.runs.run_job import SECTIONS
 def run_sections(run: Run, code: str | None = None) -> list[Section]:
     """The method's own findings on one participant or, with no code, on the whole study."""
     if run.result and run.kind == Run.Kind.EVALUATION:
-        return load_sections(run.result.path, code)
+        stored = load_sections(run.result.path, code and run.renaming.then(code))
+        return run.renaming.sections(stored)
     return [each for each in all_sections(run) if each.participant == code]
 
 
@@ -24,13 +25,14 @@ def all_sections(run: Run) -> list[Section]:
     if run.result is None or run.kind == Run.Kind.APPLICATION:
         return []
     if run.kind == Run.Kind.SELECTION:
-        return SECTIONS.validate_json(run.result.path.read_bytes())
-    return load_every_section(run.result.path)
+        return run.renaming.sections(SECTIONS.validate_json(run.result.path.read_bytes()))
+    return run.renaming.sections(load_every_section(run.result.path))
 
 
 def run_tracks(run: Run, code: str) -> list[Track]:
-    evaluated = run.kind == Run.Kind.EVALUATION
-    return load_tracks(run.result.path, code) if run.result and evaluated else []
+    if run.result is None or run.kind != Run.Kind.EVALUATION:
+        return []
+    return run.renaming.tracks(load_tracks(run.result.path, run.renaming.then(code)))
 
 
 @dataclass(frozen=True)
@@ -79,7 +81,9 @@ class Output:
 
     def predictions_of(self, code: str | None) -> Predictions:
         assert self.run.result is not None
-        return Predictions.load(self.run.result.path, code, self.number, self.strict_twin)
+        renaming, path = self.run.renaming, self.run.result.path
+        stored = Predictions.load(path, code and renaming.then(code), self.number, self.strict_twin)
+        return renaming.predictions(stored)
 
     @property
     def _brief(self) -> dict[str, Any]:

@@ -2,18 +2,17 @@
 
 from dataclasses import replace
 
-import numpy as np
 from django.db import transaction
 
 from processing.errors import InputError
 from processing.evaluation.comparison import compare, sweep_curve
-from processing.evaluation.result import Result
 from processing.evaluation.settings import RunSpec
 from processing.findings import Section
 from processing.methods import describe
 from studies.access.models import Study, User
 from studies.access.revisions import until_changed
 from studies.jobs.models import ACTIVE
+from studies.runs.consent import require_consent
 from studies.runs.models import Run, Series
 from studies.runs.outline import study_outline
 from studies.runs.settings_text import method_schemas
@@ -66,6 +65,7 @@ def start_experiment(study: Study, user: User | None, method: str) -> Series:
 def series_sections(series: Series) -> list[Section]:
     """From the runs that have finished so far."""
     finished = series.runs.exclude(result=None).order_by("number")
+    require_consent(*finished.only("study", "number"))
     results = tuple(finished.values_list("result", flat=True))
     return _sections(series.study, series, results) if results else []
 
@@ -83,7 +83,7 @@ def _sections(study: Study, series: Series, results: tuple[int, ...]) -> list[Se
         return describe(series.kind).experiment_findings({r.series_key: r.loaded for r in runs})
     numeric = all(type(run.settings[series.varied]) in (int, float) for run in runs)
     cells = [
-        (run.settings[series.varied] if numeric else run.series_key, run.loaded) for run in runs
+        (run.settings[series.varied] if numeric else run.series_label, run.loaded) for run in runs
     ]
     return list(sweep_curve(_setting_title(runs[0].method, series.varied), cells))
 
@@ -96,17 +96,11 @@ def compare_runs(runs: list[Run]) -> list[Section]:
     """Finished evaluations, side by side on the windows that they share."""
     if not 2 <= len(runs) <= MAX_COMPARED:
         raise InputError(f"Tick from 2 to {MAX_COMPARED} finished runs to compare them.")
+    require_consent(*runs)
     return _comparison(runs[0].study, tuple(run.result_id for run in runs))
 
 
 @until_changed
 def _comparison(study: Study, results: tuple[int | None, ...]) -> list[Section]:
-    # Runs are paired by participant, and a code may have changed hands between them.
     runs = _runs_with(study, results)
-    return compare({f"Run {run.number}": _recoded(run.loaded, run.codes_today()) for run in runs})
-
-
-def _recoded(result: Result, today: dict[str, str]) -> Result:
-    then, places = np.unique(result.predictions.participant, return_inverse=True)
-    codes = np.array([today.get(code, code) for code in then.tolist()])[places]
-    return replace(result, predictions=replace(result.predictions, participant=codes))
+    return compare({f"Run {run.number}": run.loaded for run in runs})

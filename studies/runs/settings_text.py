@@ -23,8 +23,9 @@ def method_schemas(method: str) -> dict[str, dict[str, Any]]:
 
 def setting_texts(run: Run, names: Container[str]) -> dict[str, str]:
     """The titles and values of the named settings, in the form's order."""
+    settings = run.spec_today().settings
     return {
-        schema["title"]: setting_text(schema, run.settings[name])
+        schema["title"]: setting_text(schema, settings[name])
         for name, schema in method_schemas(run.method).items()
         if name in names
     }

@@ -42,10 +42,6 @@ def start_run(
         raise InputError(f"{plan.description.title} does not select features.")
     if source and not plan.description.takes_earlier_run:
         raise InputError(f"{plan.description.title} does not take another run's predictions.")
-    if source and any(then != now for then, now in source.codes_today().items()):
-        raise InputError(
-            f"Participants were renamed after run {source.number}. Run it again first."
-        )
     if source and not (source.summary_data and source.summary.classes):
         raise InputError(f"Run {source.number} has no predicted classes. Choose one that has.")
     if source:
@@ -74,7 +70,7 @@ def start_application(
 def unseen_people(run: Run) -> list[str]:
     """The codes of the study's participants from whom the run's model learned nothing."""
     scored = [person.participant for person in run.summary.per_participant] if run.model else []
-    unseen = run.study.participants.exclude(inputs__in=run.inputs.filter(code__in=scored))
+    unseen = run.study.participants.exclude(code__in=scored)
     if not (codes := list(unseen.values_list("code", flat=True))):
         raise InputError("The model was trained on everyone in this study. Add new participants.")
     return codes

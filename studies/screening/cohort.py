@@ -12,6 +12,7 @@ from processing.screening.agreement import lags_s, untouched
 from processing.screening.curves import Measure, Source, advanced
 from processing.screening.disclosure import hides_everyone, safe_times
 from studies.catalog.models import Stimulus
+from studies.runs.consent import withheld_runs
 from studies.runs.models import Run
 from studies.screening import reading
 from studies.screening.selection import NO_RUN, OWN, Reader, Selection
@@ -65,7 +66,9 @@ class Cohort:
 
     @cached_property
     def runs(self) -> list[Run]:
-        finished = self.sources.stimulus.study.runs.exclude(result=None)
+        finished = self.sources.stimulus.study.runs.exclude(result=None).exclude(
+            pk__in=withheld_runs()
+        )
         if self.reader.run_ids is not None:
             finished = finished.filter(pk__in=self.reader.run_ids)
         return list(finished.exclude(kind=Run.Kind.SELECTION).defer("summary_data"))

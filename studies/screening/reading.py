@@ -108,11 +108,10 @@ def _ratings(showings: list[Showing], grid: Grid, raters: str, apart: bool) -> I
 
 
 def _predicted(run: Run, showings: list[Showing], grid: Grid) -> Iterator[Measure]:
-    codes = dict(run.inputs.values_list("participant", "code"))  # as they were during the run
     found = outputs(run)
     # Of a run made as published, the twin is the one that did not see its test data.
     for output in [one for one in found if one.strict_twin] or found:
-        trials = list(_by_showing(output.predictions, showings, codes))
+        trials = list(_by_showing(output.predictions, showings))
         if not output.classes:
             rows = [(person, _over(grid, own, own.model)) for person, own in trials]
             yield Measure.by_person(
@@ -124,16 +123,16 @@ def _predicted(run: Run, showings: list[Showing], grid: Grid) -> Iterator[Measur
 
 
 def _by_showing(
-    predictions: Predictions, showings: Sequence[Showing], codes: dict[int, str]
+    predictions: Predictions, showings: Sequence[Showing]
 ) -> Iterator[tuple[str, Predictions]]:
     order = np.argsort(predictions.participant, kind="stable")
     ordered = predictions.participant[order]
     for one in showings:
-        if code := codes.get(one.person_id):
-            rows = order[np.searchsorted(ordered, code) : np.searchsorted(ordered, code, "right")]
-            for part in one.parts:
-                if len(own := predictions[rows].for_trial(code, one.visit, part.onset_s)):
-                    yield one.person, own
+        code = one.person
+        rows = order[np.searchsorted(ordered, code) : np.searchsorted(ordered, code, "right")]
+        for part in one.parts:
+            if len(own := predictions[rows].for_trial(code, one.visit, part.onset_s)):
+                yield code, own
 
 
 def _over(grid: Grid, rows: Predictions, column: Floats) -> Floats:

@@ -127,9 +127,8 @@ class DisclosedRun:
 
     @cached_property
     def scored_people(self) -> set[str]:
-        """By today's codes, to compare with another run's. Not for showing."""
-        today = self.run.codes_today()
-        return {today.get(p.participant, p.participant) for p in self.run.summary.per_participant}
+        """To compare with another run's. Not for showing."""
+        return {person.participant for person in self.run.summary.per_participant}
 
     @property
     def groups(self) -> list[tuple[Run, set[str]]]:

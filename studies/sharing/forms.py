@@ -27,7 +27,11 @@ _INDIVIDUALS = "Single participants"
 
 class RunsField(RowsField):
     def label_from_instance(self, obj: Run) -> str:
-        facts = (obj.series_key, obj.protocol_label.lower(), f"{obj.brief['participants']} people")
+        facts = (
+            obj.series_label,
+            obj.protocol_label.lower(),
+            f"{obj.brief['participants']} people",
+        )
         return f"{obj} ({', '.join(filter(None, facts))})"
 
 
@@ -41,7 +45,7 @@ class SeriesField(RowsField):
 
 
 def _offer_contents(fields: Any, study: Study) -> None:
-    fields["runs"].queryset = shareable_runs(study).defer("summary_data", "settings", "versions")
+    fields["runs"].queryset = shareable_runs(study).defer("summary_data", "versions")
     numbers = {"first": Min("runs__number"), "last": Max("runs__number")}
     fields["series"].queryset = shareable_series(study).annotate(**numbers).order_by("-pk")
     fields["stimuli"].queryset = shown_stimuli(study)

@@ -180,11 +180,17 @@ def test_running_again_takes_the_same_people_under_their_new_codes(cast, study):
     assert set(study.runs.first().settings["participants"]) == {"Q1", second.code, third.code}
 
 
-def test_classes_are_not_taken_from_a_run_that_knew_people_by_other_codes(study):
-    source = examples.finished_run(study, "condition")
-    study.participants.filter(pk=study.participants.first().pk).update(code="Q1")
-    with pytest.raises(InputError, match="renamed after run 1"):
-        start_run(study, None, RunSpec("dynamic-field", "arousal"), source=source)
+def test_classes_follow_people_whom_their_run_knew_by_other_codes(study):
+    def scores():
+        spec = RunSpec("dynamic-field", "arousal", "", {"longest_time_constant_s": 10})
+        start_run(study, None, spec, source=study.runs.get(number=1))
+        return [person.scores for person in work()[0].run.summary.per_participant]
+
+    examples.finished_run(study, "condition")
+    before = scores()
+    for old, new in (("P01", "P00"), ("P02", "P01")):
+        study.participants.filter(code=old).update(code=new)
+    assert scores() == before
 
 
 def test_a_form_may_tick_more_than_a_thousand_boxes(cast, study):

@@ -40,6 +40,7 @@ class Visitor:
             if path.endswith(".csv"):
                 assert np.array_equal(*_numbers(then, response), equal_nan=True), path
             else:
+                assert "P04" not in response.text, path  # renamed Z04 after the runs
                 _holds(then, response.json(), path, with_text=not path.startswith("runs/"))
         self._links_work()
 

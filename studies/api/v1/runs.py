@@ -83,6 +83,10 @@ class RunOut(Schema):
     tables: list[str]
 
     @staticmethod
+    def resolve_settings(run: Run) -> dict[str, Any]:
+        return dict(run.spec_today().settings)
+
+    @staticmethod
     def resolve_tables(run: Run) -> list[str]:
         return tables_of(run)
 

@@ -1,6 +1,7 @@
 """The pages of one run."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import wraps
 from typing import Any
 
 from django.http import Http404, HttpResponse, HttpResponseBase
@@ -22,7 +23,7 @@ from studies.charts.parts import colour
 from studies.files.responses import file_response
 from studies.pages.conventions import page_of, refusals_shown
 from studies.results import scores, timeline
-from studies.runs.consent import require_consent
+from studies.runs.consent import lost_consent, require_consent
 from studies.runs.models import Run
 from studies.runs.results import Output, chosen_output, outputs, run_sections
 from studies.runs.settings_text import setting_texts
@@ -50,9 +51,22 @@ def _page(request: Request, run: Run, tab: str, **context: Any) -> HttpResponse:
     return render(request, f"results/run_{tab}.html", shared | context)
 
 
-@require_safe
-def run_page(request: Request, slug: str, run_id: int) -> HttpResponse:
-    run = fetch_run(request, slug, run_id)
+def _results_page(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
+    """Fetches the run for a view of its results, which it never shows without consent."""
+
+    @require_safe
+    @wraps(view)
+    def guarded(request: Request, slug: str, run_id: int, **ids: int) -> HttpResponse:
+        if lost_consent(run := fetch_run(request, slug, run_id)):
+            context = {"run": run, "tab": "results", "withheld": True}
+            return render(request, "results/run_withheld.html", context)
+        return view(request, run, **ids)
+
+    return guarded
+
+
+@_results_page
+def run_page(request: Request, run: Run) -> HttpResponse:
     context: dict[str, Any] = {"sections": run_sections(run)}
     if run.summary_data:
         output = chosen_output(run, request.GET.get("output"))
@@ -61,17 +75,15 @@ def run_page(request: Request, slug: str, run_id: int) -> HttpResponse:
     return _page(request, run, "results", **context)
 
 
-@require_safe
-def run_participants(request: Request, slug: str, run_id: int) -> HttpResponse:
-    run = fetch_run(request, slug, run_id)
-    inputs = run.inputs.exclude(participant=None).defer("checksums")
-    page = page_of(request, inputs.select_related("participant").order_by("participant__sort_key"))
+@_results_page
+def run_participants(request: Request, run: Run) -> HttpResponse:
+    page = page_of(request, Participant.objects.filter(inputs__run=run))
     output = chosen_output(run, request.GET.get("output"))
-    skipped, cells, label = run.brief.get("skipped", {}), {}, ""
+    skipped, cells, label = run.renaming.keys(run.brief.get("skipped", {})), {}, ""
     if run.summary_data:
         summary = output.summary
         skipped, metric = summary.skipped, METRICS[summary.headline]
-        label, listed = metric.label, {read.code for read in page}
+        label, listed = metric.label, {person.code for person in page}
         cells = {
             person.participant: [
                 f"{person.windows:,}",
@@ -84,18 +96,17 @@ def run_participants(request: Request, slug: str, run_id: int) -> HttpResponse:
             for person in summary.per_participant
             if person.participant in listed
         }
-    rows = [(read.participant, cells.get(read.code), skipped.get(read.code)) for read in page]
+    rows = [(person, cells.get(person.code), skipped.get(person.code)) for person in page]
     context = {"page": page, "rows": rows, "metric": label, "predictors": PREDICTORS.values()}
     return _page(request, run, "participants", output=output, **context)
 
 
-@require_safe
-def run_participant(request: Request, slug: str, run_id: int, participant_id: int) -> HttpResponse:
-    run = fetch_run(request, slug, run_id)
-    participant = get_object_or_404(run.study.participants, pk=participant_id)
-    code = get_object_or_404(run.inputs, participant=participant).code
+@_results_page
+def run_participant(request: Request, run: Run, participant_id: int) -> HttpResponse:
+    participant = get_object_or_404(run.study.participants, pk=participant_id, inputs__run=run)
+    code = participant.code
     output = chosen_output(run, request.GET.get("output"))
-    blocks, skipped = [], run.brief.get("skipped", {})
+    blocks, skipped = [], run.renaming.keys(run.brief.get("skipped", {}))
     if run.summary_data:
         skipped = output.summary.skipped
         for person in output.summary.per_participant:

@@ -23,6 +23,7 @@ from studies.recordings.models import Channel
 from studies.recordings.naming import channel_keys
 from studies.results import timeline
 from studies.results.player import Player
+from studies.runs.consent import withheld_runs
 from studies.runs.models import Run
 from studies.runs.results import chosen_output
 
@@ -41,6 +42,7 @@ class TrialView:
     @cached_property
     def runs(self) -> list[Run]:
         runs = Run.objects.filter(inputs__participant=self.trial.visit.participant_id)
+        runs = runs.exclude(pk__in=withheld_runs())
         return list(runs.exclude(kind=Run.Kind.SELECTION).defer("summary_data"))
 
     @cached_property
@@ -148,7 +150,7 @@ def moment(request: Request, slug: str, run_id: int) -> HttpResponse:
     if not form.is_valid():
         return redirect(run)
     code, visit, time_s = form.cleaned_data.values()
-    person = get_object_or_404(run.inputs, code=code).participant
+    person = get_object_or_404(run.inputs, participant__code=code).participant
     playing = Trial.objects.filter(
         visit__participant=person,
         visit__name=visit,
