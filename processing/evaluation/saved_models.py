@@ -110,6 +110,8 @@ def read_card(file: bytes) -> ModelCard:
         card = json.loads(_member(file, "card.json"))
         if card["format_version"] > FORMAT_VERSION:
             raise InputError("This model was written by a newer VA Lab. Upgrade to use it.")
+        if card["format_version"] == 1 and card["method"] in ("corrnet", "deep"):
+            card["settings"]["gaze"] = "position"  # the only way that there was
         return ModelCard.model_validate(card)
     except (KeyError, TypeError, ValueError):
         raise InputError(_DAMAGED) from None

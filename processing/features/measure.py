@@ -49,7 +49,7 @@ class Measurer:
 
     def measure(self, visit: Visit, start_s: Floats, end_s: Floats) -> Measured:
         measured = self._measure(visit, start_s, end_s)
-        shared = [group.whole_sensor for group in self.features.values()]
+        shared = np.flatnonzero([group.whole_sensor for group in self.features.values()])
         for axis in self._stand_ins:
             if len(rows := np.flatnonzero(measured.lost)):
                 other = replace(self, channel=axis)._measure(visit, start_s[rows], end_s[rows])

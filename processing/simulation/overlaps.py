@@ -15,8 +15,8 @@ SHAPES: dict[str, Shape] = {
     "Two exponentials, 0.7 and 2 s": lambda t: np.exp(-t / 2) - np.exp(-t / 0.7),
     "Two exponentials, 1 and 6 s": lambda t: np.exp(-t / 6) - np.exp(-t / 1),
     "Sigmoid rise": lambda t: (1 - np.exp(-((t / 0.9) ** 2))) * np.exp(-t / 4),
-    "Gaussian rise, two decays": lambda t: sum(
-        decay_s * exponnorm.pdf(t, decay_s / 0.6, 1.3, 0.6) for decay_s in (3, 14)
+    "Gaussian rise, two decays": lambda t: np.sum(
+        [decay_s * exponnorm.pdf(t, decay_s / 0.6, 1.3, 0.6) for decay_s in (3, 14)], axis=0
     ),
     "Gamma": lambda t: t**2 * np.exp(-t / 1.1),
 }
@@ -53,5 +53,5 @@ def plant_overlaps(
         span = slice(*np.searchsorted(times_s, [onset_s, onset_s + _LENGTH_S]))
         response = shape((times_s[span] - onset_s) * rng.uniform(0.8, 1.2))
         values[span] += size * response / response.max()
-    signal = Signal("eda", Kind.EDA, Kind.EDA.unit, rate_hz, values)
+    signal = Signal("eda", Kind.EDA, "µS", rate_hz, values)
     return Overlaps(signal, tonic_us, events_s, amplitudes_us, latencies_s)

@@ -11,9 +11,11 @@ from typing import Any
 import numpy as np
 
 from processing.errors import InputError
+from processing.features import clean, family, measure
 from processing.features.catalogue import choose
 from processing.features.settings import PreprocessSettings
 from processing.features.table import Column, FeatureTable
+from processing.kinds import Kind
 from processing.signals import Floats
 from processing.study import Study
 from processing.windows import Windows, make_windows
@@ -48,7 +50,18 @@ def describe(column: Column) -> dict[str, str]:
         "label": column.feature.label,
         "unit": column.unit,
         "definition": column.feature.definition,
+        "version": _version(column.channel),
     }
+
+
+def is_superseded(made: Preprocessing) -> bool:
+    """Whether cleaning or features have changed since, with an upgrade."""
+    return any(column.get("version") != _version(column["channel"]) for column in made.columns)
+
+
+def _version(channel: str) -> str:
+    own = family(Kind(channel.partition(":")[0])).version
+    return f"{clean.FORMAT_VERSION}.{measure.FORMAT_VERSION}.{own}"
 
 
 def stage_rows(

@@ -112,6 +112,15 @@ def test_it_is_out_of_date_for_just_those_who_changed(preprocessed):
     assert changed_since(made.study) == [trial.visit.participant.code]
 
 
+def test_a_table_made_before_an_upgrade_is_out_of_date(cast, preprocessed):
+    assert "out of date" not in cast.viewer.get(url("features")).text
+    made = finished(preprocessed)
+    for column in made.columns:
+        del column["version"]
+    made.save()
+    assert "An earlier version" in cast.viewer.get(url("features")).text
+
+
 def test_exploring_gives_each_groups_mean_of_trials(cast, preprocessed):
     rows = pl.read_parquet(downloaded(cast.viewer, "parquet"))
     stimulus = rows["stimulus"][0]

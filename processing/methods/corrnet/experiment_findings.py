@@ -18,10 +18,12 @@ from processing.methods.corrnet.figures import (
     CLIP_READ,
     INSTANCE_MS,
     PRINTED,
+    PRINTED_GAPS,
     PRINTED_INSTANCE_MS,
     TASKS,
 )
 from processing.methods.corrnet.report import confusion_heatmap
+from processing.methods.instances import overfitting
 
 Rows = Mapping[str | float, Mapping[str, Result]]  # by row, then target
 
@@ -158,7 +160,30 @@ def _contest(part: ExperimentPart, rows: Rows) -> Section:
         for target in targets
         if target in _COLOURS and sum(target in runs for runs in rows.values()) > 1
     ]
-    return Section(title=part, blocks=[table, *_merged(tests)])
+    return Section(title=part, blocks=[table, *_overfitting(rows), *_merged(tests)])
+
+
+def _overfitting(rows: Rows) -> list[Table]:
+    lines: list[list[Cell]] = []
+    for row, runs in rows.items():
+        pairs = [
+            (summary.figures[name], scores["accuracy"])
+            for target, summary in ((target, result.summary) for target, result in runs.items())
+            if target.endswith("-3")
+            and (name := overfitting.figure_name(Target.parse(target))) in summary.figures
+            and (scores := summary.scores["model"])
+        ]
+        if pairs:
+            training, test = np.mean(np.array(pairs), axis=0).tolist()
+            lines.append([row, training, test, training - test, PRINTED_GAPS.get(str(row))])
+    numbers = ("Training", "Test", "Difference", "Paper's difference")
+    table = Table(
+        title=overfitting.TITLE,
+        note=f"Accuracy, as a mean over the three-class tasks. {_PAPER}",
+        columns=[heading("Model"), *(Axis(label=label, format="percent") for label in numbers)],
+        rows=lines,
+    )
+    return [table] if lines else []
 
 
 def _sweep(part: ExperimentPart, rows: Rows) -> Section:

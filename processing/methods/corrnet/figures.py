@@ -28,3 +28,5 @@ PRINTED = {
 }  # fmt: skip
 PRINTED["CorrNet"] = PRINTED["Auto-encoders + CCA + BLS"] = PRINTED["Subject-independent"]
 PRINTED_INSTANCE_MS = 29.01
+# Training less test accuracy, as a mean over the three-class tasks, from section 6.3.
+PRINTED_GAPS = {"CorrNet": 0.0101, "LSTM": 0.2023}

@@ -30,7 +30,9 @@ from processing.methods.corrnet.encoders import TrainedEncoder, encoder_pools, t
 from processing.methods.corrnet.modalities import group_channels
 from processing.methods.corrnet.report import FoldDetails, corrnet_report
 from processing.methods.corrnet.settings import CorrNetSettings
-from processing.methods.instances.cutting import Instances, Stream, prepare_instances
+from processing.methods.instances.cutting import Instances, prepare_instances
+from processing.methods.instances.overfitting import training_sample, training_score
+from processing.methods.instances.streams import Stream
 from processing.methods.instances.training import (
     Coding,
     splits_across_people,
@@ -115,7 +117,7 @@ class CorrNetMethod(Method[CorrNetSettings, Instances, CorrNetModel]):
         return [places for _, places in encoder_pools(data, folds, self.protocol, self.settings)]
 
     def report(self, data: Instances, outcomes: Sequence[Outcome]) -> Report:
-        return corrnet_report(self.settings, self._modalities, outcomes[0])
+        return corrnet_report(self.settings, self._modalities, outcomes)
 
     @staticmethod
     def published_splits(
@@ -150,6 +152,11 @@ class CorrNetMethod(Method[CorrNetSettings, Instances, CorrNetModel]):
         borders = np.cumsum([columns.shape[1] for columns in wanted[:-1]])
         *outputs, clip_scores = np.hsplit(readout.predict(test), borders)
 
+        # Only the heads that the test clips need were fitted.
+        places = training_sample(folds[0])
+        places = places[readout.is_known(training.clips[places]) | (readout.general is not None)]
+        learned = np.hsplit(readout.predict(training[places]), borders)
+
         def seconds_for(row: Ints) -> float:
             began = time.perf_counter()
             readout.predict(self._views([each.encoder for each in trained], data, row))
@@ -162,10 +169,13 @@ class CorrNetMethod(Method[CorrNetSettings, Instances, CorrNetModel]):
             own_cca=readout.is_known(test.clips),
             seconds_per_instance=min(map(seconds_for, folds[0].test[:_TIMED_INSTANCES, None])),
         )
-        return {
-            fold: replace(coding.decode(output), details=details)
-            for fold, coding, output in zip(folds, codings, outputs, strict=True)
-        }
+        answers = {}
+        for fold, coding, output, own in zip(folds, codings, outputs, learned[:-1], strict=True):
+            score = training_score(fold, data.windows, places, coding.decode(own))
+            answers[fold] = replace(
+                coding.decode(output), details=replace(details, training_score=score)
+            )
+        return answers
 
     def _train(self, data: Instances, pool: Ints, workspace: Workspace) -> list[TrainedEncoder]:
         if not self.settings.autoencoder:
@@ -184,7 +194,12 @@ class CorrNetMethod(Method[CorrNetSettings, Instances, CorrNetModel]):
     @cached_property
     def _modalities(self) -> tuple[list[Stream], list[Stream]]:
         settings = self.settings
-        return group_channels(self.channels, settings.first_modality, settings.second_modality)
+        return group_channels(
+            self.channels,
+            settings.first_modality,
+            settings.second_modality,
+            settings.reads_saccades,
+        )
 
     @property
     def _columns(self) -> tuple[slice, slice]:

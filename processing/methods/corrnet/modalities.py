@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from processing.errors import InputError
 from processing.kinds import Kind
-from processing.methods.instances.cutting import Stream
+from processing.methods.instances.streams import Stream, source, streams_of
 
 _CARDIAC = {Kind.ECG, Kind.PPG, Kind.HEART_RATE, Kind.BEAT_INTERVAL}
 _AUTONOMIC = _CARDIAC | {Kind.EDA, Kind.TEMPERATURE, Kind.RESPIRATION}
@@ -12,10 +12,18 @@ _OCULOMOTOR = {Kind.PUPIL, Kind.GAZE, Kind.EOG}
 
 
 def group_channels(
-    channels: Mapping[str, Kind], first: Sequence[str] = (), second: Sequence[str] = ()
+    channels: Mapping[str, Kind],
+    first: Sequence[str] = (),
+    second: Sequence[str] = (),
+    saccades: bool = False,
 ) -> tuple[list[Stream], list[Stream]]:
     """The researcher's grouping where given; the channels that they left out form the other."""
     first, second = ([key.casefold() for key in keys] for keys in (first, second))
+    first, second = (
+        [source(key, channels, saccades) if key in channels else key for key in keys]
+        for keys in (first, second)
+    )
+    channels = {source(key, channels, saccades): kind for key, kind in channels.items()}
     if both := sorted(set(first) & set(second)):
         raise InputError(f"{', '.join(both)} cannot be in both modalities. Take it out of one.")
     if unknown := [key for key in (*first, *second) if key not in channels]:
@@ -24,16 +32,20 @@ def group_channels(
             f"Choose from: {', '.join(channels)}."
         )
     if len(channels) == 1:
-        (only,) = channels
-        return [Stream(only, "slow")], [Stream(only, "fast")]
+        only, *other = streams_of(channels, saccades)
+        return (
+            ([only], other)
+            if other
+            else ([only._replace(part="slow")], [only._replace(part="fast")])
+        )
     if not first:
         first = [key for key in channels if key not in second] if second else _by_system(channels)
     second = second or [key for key in channels if key not in first]
     if not first or not second:
         raise InputError("One modality has every channel. Move at least one to the other.")
     return (
-        [Stream(key) for key in channels if key in first],
-        [Stream(key) for key in channels if key in second],
+        streams_of((key for key in channels if key in first), saccades),
+        streams_of((key for key in channels if key in second), saccades),
     )
 
 

@@ -11,7 +11,8 @@ from processing.evaluation.outcome import Outcome
 from processing.findings import Axis, Block, Heatmap, Section, Size, Table, Text
 from processing.methods.corrnet.figures import CLIP_CHANCE, CLIP_READ, INSTANCE_MS
 from processing.methods.corrnet.settings import CorrNetSettings
-from processing.methods.instances.cutting import Stream
+from processing.methods.instances.overfitting import training_against_test
+from processing.methods.instances.streams import Stream
 from processing.methods.instances.training import loss_chart
 from processing.signals import Floats, Ints, Mask, Texts
 
@@ -27,15 +28,18 @@ class FoldDetails:
     clip_read: Texts
     own_cca: Mask
     seconds_per_instance: float
+    training_score: float = np.nan
 
 
 def corrnet_report(
-    settings: CorrNetSettings, modalities: Sequence[Sequence[Stream]], outcome: Outcome
+    settings: CorrNetSettings, modalities: Sequence[Sequence[Stream]], outcomes: Sequence[Outcome]
 ) -> Report:
+    outcome = outcomes[0]
     folds: list[FoldDetails] = [prediction.details for _, prediction in outcome.folds]
     milliseconds = 1000 * float(np.median([fold.seconds_per_instance for fold in folds]))
-    sections = [Section(title="The model", blocks=_model(settings, modalities, folds))]
-    figures = {INSTANCE_MS: milliseconds}
+    fit, figures = training_against_test(outcomes, lambda answer: answer.details.training_score)
+    sections = [Section(title="The model", blocks=[*_model(settings, modalities, folds), fit])]
+    figures[INSTANCE_MS] = milliseconds
 
     seen = np.concatenate([fold.clip_seen for fold in folds])
     tested = np.concatenate([fold.test for fold, _ in outcome.folds])

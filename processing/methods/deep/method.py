@@ -15,7 +15,13 @@ from processing.evaluation.outcome import Outcome
 from processing.evaluation.splits import Split
 from processing.findings import Block, Section
 from processing.methods.deep import NETWORK_TITLES, DeepSettings
-from processing.methods.instances.cutting import Instances, Stream, prepare_instances
+from processing.methods.instances.cutting import Instances, prepare_instances
+from processing.methods.instances.overfitting import (
+    training_against_test,
+    training_sample,
+    training_score,
+)
+from processing.methods.instances.streams import Stream, streams_of
 from processing.methods.instances.training import (
     Coding,
     loss_chart,
@@ -39,7 +45,7 @@ class DeepMethod(Method[DeepSettings, Instances, DeepModel]):
     groups_in_turn = True
 
     def prepare(self, windows: Windows) -> Prepared[Instances]:
-        return prepare_instances(self, windows, [Stream(key) for key in self.channels])
+        return prepare_instances(self, windows, self._streams)
 
     def fit(self, data: Instances, fold: Fold) -> DeepModel:
         if problem := too_few(fold):
@@ -61,16 +67,20 @@ class DeepMethod(Method[DeepSettings, Instances, DeepModel]):
     def predict(self, model: DeepModel, data: Instances, rows: Ints) -> Prediction:
         network = self._network(model.coding)
         outputs = keras_adapter.predict(network, model.weights, data.values[rows], self._schedule)
-        prediction = model.coding.decode(softmax(outputs, 1) if model.coding.classes else outputs)
-        return replace(prediction, details=model.losses)
+        return model.coding.decode(softmax(outputs, 1) if model.coding.classes else outputs)
 
     def run_folds(self, data: Instances, folds: Sequence[Fold]) -> Iterator[Prediction | CannotFit]:
         """In turn, because they share one compiled network. TensorFlow spends the threads."""
         for number, fold in enumerate(folds):
             part = self.workspace.part(number / len(folds), (number + 1) / len(folds))
-            yield too_few(fold) or self.predict(
-                replace(self, workspace=part).fit(data, fold), data, fold.test
-            )
+            yield too_few(fold) or replace(self, workspace=part)._answer(data, fold)
+
+    def _answer(self, data: Instances, fold: Fold) -> Prediction:
+        """Its details are the losses and the training score."""
+        model, places = self.fit(data, fold), training_sample(fold)
+        learned = self.predict(model, data, fold.train[places])
+        details = model.losses, training_score(fold, data.windows, places, learned)
+        return replace(self.predict(model, data, fold.test), details=details)
 
     def report(self, data: Instances, outcomes: Sequence[Outcome]) -> Report:
         settings = self.settings
@@ -78,7 +88,7 @@ class DeepMethod(Method[DeepSettings, Instances, DeepModel]):
             loss_chart(
                 outcome.target.label,
                 "Cross-entropy" if outcome.target.classes else "Squared error, in variances",
-                [prediction.details for _, prediction in outcome.folds],
+                [prediction.details[0] for _, prediction in outcome.folds],
             )
             for outcome in outcomes
         ]
@@ -86,7 +96,10 @@ class DeepMethod(Method[DeepSettings, Instances, DeepModel]):
             f"Each network ({NETWORK_TITLES[settings.network]}) trained for at most "
             f"{settings.max_epochs} epochs on at most {settings.max_training_windows:,} windows."
         )
-        return Report([Section(title="Training", blocks=charts)], notes=[note])
+        fit, figures = training_against_test(outcomes, lambda answer: answer.details[1])
+        return Report(
+            [Section(title="Training", blocks=[*charts, fit])], notes=[note], figures=figures
+        )
 
     @staticmethod
     def published_splits(
@@ -98,11 +111,15 @@ class DeepMethod(Method[DeepSettings, Instances, DeepModel]):
         return SequenceNetwork(
             self.settings.network,
             self.settings.length,
-            len(self.channels),
+            len(self._streams),
             self.settings.width,
             outputs=coding.classes or 1,
             loss="cross_entropy" if coding.classes else "squared_error",
         )
+
+    @property
+    def _streams(self) -> list[Stream]:
+        return streams_of(self.channels, self.settings.reads_saccades)
 
     @property
     def _schedule(self) -> keras_adapter.Schedule:

@@ -100,7 +100,7 @@ def comparison(data: Measures, outcome: Outcome, protocol: Protocol) -> list[Blo
         if not (winners := [winner for _, winner, _, _ in answered(outcome, signal)]):
             continue
         means = {
-            label: np.mean(scores)
+            label: float(np.mean(scores))
             for name, label in CLASSIFIERS.items()
             if (scores := [each.scores[name] for each in winners if name in each.scores])
         }

@@ -11,6 +11,7 @@ INSTANCE_FILTERS = {
     Kind.PPG: "was band-passed at 0.5 to 3.33 Hz",
     Kind.TEMPERATURE: "was band-passed at 0.005 to 0.1 Hz with an elliptic filter",
 }
+_SACCADES = {Kind.GAZE: "was read as the amplitude and peak velocity of the latest saccade"}
 
 
 class ReadsInstances(Description[S]):
@@ -20,8 +21,9 @@ class ReadsInstances(Description[S]):
     )
 
     def preparation(self, settings: Mapping[str, Any]) -> Preparation:
+        saccades = _SACCADES if settings.get("gaze") == "saccades" else {}
         return Preparation(
             f"Signals were resampled to {settings['rate_hz']:g} Hz.",
-            INSTANCE_FILTERS,
+            INSTANCE_FILTERS | saccades,
             "Each signal was then scaled to 0–1 within each trial.",
         )

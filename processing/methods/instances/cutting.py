@@ -2,22 +2,26 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from processing.arrays import release
 from processing.cleaning import filters
-from processing.cleaning.gaps import bridge, with_values, without_artefacts
+from processing.cleaning.cleaned import Cleaned
+from processing.cleaning.gaps import blank, bridge, with_values, without_artefacts
 from processing.errors import InputError
 from processing.evaluation.contract import Method, Prepared
 from processing.evaluation.protocols import Protocol
+from processing.features.axes import stand_ins
+from processing.features.clean import clean
 from processing.features.table import channel_label
 from processing.kinds import Kind
+from processing.methods.instances.streams import SACCADE_PARTS, Part, Stream
 from processing.signals import Floats, Ints, Mask, Signal
-from processing.study import Trial, Visit
+from processing.study import Study, Trial, Visit
 from processing.windows import Windows
-from processing.workspace import Cache
+from processing.workspace import Cache, Workspace
 
 MAX_SAMPLES = 250_000_000
 _FORMAT_VERSION = 1
@@ -25,15 +29,6 @@ _BRIDGED_GAP_S = 0.5  # a blink, or a lost packet
 _FLAT = 1e-6  # of the level: about what single precision resolves
 _SLOW_BELOW_HZ = {Kind.ECG: 5.0, Kind.PPG: 1.5, Kind.RESPIRATION: 0.25, Kind.EEG: 8, Kind.EMG: 8}
 _USUALLY_SLOW_BELOW_HZ = 0.05
-
-
-class Stream(NamedTuple):
-    channel: str
-    part: Literal["", "slow", "fast"] = ""
-
-    def __str__(self) -> str:
-        label = channel_label(self.channel)
-        return f"{label} ({self.part} part)" if self.part else label
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +43,7 @@ def prepare_instances(
     method: Method[Any, Any, Any], windows: Windows, streams: Sequence[Stream]
 ) -> Prepared[Instances]:
     """A window is usable when no stream has a gap in it, and not all are flat through its trial."""
-    settings = method.settings
+    settings, workspace = method.settings, method.workspace
     shape = (len(windows), settings.length, len(streams))
     if np.prod(shape) > MAX_SAMPLES:
         raise InputError(
@@ -63,11 +58,17 @@ def prepare_instances(
     def cut_visit(visit_and_rows: tuple[Visit, Ints]) -> None:
         visit, rows = visit_and_rows
         for column, stream in enumerate(streams):
-            resampled = [
-                _at_rate(piece, settings.rate_hz, drop, method.workspace.cache)
-                for piece in windows.study.pieces(visit, stream.channel)
-                if len(piece.values) > 1
-            ]
+            if stream.part in SACCADE_PARTS:
+                resampled = _saccades(windows.study, visit, stream, settings.rate_hz, workspace)
+            else:
+                pieces = [
+                    p for p in windows.study.pieces(visit, stream.channel) if len(p.values) > 1
+                ]
+                resampled = [_at_rate(p, settings.rate_hz, drop, workspace.cache) for p in pieces]
+                if not published:
+                    resampled = [
+                        _on_skin(*pair, workspace) for pair in zip(resampled, pieces, strict=True)
+                    ]
             filtered = [_filtered(piece, stream) for piece in resampled]
             for _, trial, places in windows[rows].by_trial():
                 own = rows[places]
@@ -85,6 +86,35 @@ def prepare_instances(
     usable = np.asarray(~missing.any(axis=1) & ~flat.all(axis=1))
     instances = Instances(windows, values, usable, np.asarray(~flat[usable].all(axis=0)))
     return Prepared(instances, usable, notes=_notes(streams, missing, flat & usable[:, None]))
+
+
+def _saccades(
+    study: Study, visit: Visit, stream: Stream, rate_hz: float, workspace: Workspace
+) -> list[Signal]:
+    for axis in (stream.channel, *stand_ins(stream.channel, study.channels)):
+        cleaned = (clean(piece, visit.signals, workspace) for piece in study.pieces(visit, axis))
+        if usable := [gaze for gaze in cleaned if not gaze.problem]:
+            return [_latest_saccade(gaze, stream.part, rate_hz) for gaze in usable]
+    return []
+
+
+def _latest_saccade(gaze: Cleaned, part: Part, rate_hz: float) -> Signal:
+    """Each saccade's value, held until the next. A tracker too slow to show them gives speed."""
+    grid = with_values(gaze.signal, np.empty(int(gaze.signal.duration_s * rate_hz)), rate_hz)
+    if saccades := gaze.marks.get("saccades"):
+        latest = np.searchsorted(saccades.times_s, grid.times_s, "right").clip(min=1) - 1
+        seen = ~np.isnan(filters.sample_at(gaze.signal, grid.times_s))
+        return with_values(grid, np.where(seen, saccades.values[part][latest], np.nan))
+    return with_values(grid, filters.sample_at(gaze.curves.get("speed", gaze.signal), grid.times_s))
+
+
+def _on_skin(resampled: Signal, piece: Signal, workspace: Workspace) -> Signal:
+    """Without what cleaning finds was not read from skin, whose noise scaling would blow up."""
+    if piece.kind not in (Kind.EDA, Kind.TEMPERATURE) or piece.unit != piece.kind.unit:
+        return resampled
+    cleaned = clean(piece, workspace=workspace)
+    lost = np.isnan(filters.sample_at(cleaned.signal, resampled.times_s))
+    return resampled if cleaned.problem else blank(resampled, lost)
 
 
 def _at_rate(piece: Signal, rate_hz: float, drop: bool, cache: Cache) -> Signal:
@@ -114,7 +144,7 @@ def _filtered(signal: Signal, stream: Stream) -> Signal:
         signal = filters.band_pass(signal, 30 / 60, 200 / 60)  # 30 to 200 beats a minute
     elif signal.kind is Kind.TEMPERATURE:
         signal = filters.band_pass(signal, 0.005, 0.1, design="ellip")
-    if not stream.part:
+    if stream.part not in ("slow", "fast"):
         return signal
     border_hz = min(_SLOW_BELOW_HZ.get(signal.kind, _USUALLY_SLOW_BELOW_HZ), signal.rate_hz / 4)
     slow = filters.low_pass(signal, border_hz, order=2)

@@ -54,6 +54,13 @@ class InstanceSettings(RunSettings):
         "only as published.",
         json_schema_extra=ADVANCED,
     )
+    gaze: Literal["saccades", "position"] = Field(
+        "saccades",
+        title="Read gaze as",
+        description="The amplitude and velocity of the latest saccade, as in the paper, or where "
+        "the eyes point.",
+        json_schema_extra=ADVANCED,
+    )
     batch_size: int = Field(
         64,
         ge=1,
@@ -67,6 +74,10 @@ class InstanceSettings(RunSettings):
     def length(self) -> int:
         """L, the samples in an instance."""
         return math.floor(self.window_s * self.rate_hz + 1e-6)
+
+    @property
+    def reads_saccades(self) -> bool:
+        return self.gaze == "saccades"
 
     @model_validator(mode="after")
     def _instances_have_a_workable_length(self) -> Self:

@@ -17,6 +17,7 @@ from studies.quality.heat_map import heat_map
 from studies.quality.models import Preprocessing
 from studies.quality.preprocessing import changed_since, start_preprocessing
 from studies.quality.saved_settings import saved_settings
+from studies.quality.table import is_superseded
 from studies.recordings.loading import included
 from studies.recordings.models import Channel
 from studies.recordings.naming import channel_keys, channel_labels
@@ -32,6 +33,7 @@ def standing(study: Study) -> dict[str, Any]:
         "made": made,
         "changed": changed_since(study) if made else [],
         "settings_changed": made and made.settings != made.made_with,
+        "superseded": made and is_superseded(made),
     }
 
 

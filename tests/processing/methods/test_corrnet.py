@@ -14,6 +14,7 @@ from processing.methods.running import apply_model, plan_run, run
 from processing.signals import Signal
 from processing.study import Rating, Scale, Study, Trial, Visit
 from processing.workspace import Cache, Progress, Workspace
+from tests.processing.methods.findings import block
 from tests.processing.methods.quick import corrnet, deep
 
 RAW = corrnet.QUICK | {"autoencoder": False}
@@ -197,3 +198,11 @@ def test_each_deep_rival_learns_what_is_planted(network, target, metric):
     spec = RunSpec("deep", target, settings=deep.QUICK | settings | {"groups": 2, "batch_size": 16})
 
     assert run(planted(), spec).summary.scores["model"][metric] > 0.85
+
+
+def test_noise_is_fitted_in_training_but_not_in_the_test():
+    result = corrnet_run(planted(people=3, shared=False), autoencoder=False)
+
+    training = result.summary.figures["Training accuracy, valence, two classes"]
+    assert training > accuracy(result) + 0.08
+    assert block(result, "Training against test").rows[0][2:4] == [training, accuracy(result)]

@@ -71,6 +71,8 @@ def test_findings_are_laid_out_as_in_the_paper(results):
         "kNN",
         "Naive Bayes",
     ]
+    name, training, test, gap, printed = sections[ExperimentPart.RIVALS][1].rows[0]
+    assert (name, gap, printed) == ("CorrNet", pytest.approx(training - test), 0.0101)
     assert sum(isinstance(b, Heatmap) for b in sections["Class balance and confusion"]) == 10
     assert sections[ExperimentPart.LENGTH][0].series[0].x == [0.5, 1, 2]
     charts = [block.title for block in sections[ExperimentPart.RATE] if isinstance(block, Chart)]

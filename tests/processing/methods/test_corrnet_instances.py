@@ -32,6 +32,32 @@ def prepare(*signals, protocol=Protocol.UNSEEN_PEOPLE, **choices):
     return method.prepare(make_windows(study, settings.window_s, settings.step_s))
 
 
+def test_gaze_is_read_as_the_size_and_speed_of_the_latest_saccade():
+    def axis(name, share):
+        def shape(times_s):
+            jumps = np.where(np.arange(100) < 30, 2, 10) * (-1) ** np.arange(100)
+            return share * (((times_s[:, None] - np.arange(100) - 0.5) / 0.04).clip(0, 1) @ jumps)
+
+        return replace(signal("gaze", shape), name=name, unit="°")
+
+    eyes = axis("x", 0.6), axis("y", 0.8)
+    values = prepare(signal("eda", wave(0.1)), *eyes).data.values
+
+    assert values[:5, :, 1:] == pytest.approx(0, abs=0.03)
+    assert values[6:10, :, 1:] == pytest.approx(1, abs=0.03)
+    assert prepare(*eyes).data.values == pytest.approx(values[..., 1:])
+    assert np.ptp(prepare(*eyes, gaze="position").data.values[7]) > 0.9
+
+
+def test_skin_conductance_without_contact_is_a_gap():
+    def shape(times_s):
+        return np.where(times_s < 45, 5, 0.01) + 0.005 * np.sin(times_s)
+
+    prepared = prepare(replace(signal("eda", shape), unit="µS"))
+
+    assert prepared.usable.tolist() == [True] * 10 + [False] * 10
+
+
 def amplitude(instances, column, frequency_hz):
     spectrum = np.abs(np.fft.rfft(instances.values[:10, :, column].ravel())) / 500
     return spectrum[round(frequency_hz * 20)]
