@@ -54,11 +54,14 @@ class Cache:
     folder: Path | None = None
     staging: Path | None = None  # where entries are written first; once it is gone, none is added
 
+    def holds(self, key: tuple[object, ...]) -> bool:
+        return self.folder is not None and (self.folder / _file_name(key)).exists()
+
     def arrays(self, key: tuple[object, ...], compute: Callable[[], Arrays]) -> Arrays:
         """`key` starts with a name and a version, and its repr holds all that the result needs."""
         if self.folder is None:
             return compute()
-        path = self.folder / f"{hashlib.sha256(repr(key).encode()).hexdigest()}.npz"
+        path = self.folder / _file_name(key)
         try:
             with np.load(path) as stored:
                 os.utime(path)  # eviction goes by last use
@@ -70,6 +73,10 @@ class Cache:
             np.savez(partial, allow_pickle=False, **result)
         Path(partial.name).replace(path)
         return result
+
+
+def _file_name(key: tuple[object, ...]) -> str:
+    return f"{hashlib.sha256(repr(key).encode()).hexdigest()}.npz"
 
 
 @dataclass(frozen=True)
