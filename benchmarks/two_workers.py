@@ -14,7 +14,7 @@ from typing import Any
 from benchmarks.harness import empty_lab
 from processing.evaluation.settings import RunSpec
 
-TARGET = 1.7
+TARGET = 1.85
 SPEC = RunSpec("features", "arousal", settings={"model": "forest", "features": ["standard"]})
 
 
@@ -33,7 +33,7 @@ def timed_run(study: Any, cores: list[int]) -> tuple[float, Any]:
         os.sched_setaffinity(0, everywhere)
         while len(heartbeats.serving("train")) < len(cores):
             time.sleep(0.1)
-        time.sleep(1)  # for the last of them to connect to the broker
+        time.sleep(4)  # until they have started up, as a lab's have
         run = start_run(study, None, SPEC)
         while run.job.is_active:
             time.sleep(0.5)

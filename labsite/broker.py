@@ -30,7 +30,7 @@ def poll_often() -> None:
     from kombu.transport.sqlalchemy import Transport
 
     # As a transport option this would be passed on to SQLAlchemy, which rejects it.
-    Transport.polling_interval = 0.2
+    Transport.polling_interval = 0.05
 
 
 def clear_delivered() -> None:

@@ -8,8 +8,8 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
+from labsite.lifeline import LIFELINE
 from processing.errors import InputError
-from studies.jobs.lifeline import LIFELINE
 
 _GRACE_S = 10
 

@@ -28,7 +28,7 @@ VALAB_STORAGE_URL = os.environ.get("VALAB_STORAGE_URL", "").rstrip("/")
 VALAB_STORAGE_ACCESS_KEY = os.environ.get("VALAB_STORAGE_ACCESS_KEY", "")
 VALAB_STORAGE_SECRET_KEY = os.environ.get("VALAB_STORAGE_SECRET_KEY", "")
 VALAB_STORAGE_REGION = os.environ.get("VALAB_STORAGE_REGION", "")
-VALAB_CELERY_APP = "labsite.celery.app"  # by name, so that only senders pay for importing Celery
+VALAB_CELERY_APP = "labsite.celery.app"  # by name, because `studies` may not import `labsite`
 
 SECRET_KEY = os.environ.get("VALAB_SECRET_KEY") or generated_secret(VALAB_HOME)
 DEBUG = os.environ.get("VALAB_DEBUG") == "1"
@@ -74,6 +74,7 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
     "django.forms",
     "axes",
+    "django_celery_results",
     "django_htmx",
 ]
 MIDDLEWARE = [

@@ -8,7 +8,7 @@ from django.test import Client
 from studies.access.models import Membership, Role, User
 from studies.access.studies import create_study
 from studies.jobs import lifecycle
-from studies.jobs.models import Job, State
+from studies.jobs.models import Job
 from studies.jobs.perform import perform
 
 PASSWORD = "a long test password"
@@ -31,7 +31,7 @@ def signed_in(user):
 def work():
     """Does every queued job in this process, as a worker's child would. Returns them, ended."""
     ended = []
-    while job := Job.objects.filter(state=State.QUEUED).order_by("pk").first():
+    while job := lifecycle.ready().order_by("pk").first():
         perform(lifecycle.claim(job.pk))
         ended.append(Job.objects.filter(pk=job.pk).first())
     return ended

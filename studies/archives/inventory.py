@@ -62,7 +62,7 @@ PASSING = (
     "intake.Item",
     "intake.Upload",
     "jobs.Heartbeat",
-    "jobs.Unit",
+    "jobs.PartAnswer",
 )
 # These can hold nothing of a participant.
 _IMPERSONAL = (

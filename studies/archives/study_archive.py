@@ -43,7 +43,7 @@ def without_access(model: Table, row: Row) -> Row:
         row["token_digest"] = None
     if model is Job:
         row |= {"task": "", "arguments": {}, "result_url": "", "lease_until": None}
-        row["assists_id"] = None
+        row["whole_id"] = None
     return row
 
 
@@ -61,7 +61,7 @@ def write_archive(study: Study, path: Path, scratch: Path, progress: Progress) -
 
     runs: set[int] = set()
     tables = {model: rows_of(model, study) for model in archived_tables()}
-    tables[Job] = tables[Job].filter(assists=None, download=None)
+    tables[Job] = tables[Job].filter(whole=None, download=None)
     tables[LogLine] = tables[LogLine].filter(job__in=tables[Job])
     with bundles.writing(path) as writer:
         dump(writer, tables, scratch, progress, portable)

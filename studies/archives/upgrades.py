@@ -30,9 +30,20 @@ def _task_names(jobs: Rows, read: Reader) -> Rows:
     return (job | {"task": job["task"].rpartition(".")[2]} for job in jobs)
 
 
+def _without_assistants(jobs: Rows, read: Reader) -> Rows:
+    return (job for job in map(dict, jobs) if not job.pop("assists_id"))
+
+
+def _without_assistants_lines(lines: Rows, read: Reader) -> Rows:
+    assistants = {job["id"] for job in read("jobs.job") if job["assists_id"]}
+    return (line for line in lines if line["job_id"] not in assistants)
+
+
 # By the version that they lead to: a table's name in the bundle, and what to do to its rows.
 _STEPS: dict[int, list[tuple[str, Step]]] = {
     2: [
         ("jobs.job", _task_names),
+        ("jobs.job", _without_assistants),
+        ("jobs.logline", _without_assistants_lines),
     ],
 }

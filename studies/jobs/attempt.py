@@ -7,9 +7,11 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from django.conf import settings
 from django.db import OperationalError, connection, transaction
+from django.db.models import Exists
 
 from processing.workspace import Cache, Progress, Workspace
 from studies.files.folders import cache_folder, scratch_folder
@@ -21,7 +23,7 @@ _REPORT_EVERY_S = 0.4
 
 
 class Superseded(BaseException):
-    """The job was cancelled or given to another attempt. No `except Exception` may swallow it."""
+    """The job was cancelled or handed on. No `except Exception` may swallow it."""
 
 
 def attempt_folder(job: Job) -> Path:
@@ -43,21 +45,24 @@ def reconnect_if_cut_off() -> None:
 
 
 class Attempt(Progress):
-    def __init__(self, job: Job, echo: bool = False) -> None:
+    def __init__(self, job: Job, echo: bool = False, memory: dict[str, Any] | None = None) -> None:
         self.job = job
         self.study = job.study
         self.scratch = attempt_folder(job)
         self.on_publish: list[Callable[[], object]] = []  # a wrapping task's own last writes
+        self.memory = {} if memory is None else memory  # lasts for the job's parts in this process
+        self._done_before = job.progress  # by its parts
         self._echo = echo
         self._reported_at = -math.inf
         self._thread = threading.current_thread()
 
     @property
     def workspace(self) -> Workspace:
-        return Workspace(Cache(cache_folder(self.study.pk), self.scratch), self, _thread_budget())
+        cache = Cache(cache_folder(self.study.pk), self.scratch)
+        return Workspace(cache, self, thread_budget(lifecycle.at_work().count()))
 
     def advance(self, fraction: float, activity: str) -> None:
-        self.job.progress, self.job.activity = min(fraction, 1), activity
+        self.job.progress, self.job.activity = min(max(fraction, self._done_before), 1), activity
         self._report()
 
     def point(self, curve: str, value: float) -> None:
@@ -67,7 +72,8 @@ class Attempt(Progress):
 
     def log(self, message: str) -> None:
         with self._database(), self.writing():
-            LogLine.objects.create(job=self.job, text=message)
+            if not (self._done_before and self.job.log.filter(text=message).exists()):
+                LogLine.objects.create(job=self.job, text=message)
         if self._echo:
             print(message, file=sys.stderr)
 
@@ -103,6 +109,9 @@ class Attempt(Progress):
                 progress=job.progress, activity=job.activity, curves=curves
             ):
                 raise Superseded
+            if job.whole and curves:  # it shows those of its first running part
+                earlier = job.whole.parts.filter(state=State.RUNNING, pk__lt=job.pk)
+                lifecycle.waiting_for(job).filter(~Exists(earlier)).update(curves=curves)
         if self._echo and sys.stderr.isatty():
             print(f"{job.progress:4.0%} {job.activity}\033[K", end="\r", file=sys.stderr)
 
@@ -116,9 +125,7 @@ class Attempt(Progress):
                 connection.close()
 
 
-def _thread_budget() -> int:
+def thread_budget(jobs_at_once: int) -> int:
     from joblib import cpu_count  # knows about containers' limits
 
-    if settings.VALAB_JOB_THREADS:
-        return settings.VALAB_JOB_THREADS
-    return max(1, cpu_count() // max(1, Job.objects.filter(state=State.RUNNING).count()))
+    return settings.VALAB_JOB_THREADS or max(1, cpu_count() // max(1, jobs_at_once))

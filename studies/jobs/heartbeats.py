@@ -4,7 +4,7 @@ import logging
 import os
 import socket
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import timedelta
 
@@ -27,6 +27,10 @@ def serving(queue: str) -> list[Heartbeat]:
     return [worker for worker in alive() if queue in worker.queues]
 
 
+def places(queue: str) -> int:
+    return sum(worker.slots for worker in serving(queue))
+
+
 def beat(role: Heartbeat.Role, queues: Sequence[str] = (), slots: int = 0) -> None:
     facts = {"role": role, "queues": list(queues), "slots": slots, "seen_at": Now()}
     Heartbeat.objects.update_or_create(host=socket.gethostname(), pid=os.getpid(), defaults=facts)
@@ -42,13 +46,14 @@ def forget_long_silent() -> None:
 
 
 @contextmanager
-def worker_beating(queues: Sequence[str], slots: int) -> Iterator[None]:
+def worker_beating(queues: Sequence[str], slots: int, chore: Callable[[], None]) -> Iterator[None]:
     stopped = threading.Event()
 
     def keep_beating() -> None:
         while not stopped.is_set():
             try:
                 beat(Heartbeat.Role.WORKER, queues, slots)
+                chore()
             except DatabaseError:
                 logger.warning("The worker cannot reach the database; it carries on")
                 connection.close()

@@ -21,6 +21,7 @@ class State(models.TextChoices):
 
 
 ACTIVE = (State.QUEUED, State.RUNNING)
+FAULTY = (State.FAILED, State.ERRORED)
 
 
 class Job(models.Model):
@@ -30,13 +31,13 @@ class Job(models.Model):
     task = models.CharField(max_length=200)  # the name of a JobTask
     arguments = models.JSONField(default=dict)
     queue = models.CharField(max_length=10, choices=Queue)
-    # Set on a job that only takes units of another's work. Researchers never see it.
-    assists = models.ForeignKey("self", models.CASCADE, null=True, related_name="assistants")
+    # Set on a part of a large job. Researchers see only the whole.
+    whole = models.ForeignKey("self", models.CASCADE, null=True, related_name="parts")
 
     state = models.CharField(max_length=10, choices=State, default=State.QUEUED, db_index=True)
     attempt = models.PositiveIntegerField(default=0)  # only the current one may write
     losses = models.PositiveSmallIntegerField(default=0)  # attempts that died without a word
-    lease_until = models.DateTimeField(null=True)
+    lease_until = models.DateTimeField(null=True)  # none while it waits for its parts
 
     progress = models.FloatField(default=0)
     activity = models.TextField(blank=True)
@@ -58,6 +59,10 @@ class Job(models.Model):
     @property
     def is_active(self) -> bool:
         return self.state in ACTIVE
+
+    @property
+    def wants_worker(self) -> bool:
+        return self.state == State.QUEUED or (self.is_active and self.lease_until is None)
 
     @property
     def can_retry(self) -> bool:
@@ -90,28 +95,14 @@ class LogLine(models.Model):
         return self.text
 
 
-class Unit(models.Model):
-    """A piece of a job's work, which the job or any of its assistants may take."""
+class PartAnswer(models.Model):
+    """What a part found, kept until its whole job ends."""
 
-    STUDY_PATH = "job__study"
-    job = models.ForeignKey(Job, models.CASCADE, related_name="units")
-    inputs = models.CharField(max_length=64)  # a digest of all that the answer depends on
-    stage = models.CharField(max_length=100)
-    number = models.PositiveIntegerField()
-    # The job and attempt that took it. It is free again once that attempt is not running.
-    holder = models.PositiveBigIntegerField(default=0)
-    holder_attempt = models.PositiveIntegerField(default=0)
-    done = models.BooleanField(default=False)
-    answer = models.ForeignKey(StoredFile, models.RESTRICT, null=True, related_name="+")
-
-    class Meta:
-        ordering = ["number"]
-        constraints = [
-            models.UniqueConstraint(fields=["job", "inputs", "stage", "number"], name="one_unit")
-        ]
+    part = models.OneToOneField(Job, models.CASCADE, related_name="+")
+    file = models.ForeignKey(StoredFile, models.RESTRICT, related_name="+")
 
     def __str__(self) -> str:
-        return f"{self.stage} {self.number}"
+        return f"The answer of job {self.part_id}"
 
 
 class Heartbeat(models.Model):

@@ -5,6 +5,7 @@ import shutil
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from django.conf import settings
 from django.db import DatabaseError, OperationalError, connection
@@ -15,13 +16,16 @@ from studies.files.bucket import BucketError
 from studies.jobs import lifecycle
 from studies.jobs.attempt import Attempt, Superseded, reconnect_if_cut_off
 from studies.jobs.declare import TASKS
-from studies.jobs.models import Job, State
+from studies.jobs.models import FAULTY, Job, State
 
 logger = logging.getLogger(__name__)
 
 
-def perform(job: Job, echo: bool = False) -> None:
-    attempt = Attempt(job, echo)
+def perform(job: Job, echo: bool = False, memory: dict[str, Any] | None = None) -> None:
+    if faulty := job.parts.filter(state__in=FAULTY).first():
+        lifecycle.end(job, State(faulty.state), faulty.message)
+        return
+    attempt = Attempt(job, echo, memory)
     try:
         attempt.scratch.mkdir(parents=True, exist_ok=True)
         TASKS[job.task].function(attempt, **job.arguments)

@@ -5,12 +5,12 @@ from collections import Counter
 from dataclasses import dataclass
 
 from django.conf import settings
-from django.db.models import Count, Min, Q, Sum
+from django.db.models import Count, Min, Sum
 from django.utils import timezone
 
 from studies.access.models import Study
-from studies.jobs import heartbeats
-from studies.jobs.models import ACTIVE, Heartbeat, Job, Queue, State
+from studies.jobs import heartbeats, lifecycle
+from studies.jobs.models import Heartbeat, Job, Queue, State
 from studies.jobs.sweeper import cache_entries, cache_limit
 
 PURPOSES = {Queue.PREPARE: "Imports, cleaning and exports", Queue.TRAIN: "Runs"}
@@ -22,7 +22,6 @@ class QueueStatus:
     purpose: str
     slots: int
     running: int
-    assisting: int
     waiting: int
     longest_wait_s: float | None
 
@@ -54,18 +53,15 @@ def queues() -> list[QueueStatus]:
 
 
 def _queue_status(queue: Queue) -> QueueStatus:
-    own, running = Q(assists=None), Q(state=State.RUNNING)
-    jobs = Job.objects.filter(queue=queue, state__in=ACTIVE).aggregate(
-        running=Count("pk", filter=own & running),
-        assisting=Count("pk", filter=~own & running),
-        waiting=Count("pk", filter=own & ~running),
-        oldest=Min("created_at", filter=own & ~running),
+    jobs = Job.objects.filter(queue=queue, state=State.QUEUED, whole=None).aggregate(
+        waiting=Count("pk"), oldest=Min("created_at")
     )
     oldest = jobs.pop("oldest")
     return QueueStatus(
         queue.value,
         PURPOSES[queue],
-        slots=sum(worker.slots for worker in heartbeats.serving(queue)),
+        slots=heartbeats.places(queue),
+        running=lifecycle.at_work().filter(queue=queue).count(),
         longest_wait_s=(timezone.now() - oldest).total_seconds() if oldest else None,
         **jobs,
     )

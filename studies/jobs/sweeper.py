@@ -16,10 +16,9 @@ from django.db.models.functions import Now
 from studies.files import unsettled
 from studies.files.folders import studies_folder
 from studies.files.storage import storage
-from studies.jobs import heartbeats, lifecycle
+from studies.jobs import heartbeats, lifecycle, messages
 from studies.jobs.attempt import attempt_folder
-from studies.jobs.models import ACTIVE, Job, State, Unit
-from studies.jobs.teams import disband
+from studies.jobs.models import ACTIVE, Job, Queue, State
 
 _ABANDONED_AFTER_S = 3600
 _LONGEST_RESTORE_S = 7 * 24 * 3600
@@ -28,7 +27,7 @@ _LONGEST_RESTORE_S = 7 * 24 * 3600
 def sweep() -> None:
     _requeue_lost_jobs()
     _resend_waiting_jobs()
-    _disband_ended_teams()
+    _drop_parts_of_ended_jobs()
     clear_scratch()
     if storage().hosts_share_disk:  # or else each does it, and a silent bucket holds up no sweep
         settle_files()
@@ -42,19 +41,21 @@ def _requeue_lost_jobs() -> None:
 
 
 def _resend_waiting_jobs() -> None:
-    """A broker can lose a message, and a repeat is harmless."""
+    """A broker can lose a message. That is likely if its job waits long beside a free place."""
     lease = timedelta(seconds=settings.VALAB_LEASE_S)
-    # A job that a command has only just made is unsent on purpose.
-    unsent = Q(sent_at=None, created_at__lt=Now() - lease / 4)
-    for job in Job.objects.filter(unsent | Q(sent_at__lt=Now() - 3 * lease), state=State.QUEUED):
-        lifecycle.send(job)
+    for queue in Queue:
+        # A job that a command has only just made is unsent on purpose.
+        due = Q(sent_at=None, created_at__lt=Now() - lease / 4)
+        if lifecycle.at_work().filter(queue=queue).count() < heartbeats.places(queue):
+            due |= Q(sent_at__lt=Now() - 3 * lease)
+        for job in lifecycle.ready().filter(due, queue=queue).order_by("pk"):
+            lifecycle.send(job)
 
 
-def _disband_ended_teams() -> None:
-    assisted = Job.objects.exclude(assists=None).values("assists")
-    teams = Job.objects.filter(Q(pk__in=assisted) | Q(pk__in=Unit.objects.values("job")))
-    if (ended := teams.exclude(state__in=ACTIVE)).exists():
-        disband(ended)
+def _drop_parts_of_ended_jobs() -> None:
+    if (ended := Job.objects.filter(parts__isnull=False).exclude(state__in=ACTIVE)).exists():
+        lifecycle.drop_parts(ended)
+    messages.forget_chords()
 
 
 def clear_scratch() -> None:

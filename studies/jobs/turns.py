@@ -1,28 +1,40 @@
-"""Whose job goes next. People take turns, so that one person's sweep starves nobody."""
+"""People take turns, so that one person's sweep starves nobody.
 
-from django.db.models import Count, F, Max, Min, Q, QuerySet
+A broker's queue is first come, first served. So a job whose turn it is not goes to the back.
+"""
+
+from collections import Counter
+
+from django.db.models import Max, QuerySet
+from django.db.models.functions import Coalesce
 
 from studies.jobs import lifecycle
-from studies.jobs.models import Job, State
+from studies.jobs.models import Job
 
 
-def claim_in_turn(queue: str) -> Job | None:
-    """A message is a ticket for its queue. Every job has one, so every job gets a worker."""
-    jobs = Job.objects.filter(queue=queue)
-    # An assistant gets only a worker that no other job wants.
-    while job_id := _next_in(jobs.filter(assists=None)) or _next_in(jobs.exclude(assists=None)):
-        if job := lifecycle.claim(job_id):
-            return job
-    return None
+def turn_to_wait_for(job: Job) -> float | None:
+    """None if no job deserves a worker more. Otherwise a mark that changes when any job starts.
 
+    First comes whoever has fewest running and was served longest ago. Of their jobs, it is the
+    oldest of those with fewest parts running.
+    """
 
-def _next_in(jobs: QuerySet[Job]) -> int | None:
-    """The oldest job of whoever has fewest running and was served longest ago."""
-    people = jobs.values("created_by").annotate(
-        running=Count("pk", filter=Q(state=State.RUNNING)),
-        served_at=Max("started_at"),
-        oldest=Min("pk", filter=Q(state=State.QUEUED, sent_at__isnull=False)),
-    )
-    waiting = people.filter(oldest__isnull=False)
-    order = ("running", F("served_at").asc(nulls_first=True), "oldest")
-    return next((person["oldest"] for person in waiting.order_by(*order)[:1]), None)
+    def owners(jobs: QuerySet[Job]) -> list[tuple[int | None, int]]:
+        return list(jobs.filter(queue=job.queue).values_list("created_by", Coalesce("whole", "pk")))
+
+    own, waiting = (job.created_by_id, job.whole_id or job.pk), set(owners(lifecycle.ready()))
+    if waiting <= {own}:
+        return None
+    running = owners(lifecycle.at_work())
+    by_person, by_job = Counter(person for person, _ in running), Counter(running)
+    started = Job.objects.filter(queue=job.queue, started_at__isnull=False)
+    served = {
+        person: at.timestamp()
+        for person, at in started.values_list("created_by").annotate(at=Max("started_at"))
+    }
+
+    def rank(owner: tuple[int | None, int]) -> tuple[float, ...]:
+        person, whole = owner
+        return by_person[person], served.get(person, 0), by_job[owner], whole
+
+    return None if min(waiting | {own}, key=rank) == own else max(served.values(), default=0)

@@ -12,7 +12,7 @@ from studies.pages.conventions import go_back, page_of
 @require_safe
 def job_list(request: Request, slug: str) -> HttpResponse:
     study = authorise(request, slug)
-    jobs = study.jobs.filter(assists=None).select_related("created_by").order_by("-pk")
+    jobs = study.jobs.filter(whole=None).select_related("created_by").order_by("-pk")
     jobs = jobs.defer("curves", "arguments")
     return render(request, "jobs/list.html", {"page": page_of(request, jobs)})
 

@@ -22,6 +22,7 @@ def tell_of_ended_jobs() -> None:
     ended = Job.objects.filter(
         waited | Q(ended_at__gte=F("started_at") + LONG),
         state__in=_ENDINGS,
+        whole=None,
         ended_at__gt=Now() - _NEWS_FOR,
         created_by__is_active=True,
         study__memberships__user=F("created_by"),

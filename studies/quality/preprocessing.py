@@ -27,7 +27,6 @@ from studies.recordings.loading import included, load_study
 from studies.recordings.naming import channel_keys
 
 _CLEANING_SHARE = 0.7
-_CLEAN_AGAIN = "Clean a visit after review"
 
 
 def finished(study: Study) -> Preprocessing | None:
@@ -103,13 +102,12 @@ def preprocess_study(attempt: Attempt) -> None:
 def start_cleaning(study: Study, user: User, visit_id: int, channel_id: int | None = None) -> None:
     """A burst of edits makes one job, since one that is still waiting will see them all."""
     arguments = {"visit_id": visit_id, "channel_id": channel_id}
-    if not study.jobs.filter(state=State.QUEUED, title=_CLEAN_AGAIN, arguments=arguments).exists():
-        clean_visit.enqueue(study, user, _CLEAN_AGAIN, **arguments)
+    if not clean_visit.jobs(study).filter(state=State.QUEUED, arguments=arguments).exists():
+        clean_visit.enqueue(study, user, "Clean a visit after review", **arguments)
 
 
 def is_being_cleaned(study: Study, visit_id: int) -> bool:
-    jobs = study.jobs.filter(state__in=ACTIVE, title=_CLEAN_AGAIN, arguments__visit_id=visit_id)
-    return jobs.exists()
+    return clean_visit.jobs(study).filter(state__in=ACTIVE, arguments__visit_id=visit_id).exists()
 
 
 @task(Queue.PREPARE)

@@ -1,8 +1,5 @@
 """A run's job: rows in, `processing` at work, files and scores out."""
 
-import platform
-import sys
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -16,25 +13,23 @@ from processing.study import Study
 from studies.files.store import keep, stage
 from studies.jobs.attempt import Attempt
 from studies.jobs.declare import task
-from studies.jobs.models import Queue
-from studies.recordings.loading import included, load_study
+from studies.jobs.lifecycle import drop_parts
+from studies.jobs.models import Job, Queue
 from studies.runs.consent import require_consent
-from studies.runs.inputs import freeze_inputs
 from studies.runs.models import Run, RunInput
+from studies.runs.run_parts import LoadedRun, evaluate_run
+from studies.runs.versions import library_versions
 
 SECTIONS = TypeAdapter(list[Section])
-_LIBRARIES = ("valab", "numpy", "scipy", "scikit-learn", "pywavelets", "shap", "keras")
 
 
 @task(Queue.TRAIN)
 def execute_run(attempt: Attempt) -> None:
-    run = attempt.job.run
     attempt.advance(0, "Reading the study")
-    if run.source:
-        require_consent(run.source)
-    rows = included(run.study, run.settings["participants"])
-    inputs = freeze_inputs(run, rows)
-    data = load_study(rows, with_ratings=run.kind != Run.Kind.APPLICATION)
+    if attempt.job.run.source:
+        require_consent(attempt.job.run.source)
+    loaded = LoadedRun.of(attempt)
+    run, data = attempt.job.run, loaded.data
     work = {
         Run.Kind.EVALUATION: _evaluate,
         Run.Kind.SELECTION: _select,
@@ -42,7 +37,7 @@ def execute_run(attempt: Attempt) -> None:
     }
     files = {"result": attempt.scratch / "result", "model": attempt.scratch / "model"}
     work[Run.Kind(run.kind)](run, data, attempt, **files)
-    run.versions = _versions()
+    run.versions = library_versions()
     staged = {
         part: stage(path, f"run-{run.number}-{part}.zip")
         for part, path in files.items()
@@ -52,14 +47,12 @@ def execute_run(attempt: Attempt) -> None:
         for part, file in staged.items():
             setattr(run, part, keep(run.study, file))
         run.save(update_fields=["versions", "brief", "summary_data", *staged])
-        RunInput.objects.bulk_create(inputs)
+        RunInput.objects.bulk_create(loaded.inputs)
+    drop_parts(Job.objects.filter(run=run))
 
 
 def _evaluate(run: Run, data: Study, attempt: Attempt, result: Path, model: Path) -> None:
-    if run.source and run.source.result is None:
-        raise InputError(f"Run {run.source.number} has no results. Run it again first.")
-    earlier = run.source.loaded if run.source else None
-    found = running.run(data, run.spec, attempt.workspace, earlier)
+    found = evaluate_run(attempt)
     found.save(result)
     if found.model:
         model.write_bytes(found.model)
@@ -98,10 +91,3 @@ def _apply(run: Run, data: Study, attempt: Attempt, result: Path, model: Path) -
         "skipped": applied.skipped,
         "notes": applied.notes,
     }
-
-
-def _versions() -> dict[str, Any]:
-    libraries = {name: version(name) for name in _LIBRARIES}
-    if tensorflow := sys.modules.get("tensorflow"):  # its distribution's name varies by platform
-        libraries["tensorflow"] = tensorflow.__version__
-    return {"python": platform.python_version()} | libraries

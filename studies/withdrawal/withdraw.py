@@ -17,7 +17,6 @@ from studies.exports.prepared import discard_prepared
 from studies.files.store import release_unused
 from studies.jobs import lifecycle
 from studies.jobs.models import ACTIVE, Job, LogLine, State
-from studies.jobs.teams import disband
 from studies.recordings.models import Annotation, Channel, Recording
 from studies.runs.models import Run, RunInput
 from studies.sharing.links import suspend_links
@@ -134,7 +133,7 @@ def withdraw(participant: Participant, user: User | None, as_editor: bool = Fals
         suspend_links(reached, participant)
     _erase_results(reach.runs)
     # Unfinished runs keep answers too. One that is still running does not read this person.
-    disband(study.jobs.exclude(state=State.RUNNING))
+    lifecycle.drop_parts(study.jobs.exclude(state=State.RUNNING))
     _strike_from_settings(study, reach.codes)
     for batch in () if as_editor else study.batches.all():
         transfers.discard(batch)
@@ -146,7 +145,7 @@ def withdraw(participant: Participant, user: User | None, as_editor: bool = Fals
         audit.record(other, None, "Erased runs", "Their model came from a person who withdrew.")
         erase_leftovers_on_commit(other)
     # The uploads' own jobs are cancelled by now. These others may hold the person in memory.
-    for job in study.jobs.filter(state=State.RUNNING, run=None, assists=None) if has_data else ():
+    for job in study.jobs.filter(state=State.RUNNING, run=None, whole=None) if has_data else ():
         lifecycle.requeue(job, "A participant withdrew.")
     erase_leftovers_on_commit(study)
 
@@ -163,7 +162,7 @@ def _erase_results(runs: list[Run]) -> None:
         result_url="",
         started_at=None,
     )
-    disband(Job.objects.filter(pk__in=jobs))
+    lifecycle.drop_parts(Job.objects.filter(pk__in=jobs))
     LogLine.objects.filter(job__in=jobs).delete()
     RunInput.objects.filter(run__in=runs).delete()
     HeldModel.objects.filter(run__in=runs).delete()

@@ -10,7 +10,6 @@ from studies.jobs.attempt import attempt_folder
 from studies.jobs.models import Job
 from studies.jobs.perform import perform
 from studies.jobs.sweeper import sweep, trim_caches
-from studies.jobs.turns import claim_in_turn
 from tests.cast import work
 from tests.jobs.example_tasks import add_participant, fail_while_publishing
 
@@ -99,18 +98,3 @@ def test_the_cache_keeps_the_most_recently_used_entries(cast, settings):
         os.utime(folder / f"{name}.npz", (1000 - age,) * 2)
     trim_caches()
     assert sorted(path.stem for path in folder.iterdir()) == ["a", "b"]
-
-
-def test_one_persons_sweep_does_not_keep_anothers_run_waiting(cast):
-    sweep_jobs = [add_participant.create(cast.study, cast.owner.user, "Sweep") for _ in range(3)]
-    single = add_participant.create(cast.study, cast.editor.user, "Single")
-    Job.objects.update(sent_at=timezone.now())
-    commands_own = add_participant.create(cast.study, None, "Never sent")
-
-    order = []
-    for _ in range(4):
-        order.append(claim_in_turn("train"))
-        lifecycle.end(order[-1], "done")
-    assert order == [sweep_jobs[0], single, *sweep_jobs[1:]]
-    assert claim_in_turn("train") is None
-    assert lifecycle.claim(commands_own.pk)

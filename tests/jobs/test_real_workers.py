@@ -4,11 +4,23 @@ import signal
 from contextlib import ExitStack, contextmanager
 
 import psutil
+import psycopg
 import pytest
 
 from tests.live import wait_until
+from tests.services import Redis
 
 JOB = "from studies.jobs.models import Job; job = Job.objects.get()\n"
+SEND_MANY = """
+from studies.access.studies import create_study
+from studies.jobs import messages
+from tests.jobs.example_tasks import add_participant
+messages._LEAVE_SILENT_BROKER_S = 3600  # however slow this machine is
+study = create_study(None, "S")
+for _ in range(20):
+    add_participant.enqueue(study, None, "Add")
+print(study.jobs.filter(sent_at=None).count())
+"""
 
 
 @pytest.fixture
@@ -70,6 +82,98 @@ def test_killed_workers_and_jobs_on_postgres_and_redis_give_one_result(server_la
         attempt_process(gate, 2).kill()
         attempt_process(gate, 3)
         assert outcome(server_lab, gate) == "from attempt 3"
+
+
+START_RUN = """
+from processing.evaluation.settings import RunSpec
+from studies.access.models import Study
+from studies.runs.start_run import start_run
+spec = RunSpec("features", "valence", settings={"model": "forest"})
+print(start_run(Study.objects.get(), None, spec).job_id)
+"""
+BOTH_FIT = """
+SELECT 1 FROM jobs_job WHERE task = 'fit_folds'
+HAVING bool_or(state = 'done') AND count(*) FILTER (WHERE state = 'running') = 2
+"""
+SENT_AGAIN = "SELECT 1 FROM jobs_job WHERE losses > 0 AND sent_at IS NOT NULL"
+RESULTS = """
+from studies.runs.models import Run
+runs = Run.objects.order_by("number")
+print(len({(repr(run.summary), run.loaded.predictions.model.tobytes()) for run in runs}))
+print(*runs[0].job.log.filter(text__contains="again"), sep=";")
+"""
+POPULATE = """
+from studies.access.studies import create_study
+from tests.examples import populate
+populate(create_study(None, 'S', 's'), participants=8, clip_s=60)
+"""
+SPREADING = {"VALAB_SPREAD_S": "0", "VALAB_JOB_THREADS": "1"}
+
+
+def start_workers(lab, running):
+    workers = [running.enter_context(process(lab, "worker", "--jobs", 1)) for _ in range(2)]
+    lab.python(
+        "import time\nfrom studies.jobs.heartbeats import places\n"
+        "while places('train') < 2: time.sleep(0.1)"
+    )
+    return workers
+
+
+def test_a_lost_worker_costs_only_its_own_part_and_changes_no_number(server_lab):
+    lab = server_lab
+    lab.environment |= SPREADING | {"VALAB_LEASE_S": "5"}
+    lab.python(POPULATE)
+    with ExitStack() as running, psycopg.connect(lab.postgres.url, autocommit=True) as database:
+
+        def ask(query):
+            return database.execute(query).fetchall()
+
+        def both_are_held_mid_part():
+            with database.transaction():
+                ask("SELECT 1 FROM jobs_job ORDER BY id FOR UPDATE")  # so neither can finish
+                if ask(BOTH_FIT):
+                    workers[0].kill()
+                    wait_for_exit(*children)
+                    return True
+            return False
+
+        workers = start_workers(lab, running)
+        lab.python(START_RUN)
+        children = wait_until(psutil.Process(workers[0].pid).children, "it has a child")
+        wait_until(both_are_held_mid_part, "both fit folds")
+        with process(lab, "sweep"):
+            wait_until(lambda: ask(SENT_AGAIN), "the lost part is sent again")
+        # From here, only Celery's chord can tell the run that its parts are done.
+        lab.wait_for_jobs()
+        wait_until(lambda: not ask("SELECT 1 FROM files_storedfile WHERE name = 'answer'"), "tidy")
+
+    lab.valab("run", "s", "--method=features", "--target=valence", "--set=model=forest")
+    assert lab.python(RESULTS).splitlines() == [
+        "1",
+        "The worker stopped answering. Starting that part again.",
+    ]
+
+
+def test_a_chord_joins_a_runs_parts_on_the_embedded_broker_with_no_sweeper(lab):
+    lab.environment |= SPREADING
+    lab.python(POPULATE + "from labsite import broker; broker.create_tables()")
+    with ExitStack() as running:
+        start_workers(lab, running)
+        lab.python(START_RUN.replace("forest", "linear"))
+        lab.wait_for_jobs()
+    assert lab.python(JOB.replace("get()", "earliest('pk')") + "print(job.attempt)") == "3"
+
+
+def test_a_silent_redis_holds_up_only_the_first_of_many_sends(lab):
+    with Redis() as broker:
+        lab.environment["VALAB_BROKER_URL"] = broker.url
+        broker.process.send_signal(signal.SIGSTOP)
+        try:
+            result = lab.attempt("shell", "--no-imports", "--command", SEND_MANY)
+        finally:
+            broker.process.send_signal(signal.SIGCONT)
+    assert result.stdout.split() == ["20"]
+    assert result.stderr.count("could not be sent") == 1
 
 
 def test_cancelling_ends_the_jobs_process(lab, gate):

@@ -10,8 +10,8 @@ from django.core.management.base import BaseCommand
 from django.urls import get_resolver
 from django.utils.module_loading import import_string
 
+from labsite.lifeline import exit_with_parent
 from studies.files.store import MAX_REQUEST_BYTES
-from studies.jobs.lifeline import exit_with_parent
 from studies.withdrawal.hosts import keep_host_tidy
 
 

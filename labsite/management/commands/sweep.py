@@ -7,8 +7,8 @@ from django.core.management.base import BaseCommand
 from django.db import close_old_connections
 
 from labsite import broker, launcher
+from labsite.lifeline import exit_with_parent
 from studies.jobs import heartbeats
-from studies.jobs.lifeline import exit_with_parent
 from studies.jobs.models import Heartbeat
 from studies.jobs.sweeper import sweep, trim_caches
 from studies.notices.ended_jobs import tell_of_ended_jobs

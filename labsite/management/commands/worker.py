@@ -2,13 +2,13 @@ import warnings
 from argparse import ArgumentParser
 from typing import Any
 
-from django.conf import settings
 from django.core.management.base import BaseCommand
 
-from labsite import broker
+from labsite.lifeline import exit_with_parent
 from studies.jobs.heartbeats import worker_beating
-from studies.jobs.lifeline import exit_with_parent
 from studies.jobs.models import Queue
+from studies.jobs.supervise import Supervisor
+from studies.jobs.tasks import register_tasks
 from studies.withdrawal.hosts import keep_host_tidy
 
 
@@ -22,6 +22,7 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, queue: list[str] | None, jobs: int, **options: Any) -> None:
         from celery.exceptions import SecurityWarning
+        from celery.signals import worker_shutting_down
 
         from labsite.celery import app
 
@@ -29,9 +30,10 @@ class Command(BaseCommand):
         warnings.simplefilter("ignore", SecurityWarning)
         exit_with_parent()
         keep_host_tidy()
-        if not settings.VALAB_BROKER_URL:
-            broker.poll_often()
         queues = queue or Queue.values
+        supervisor = Supervisor(queues)
+        register_tasks(app, supervisor)
+        worker_shutting_down.connect(lambda **_: supervisor.stopping.set(), weak=False)
         # Threads are enough: each only watches the child process that does the work.
         worker = app.Worker(
             queues=queues,
@@ -43,5 +45,5 @@ class Command(BaseCommand):
             without_gossip=True,
             without_mingle=True,
         )
-        with worker_beating(queues, jobs):
+        with worker_beating(queues, jobs, supervisor.tidy):
             worker.start()

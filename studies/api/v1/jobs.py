@@ -37,7 +37,7 @@ class JobWithLog(JobOut):
 @paged
 def list_jobs(request: StudyRequest, slug: str) -> Any:
     """The newest first."""
-    return request.study.jobs.filter(assists=None).defer("curves", "arguments").order_by("-pk")
+    return request.study.jobs.filter(whole=None).defer("curves", "arguments").order_by("-pk")
 
 
 @router.get(_JOBS + "/{int:job_id}", response=JobWithLog, url_name="job")

@@ -66,7 +66,7 @@ def study_home(request: Request, slug: str) -> HttpResponse:
         "steps": steps,
         "next_step": next((step for step in steps if not step.done), None),
         "runs": runs,
-        "job": study.jobs.filter(state__in=ACTIVE, assists=None).order_by("-state", "pk").first(),
+        "job": study.jobs.filter(state__in=ACTIVE, whole=None).order_by("-state", "pk").first(),
         "trials": shown.filter(visit=shown.order_by("visit")[:1].values("visit")).select_related(
             "stimulus", "visit__participant"
         )[:8],
