@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from celery import chord, group
+from celery import chord
 from celery.canvas import Signature
 from django.conf import settings
 from django.db import transaction
@@ -37,8 +37,8 @@ def send_chord(whole: Job, parts: Sequence[Job]) -> None:
     """When the last part is done, Celery sends the whole job's own message."""
 
     def publish() -> None:
-        header = group([_signature(part) for part in parts], task_id=_chord_id(whole))
-        chord(header, _signature(whole), app=header.app).apply_async()
+        header = [_signature(part) for part in parts]
+        chord(header, _signature(whole), task_id=_chord_id(whole)).apply_async()
 
     _on_commit(publish, parts)
 

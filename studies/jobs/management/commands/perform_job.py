@@ -3,6 +3,7 @@ import signal
 import threading
 from argparse import ArgumentParser
 from importlib import import_module
+from itertools import chain
 from queue import SimpleQueue
 from typing import Any
 
@@ -35,7 +36,7 @@ class Command(BaseCommand):
         orders = SimpleQueue[str]()
         threading.Thread(target=_listen, args=[orders], daemon=True).start()
         import_string(settings.VALAB_CELERY_APP).loader.import_default_modules()
-        for module in (module for queue in queues for module in _SLOW_IMPORTS[queue]):
+        for module in chain([settings.ROOT_URLCONF], *(_SLOW_IMPORTS[queue] for queue in queues)):
             if orders.empty():
                 import_module(module)
         memory: dict[str, Any] = {}
