@@ -39,7 +39,7 @@ class Deconvolution:
         inflow = _undo(values, decay_s * rate_hz)
         steady, wide, slow = (int(seconds * rate_hz) | 1 for seconds in _FLOOR_SPANS_S)
         # Bursts are brief, however long their responses last, so the level shows between them.
-        floor = ndimage.grey_opening(ndimage.uniform_filter1d(inflow, steady), wide)
+        floor = ndimage.grey_opening(ndimage.uniform_filter1d(inflow, steady), wide, mode="nearest")
         floor += noise * decay_s  # about how far below the level the troughs of noise lie
         # Smoothing alone would let the level rise before the response that raises it.
         floor = np.minimum(floor, ndimage.uniform_filter1d(floor, slow))

@@ -22,7 +22,6 @@ MARK_LABELS = {
     "beats": BEATS,
     "doubtful_beats": DOUBTFUL_BEATS,
     "extra_beats": "Ignored as spurious",
-    "deconvolved": "Responses, deconvolved",
 }
 
 
@@ -67,7 +66,7 @@ def _moments(cleaned: Cleaned) -> Iterator[tuple[Layer, Floats]]:
             normal = marks.values.get("normal", np.zeros(len(marks), bool))
             yield layer(Layer.Form.BEATS, name), marks.times_s[normal]
             yield layer(Layer.Form.BEATS, "doubtful_beats"), marks.times_s[~normal]
-        else:
+        elif name != "deconvolved":  # these would hide the responses; the driver shows them
             yield layer(Layer.Form.MARKS, name), marks.times_s
     spans = defaultdict(list)
     for flag in cleaned.flags:

@@ -15,7 +15,7 @@ from processing.methods.ecg_vs_ppg.agreement import TOLERANCE_BPM, Agreement, ag
 from processing.methods.ecg_vs_ppg.classifiers import answered
 from processing.methods.ecg_vs_ppg.importance import importances
 from processing.methods.ecg_vs_ppg.measures import ECG, ECG_ALIKE, PULSE, Measures
-from processing.methods.reporting import cap_notes, clarity, marks, titled
+from processing.methods.reporting import by_person, cap_notes, clarity, marks, titled
 from processing.workspace import Progress
 
 _BREATHING_WINDOW_S = 30
@@ -140,6 +140,10 @@ def _accuracy(outcome: Outcome) -> str:
     """On the same windows for both."""
     people, answers = outcome.windows.participant, outcome.predicted
     compared = np.isfinite(answers.get(PULSE, np.nan) + outcome.truth)
+    # Someone who is left with one of their states has nothing to tell apart.
+    for _, rows in by_person(outcome.windows, outcome.rows):
+        if len(set(outcome.truth[rows[compared[rows]]])) == 1 < len(set(outcome.truth[rows])):
+            compared[rows] = False
     if not compared.any():
         return "Too few states have clear beats in both signals to compare their classifiers."
     truth, classes = np.where(compared, outcome.truth, np.nan), len(outcome.target.classes)

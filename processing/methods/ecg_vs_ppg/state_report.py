@@ -34,7 +34,7 @@ def spread(data: Measures, outcome: Outcome) -> list[Block]:
                     rows.append([with_unit(feature), state, signal, *_described(own)])
                     whole[signal][state] = own
         inner = {
-            signal: {state: own[~_outlying(own)] for state, own in states.items()}
+            signal: {state: _within_whiskers(own) for state, own in states.items()}
             for signal, states in whole.items()
         }
         charts += [
@@ -75,6 +75,12 @@ def _boxes(title: str, unit: str, by_signal: Mapping[str, Mapping[str, Floats]])
         size="small",
         individual=True,
     )
+
+
+def _within_whiskers(values: Floats) -> Floats:
+    """The same box with nothing beyond it. Dropping the outliers would make new ones."""
+    inner = values[~_outlying(values)]
+    return values.clip(inner.min(), inner.max())
 
 
 def _outlying(values: Floats) -> Mask:

@@ -96,19 +96,18 @@ def test_a_pulse_that_is_unreadable_in_one_condition_gains_nothing(conditions):
 
 
 def test_each_box_plot_comes_again_without_its_outliers(result):
-    table = block(result, "Spread and outliers")
-    label, state, signal, *_, lowest, highest, windows, outliers = max(
-        table.rows, key=lambda r: r[-1]
-    )
+    label, state, signal, *_ = max(block(result, "Spread and outliers").rows, key=lambda r: r[-1])
     title = label.partition(" (")[0]
 
     def drawn(title):
         (series,) = (s for s in block(result, title).series if s.name == signal)
         return [y for x, y in zip(series.x, series.y, strict=True) if x == state]
 
-    inner = drawn(f"{title}, without outliers")
-    assert len(inner) == windows - outliers < len(drawn(title))
-    assert np.ptp(inner) < highest - lowest
+    whole, inner = drawn(title), drawn(f"{title}, without outliers")
+    low, high = np.quantile(whole, [0.25, 0.75])
+    assert np.quantile(inner, [0.25, 0.75]) == pytest.approx([low, high])
+    assert np.ptp(inner) <= 4 * (high - low)
+    assert np.ptp(inner) < np.ptp(whole)
 
 
 def test_all_thirteen_measures_are_compared_and_heart_rate_agrees(result):
