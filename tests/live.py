@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -16,6 +17,11 @@ from tests.requirements import program
 
 PATIENCE_S = 180
 CHECKOUT = str(Path(__file__).parents[1])
+FONT_CONFIG = """<fontconfig>
+<dir>{fonts}</dir><cachedir>{cache}</cachedir>
+<alias><family>monospace</family><prefer><family>DejaVu Sans Mono</family></prefer></alias>
+<match><edit name="family" mode="append_last"><string>DejaVu Sans</string></edit></match>
+</fontconfig>"""
 
 
 def free_port():
@@ -104,15 +110,20 @@ def lab(tmp_path):
 
 
 @pytest.fixture(scope="module")
-def browser():
+def browser(tmp_path_factory):
     from playwright.sync_api import sync_playwright
 
     executable = program("chromium", "chromium-browser", "google-chrome")
     flags = ["--disable-gpu", "--disable-quic", "--autoplay-policy=no-user-gesture-required"]
+    # Where text wraps and overflows depends on the font. This one is wider than any usual one.
+    fonts = Path(find_spec("matplotlib").origin).with_name("mpl-data") / "fonts" / "ttf"
+    config = tmp_path_factory.mktemp("fonts") / "fonts.conf"
+    config.write_text(FONT_CONFIG.format(fonts=fonts, cache=config.parent))
     # Playwright's event loop would otherwise make Django think that the test is asynchronous.
     with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
         patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
-        yield playwright.chromium.launch(executable_path=executable, args=flags)
+        environment = os.environ | {"FONTCONFIG_FILE": str(config)}
+        yield playwright.chromium.launch(executable_path=executable, args=flags, env=environment)
 
 
 @contextmanager
@@ -130,7 +141,7 @@ def watched_page(browser, **options):
 
     with browser.new_context(**{"viewport": {"width": 1400, "height": 900}} | options) as context:
         page = context.new_page()
-        page.set_default_timeout(PATIENCE_S * 1000)
+        context.set_default_timeout(PATIENCE_S * 1000)
         page.on("pageerror", lambda error: faults.append(error.stack))
         page.on("console", check_message)
         page.on("request", check_request)

@@ -18,7 +18,7 @@ from minio.error import MinioException
 from urllib3 import PoolManager
 from urllib3.exceptions import HTTPError
 
-from tests.live import Lab, free_port, wait_until
+from tests.live import PATIENCE_S, Lab, free_port, wait_until
 from tests.requirements import program
 
 
@@ -95,7 +95,7 @@ class Seaweed(Server):
         while len(self.other_ports) < 7:
             self.other_ports |= {free_port()} - {self.port}
         self.folder, host, keys = folder, f"127.0.0.1:{self.port}", ("tester", "a/test+secret")
-        pool = PoolManager(retries=False, timeout=30)
+        pool = PoolManager(retries=False, timeout=PATIENCE_S)
         self.client = Minio(host, *keys, secure=False, http_client=pool)
         self.variables = {
             "VALAB_STORAGE_URL": f"http://{host}/files/lab",

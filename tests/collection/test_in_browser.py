@@ -155,11 +155,12 @@ def test_a_phone_loses_its_connection_and_a_wristband_then_aligns(
         # In the second, the page is closed with ratings unsent, and opened again later.
         video_time(page)
         page.context.set_offline(True)
+        offline_at_s = video_time(page)
         touches.append(touch(page, (1, 8, 4), (2.5, 6, 2)))
         onsets_s.append(true_onset_s(page))
         left_at_s = video_time(page, 4)
         page.goto("about:blank")
-        assert Viewing.objects.get(number=2).rated_s < 3
+        assert Viewing.objects.get(number=2).rated_s <= offline_at_s
         page.context.set_offline(False)
         page.goto(url)
         page.get_by_role("button", name="Carry on").click()
@@ -202,7 +203,8 @@ def test_mouse_keyboard_gamepad_and_a_pause(invite, page):
     page.keyboard.down("ArrowLeft")
     video_time(page, 3)
     page.keyboard.up("ArrowLeft")
-    page.evaluate("document.querySelector('video').pause()")  # as an incoming call does
+    # As an incoming call does.
+    paused_at_s = page.locator("video").evaluate("video => (video.pause(), video.currentTime)")
     page.wait_for_timeout(500)
     page.get_by_role("button", name="Carry on").press("Enter")
     page.evaluate("stick.axes = [0.5, -0.25]")
@@ -227,4 +229,4 @@ def test_mouse_keyboard_gamepad_and_a_pause(invite, page):
     assert viewing.overall == [6, 5]
     assert viewing.devices == ["gamepad", "keyboard", "mouse"]
     assert "playback paused" in [stall["cause"] for stall in viewing.stalls]
-    assert viewing.trial.duration_s < 5
+    assert viewing.trial.duration_s <= paused_at_s + 0.2

@@ -2,9 +2,11 @@ import re
 
 import pytest
 
+from tests.live import wait_until
 from tests.requirements import real_file
 
-# How far the playhead is from the video, in seconds, on each of the next animation frames.
+# On each of the next animation frames, how many seconds the playhead is from the stretch of video
+# that has played since the frame before. On a slow machine that stretch is longer.
 PLAYHEAD_ERRORS = """async (frames) => {
   const find = (selector) => document.querySelector(selector);
   const [video, lanes, playhead] = ["video", ".lanes", ".playhead"].map(find);
@@ -12,10 +14,11 @@ PLAYHEAD_ERRORS = """async (frames) => {
   const [from, to] = lanes.layout.xaxis.range;
   const errors = [];
   while (errors.length < frames) {
+    const before = video.currentTime;
     await new Promise(requestAnimationFrame);
     const { left, width } = playhead.getBoundingClientRect();
     const shown = from + ((left + width / 2 - plot.left) / plot.width) * (to - from);
-    errors.push(Math.abs(shown - video.currentTime));
+    errors.push(Math.max(before - shown, shown - video.currentTime));
   }
   return errors;
 }"""
@@ -92,7 +95,7 @@ def test_the_video_seeks_and_the_playhead_follows_without_a_redraw(demo_lab, pag
     for speed in ("1", "4", "0.25"):
         page.get_by_label("Speed").select_option(speed)
         assert max(page.evaluate(PLAYHEAD_ERRORS, 20)) < frame_s
-    assert position() > before + 1 + 2 * frame_s
+    wait_until(lambda: position() > before + 1 + 2 * frame_s, "the video has played on")
     assert page.evaluate("window.redraws") == 0
 
 
@@ -117,4 +120,4 @@ def test_the_timeline_plays_on_when_the_video_cannot(demo_lab, page):
     page.get_by_role("link", name="scary-1").click()
     page.get_by_text("This browser cannot play the video.").wait_for()
     page.get_by_role("button", name="Play").click()
-    page.locator("[data-part=time]", has_text="0:01.").wait_for()
+    page.locator("[data-part=time]", has_not_text="0:00.").wait_for()

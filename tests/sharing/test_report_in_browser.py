@@ -77,7 +77,8 @@ def test_report_draws_prints_and_downloads_offline(report):
     name, png = download(report, "../Curve: µ", "PNG")
     assert name == "curve-µ.png"
     assert Image.open(io.BytesIO(png)).width > 1900
-    assert ODD in ElementTree.fromstring(download(report, "Sideways", "SVG")[1]).itertext()
+    drawn = ElementTree.fromstring(download(report, "Sideways", "SVG")[1])
+    assert ODD in " ".join(drawn.itertext())  # on however many lines it takes
     assert rows(report, "../Curve: µ") == [
         ["Series", "Time (s)", "Level", "Level, lower", "Level, upper"],
         [f"'{ODD}", "0", "2", "1", "3"],
