@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 
-from processing.errors import InputError
+from processing.errors import BrokenFile, InputError
 from processing.readers import limits
 from processing.readers.file_names import is_litter, leads_away
 
@@ -81,15 +81,20 @@ def _extract(path: Path, folder: Path, tally: _Tally) -> list[Path]:
                 with archive.open(entry) as source, target.open("xb") as copy:
                     shutil.copyfileobj(source, copy, 1 << 20)
     except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError) as error:
-        raise InputError(
-            f"{path.name} is not a zip archive, or is damaged ({error}). Zip the folder again."
-        ) from error
+        raise broken_zip(path, str(error)) from error
     except OSError as error:
         raise InputError(
             f"{path.name} could not be unpacked ({error.strerror}). Check that its files have "
             "short, distinct names, and zip the folder again."
         ) from error
     return list(targets)
+
+
+def broken_zip(path: Path, detail: str = "its list of files is missing") -> BrokenFile:
+    return BrokenFile(
+        f"{path.name} is not a zip archive, or is damaged or cut short ({detail}). Copy it or zip "
+        "the folder again."
+    )
 
 
 def _targets(

@@ -7,7 +7,7 @@ import numpy as np
 from processing.errors import InputError
 from processing.kinds import Kind
 from processing.names import told_apart
-from processing.readers.guess import reconsider
+from processing.readers.plausibility import reconsidered
 from processing.readers.recording import Channel, ReadOptions, Recording
 from processing.readers.units import can_convert, convert
 
@@ -15,17 +15,20 @@ _LARGEST_SAMPLE = 1e30
 
 
 def correct(recording: Recording, options: ReadOptions, file_name: str) -> Recording:
-    channels, notes = [], list(recording.notes)
+    channels, guessed, notes = [], set(), list(recording.notes)
     for channel in _named_apart(recording.channels):
         if channel.name in options.skip:
             continue
         if fault := _fault(channel):
             notes.append(f"“{channel.name}” was left out: {fault}.")
             continue
+        if not options.units.get(channel.name, channel.unit) and channel.name not in options.kinds:
+            guessed.add(channel.name)
         try:
-            channels.append(_converted(channel, options, notes))
+            channels.append(_converted(channel, options))
         except InputError as error:
             raise InputError(f"{file_name}, channel “{channel.name}”: {error}") from None
+    channels = reconsidered(channels, guessed, notes)
     if not channels and not recording.events:
         causes = "".join(f" {note}" for note in notes)
         raise InputError(f"{file_name} holds no samples and no events.{causes} Check the export.")
@@ -53,11 +56,10 @@ def _fault(channel: Channel) -> str | None:
     return None
 
 
-def _converted(channel: Channel, options: ReadOptions, notes: list[str]) -> Channel:
+def _converted(channel: Channel, options: ReadOptions) -> Channel:
     unit = options.units.get(channel.name, channel.unit)
     kind = channel.kind if can_convert(unit, channel.kind) else Kind.OTHER
     kind = options.kinds.get(channel.name, kind)
-    by_name_alone = not unit and channel.name not in options.kinds
     values = channel.values
     if values.dtype.kind != "f" or not values.dtype.isnative:
         values = values.astype(float)
@@ -65,8 +67,4 @@ def _converted(channel: Channel, options: ReadOptions, notes: list[str]) -> Chan
     # A rate that a device states is kept: the option answers only what the file leaves open.
     untimed = channel.rate_hz is None and channel.times_s is None
     rate_hz = options.rate_hz if untimed else channel.rate_hz
-    channel = replace(channel, kind=kind, unit=unit, values=values, rate_hz=rate_hz)
-    if by_name_alone:
-        channel, note = reconsider(channel)
-        notes += filter(None, [note])
-    return channel
+    return replace(channel, kind=kind, unit=unit, values=values, rate_hz=rate_hz)

@@ -12,9 +12,7 @@ _NOT_RECORDINGS = {
     "a document, not a recording": ".pdf .doc .docx .pptx .md .html .rtf .py .m .r .ipynb",
     "a description of data, with no samples. Choose the file that it describes": ".json .xml",
     "one part of a BrainVision recording. Choose the header (.vhdr) beside it": ".eeg .vmrk",
-    "a WFDB annotation file, not a recording. Choose the record's header (.hea)": ".atr .q1c .qrs",
-    "a MATLAB file. If it is a WFDB record, choose its header (.hea); if not, export it as CSV "
-    "or EDF": ".mat",
+    "one part of an EEGLAB data set. Choose the .set file beside it": ".fdt",
 }
 _WHAT_IT_IS = {s: what for what, suffixes in _NOT_RECORDINGS.items() for s in suffixes.split()}
 _DOCUMENTS = ("readme", "license", "licence")

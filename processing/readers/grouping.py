@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from processing.errors import InputError
+from processing.errors import BrokenFile, InputError
 from processing.readers.file_names import refusal
 from processing.readers.registry import Format, identify
 from processing.readers.source import FileGroup, blaming
@@ -15,13 +15,14 @@ from processing.readers.source import FileGroup, blaming
 class Grouping:
     recordings: tuple[FileGroup, ...]
     others: tuple[tuple[Path, str], ...]  # each with a sentence that names it and says why
+    broken: frozenset[Path] = frozenset()  # those of them that are damaged or cut short
 
 
 def group_files(paths: Iterable[Path]) -> Grouping:
     """Looks at names and first lines only, and never at a file that is not among `paths`."""
     folders: dict[Path, list[Path]] = defaultdict(list)
-    by_format: dict[str, tuple[Format, list[Path]]] = {}
-    others: dict[Path, str] = {}
+    by_format: dict[tuple[bool, str], tuple[Format, list[Path]]] = {}
+    others: dict[Path, InputError] = {}
     for path in sorted(set(paths)):
         folders[path.parent].append(path)
         try:
@@ -31,12 +32,14 @@ def group_files(paths: Iterable[Path]) -> Grouping:
                 found = identify(path)
             if found.ratings:
                 raise InputError(f"{path.name} holds ratings, not a recording. Add it as ratings.")
-            by_format.setdefault(found.module, (found, []))[1].append(path)
+            by_format.setdefault((found.part, found.module), (found, []))[1].append(path)
         except InputError as error:
-            others[path] = str(error)
+            others[path] = error
 
     groups: list[FileGroup] = []
-    for found, files in by_format.values():
+    for _, (found, files) in sorted(by_format.items()):
+        if found.part:
+            files = sorted(set(files) - {file for group in groups for file in group.companions})
         if gather := getattr(found.reader, "gather", None):
             groups += gather(files, list(others))
             continue
@@ -46,12 +49,16 @@ def group_files(paths: Iterable[Path]) -> Grouping:
                 with blaming(path):
                     groups.append(FileGroup(path, find(path, lambda at: folders.get(at, ()))))
             except InputError as error:
-                others[path] = str(error)
+                others[path] = error
     claimed = {file for group in groups for file in group.companions}
     placed = claimed | {group.entry for group in groups} | set(others)
     for path in (path for files in folders.values() for path in files if path not in placed):
-        others[path] = f"{path.name} is not one recording. If it is an archive, unpack it first."
+        others[path] = InputError(
+            f"{path.name} is not one recording. If it is an archive, unpack it first."
+        )
+    left = {path: others[path] for path in sorted(others) if path not in claimed}
     return Grouping(
         tuple(sorted((g for g in groups if g.entry not in claimed), key=lambda g: g.entry)),
-        tuple((path, reason) for path, reason in sorted(others.items()) if path not in claimed),
+        tuple((path, str(error)) for path, error in left.items()),
+        frozenset(path for path, error in left.items() if isinstance(error, BrokenFile)),
     )

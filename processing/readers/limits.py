@@ -15,6 +15,7 @@ MAX_WORKBOOK_UNPACKED_BYTES = GIGABYTE
 MAX_SHEET_CELLS = 30_000_000
 MAX_COLUMNS = 4_096
 MAX_LINE_BYTES = 1_000_000
+MAX_ROW_OF_SAMPLES_BYTES = 200_000_000
 
 
 def check_size(name: str, size_bytes: int, limit_bytes: int = MAX_FILE_BYTES) -> None:

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 
-from processing.errors import InputError
+from processing.errors import BrokenFile, InputError
 from processing.readers.recording import ReadOptions
 
 Listing = Callable[[Path], Sequence[Path]]  # a folder's files that belong to the upload
@@ -49,7 +49,7 @@ def blaming(path: Path) -> Iterator[None]:
         raise
     except Exception as error:
         detail = str(error).replace(str(path.absolute().parent), "").strip()[:200]
-        raise InputError(
+        raise BrokenFile(
             f"{path.name} is damaged, cut short, or not the format that its name suggests "
             f"({detail or type(error).__name__}). Copy or export it again."
         ) from error

@@ -30,6 +30,10 @@ _REMARK = r"^(#+( |$)|```|//)"
 _SUMMARY = r"(?i)^((grand )?totals?|sum|mean|average):?$"
 
 
+class UnnamedColumn(InputError):
+    """Rows have one more cell than the header, as when a recorder begins to add markers."""
+
+
 @dataclass(frozen=True, eq=False)
 class TextTable:
     """Columns are trimmed text with null for an empty cell, or floats if asked for as numeric."""
@@ -225,7 +229,7 @@ class TableFile:
         try:
             for row in reader:
                 if any(map(str.strip, row[width:])) and not re.match(_REMARK, row[0]):
-                    raise InputError(
+                    raise (UnnamedColumn if self._adds_a_cell(row) else InputError)(
                         f"{self.path.name}, line {at}: {len(row)} cells where the table has "
                         f"{width} columns. Put quotes around a cell that holds the separator, "
                         "such as a number with a decimal comma."
@@ -243,6 +247,22 @@ class TableFile:
             ) from None
         schema = dict.fromkeys(self.shape.names, pl.String)
         return pl.DataFrame(rows, schema, orient="row"), np.array(lines, int)
+
+    def _adds_a_cell(self, row: list[str]) -> bool:
+        """False where a comma within a number, or unnamed row names, may have shifted the cells."""
+        width = len(self.shape.names)
+        if any(map(str.strip, row[width + 1 :])):
+            return False
+        first = next(
+            csv.reader(self.first_lines[self.shape.skipped_lines :], delimiter=self._separator)
+        )
+        if len(first) > width and first[width].strip():
+            return False
+        if self._separator != "," or not re.match(r"[\d.]", row[width]):
+            return bool(self.shape.numeric)
+        return ["." in cell for cell in row[:width]] == [
+            "." in cell for cell in first
+        ] and "." in row[width - 1]
 
 
 def _tabs_for_spaces(block: bytes) -> bytes:

@@ -1,29 +1,31 @@
 """The reader for any table with one row a sample and one column a channel."""
 
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from itertools import combinations
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
-from processing.arrays import chunks, release
 from processing.errors import InputError
 from processing.kinds import Kind
-from processing.names import code_key, words
+from processing.names import code_key
 from processing.readers.clocks import Times
-from processing.readers.guess import guess_kind, reconsider
+from processing.readers.guess import guess_kind
+from processing.readers.plausibility import could_be_heart_rate, reconsidered
 from processing.readers.recording import Channel, ReadOptions, Recording
-from processing.readers.regularise import usual_rate
-from processing.readers.table import TableFile, TextTable
+from processing.readers.table import TableFile, TextTable, UnnamedColumn
 from processing.readers.table_columns import ColumnStore
-from processing.readers.table_names import rating_tool
-from processing.readers.table_shape import column_key
+from processing.readers.table_refusals import (
+    refuse_other_tables,
+    refuse_other_text,
+    refuse_several_clocks,
+)
+from processing.readers.table_shape import column_key, with_unnamed_column
 from processing.readers.table_timing import (
     UNNAMED_FIRST,
     Timing,
+    at_its_own_rate,
     find_time_column,
     row_stamps,
     stated_rate,
@@ -91,10 +93,19 @@ class _Labels:
 def read(path: Path, options: ReadOptions, scratch: Path | None = None) -> Recording:
     """With `scratch`, a large table's samples are maps of files in it, so keep it until stored."""
     file = TableFile(path)
-    head = file.head(file.shape.numeric)
-    _refuse_other_tables(head)
+    refuse_other_text(file)
+    try:
+        return _read(file, options, scratch)
+    except UnnamedColumn:
+        file.shape = with_unnamed_column(file.shape)
+        return _read(file, options, scratch)
+
+
+def _read(file: TableFile, options: ReadOptions, scratch: Path | None) -> Recording:
+    path, head = file.path, file.head(file.shape.numeric)
+    refuse_other_tables(head)
     if not options.time_column:
-        _refuse_several_clocks(head)
+        refuse_several_clocks(head)
     time_column = (
         head.require(options.time_column) if options.time_column else find_time_column(head)
     )
@@ -128,9 +139,11 @@ def read(path: Path, options: ReadOptions, scratch: Path | None = None) -> Recor
     markers = [c for c in columns if c.header in text_names and c.faults > c.known]
     usable = _usable([column for column in columns if column not in markers], path.name, notes)
     labels.discard(column.header for column in usable)
+    samples = {column: store.take(column.header) for column in usable}
     if time_column and stamps:
         stamps = replace(stamps, seconds=store.take(time_column))
-        timing = timing_of(head, time_column, stamps, options, [c.kind for c in usable])
+        kinds = [_likely_kind(column, values) for column, values in samples.items()]
+        timing = timing_of(head, time_column, stamps, options, kinds)
     else:
         timing = Timing(options.rate_hz or stated_rate(head))
         if passed_over := last_line - int(head.lines[0]) + 1 - rows:
@@ -138,39 +151,20 @@ def read(path: Path, options: ReadOptions, scratch: Path | None = None) -> Recor
                 f"{passed_over:,} empty rows or remarks among the samples were left out. If they "
                 "stand for missing samples, write NaN in them, or later samples come too early."
             )
-    channels = tuple(_channel(c, store.take(c.header), timing, notes) for c in usable)
+    channels = [
+        Channel(c.name, c.kind, c.held_unit, values, timing.rate_hz, times_s=timing.times_s)
+        for c, values in samples.items()
+    ]
+    channels = reconsidered(channels, {c.name for c in usable if c.by_name_alone}, notes)
     return Recording(
         format="table",
-        channels=channels,
+        channels=tuple(map(_timed, channels, usable)),
         events=tuple(sorted(labels.events(timing, rows), key=lambda event: event.time_s)),
         started_at=timing.started_at,
         notes=(*timing.notes, *notes),
         time_column=time_column,
         first_time_s=0.0 if timing.started_at else timing.first_s,
     )
-
-
-def _refuse_other_tables(head: TextTable) -> None:
-    if tool := rating_tool(head):
-        raise InputError(f"{head.file_name} is a {tool} rating log. Add it as ratings.")
-    spans = {name for name in head.names if words(name)[:1] in (["start"], ["end"])}
-    if len(spans) > 1 and find_time_column(head) in (None, *spans):
-        raise InputError(
-            f"{head.file_name} lists start and end times, so it is a log of trials and not a "
-            "recording. Add it as trials."
-        )
-
-
-def _refuse_several_clocks(head: TextTable) -> None:
-    """Sensors pasted side by side each bring a time column, and one must not time the others."""
-    clocks = [name for name in head.shape.numeric if is_time_name(split_unit(name)[0])]
-    for first, second in combinations(clocks, 2):
-        repeats_its_name = re.fullmatch(rf"{re.escape(first)}[ ._]\d+", second)
-        if repeats_its_name and not head.frame[first].equals(head.frame[second]):
-            raise InputError(
-                f"{head.file_name} has two time columns that differ, “{first}” and “{second}”. "
-                "Save each with its channels in a file of its own, or say which to follow."
-            )
 
 
 def _choose_columns(
@@ -183,9 +177,7 @@ def _choose_columns(
     columns = []
     for header, bare in zip(head.names, bare_names, strict=True):
         key = column_key(header)
-        bookkeeping = (
-            is_time_name(bare) or key in _COUNTERS | _IDENTIFIERS or _is_index(head, header)
-        )
+        bookkeeping = is_time_name(bare) or key in _IDENTIFIERS or _is_index(head, header)
         if header == time_column or header in head.shape.textual or key in skipped:
             continue
         if bookkeeping and key not in kinds:
@@ -198,10 +190,12 @@ def _choose_columns(
 
 
 def _is_index(head: TextTable, header: str) -> bool:
-    """The unnamed row numbers that pandas and R write first."""
-    if not head.shape.has_header or header not in UNNAMED_FIRST:
+    """The unnamed row numbers that pandas and R write first, or a counter that does count."""
+    counter = column_key(header) in _COUNTERS
+    if not counter and not (head.shape.has_header and header in UNNAMED_FIRST):
         return False
-    return bool((np.diff(head.numbers_and_faults(header)[0]) == 1).all())
+    steps = np.diff(head.numbers_and_faults(header)[0])
+    return bool((steps < 0).sum() <= len(steps) / 10 if counter else (steps == 1).all())
 
 
 def _check_one_person(batch: TextTable, head: TextTable) -> None:
@@ -251,24 +245,20 @@ def _usable(columns: list[_Column], file_name: str, notes: list[str]) -> list[_C
     return usable
 
 
-def _channel(column: _Column, values: Floats, timing: Timing, notes: list[str]) -> Channel:
-    channel = Channel(
-        column.name, column.kind, column.held_unit, values, timing.rate_hz, times_s=timing.times_s
-    )
-    if column.by_name_alone:
-        channel, note = reconsider(channel)
-        notes += [note] if note else []
-        release(values)
-        values = channel.values
-    if timing.rate_hz is None:
+def _likely_kind(column: _Column, values: Floats) -> Kind:
+    """For judging the unit of time. A `pulse` near 70 may be a wave or a rate, so says nothing."""
+    either = column.kind in (Kind.ECG, Kind.PPG) and could_be_heart_rate(values)
+    either |= column.kind is Kind.HEART_RATE and bool((values[:1000] > 240).mean() > 0.5)
+    return Kind.OTHER if column.by_name_alone and either else column.kind
+
+
+def _timed(channel: Channel, column: _Column) -> Channel:
+    values = channel.values
+    if channel.rate_hz is None:
         return _timed_by_its_beats(channel) if channel.kind is Kind.BEAT_INTERVAL else channel
     if column.known < len(values) and column.kind is Kind.TRIGGER:
         return replace(channel, values=np.nan_to_num(values))
-    if column.known <= 0.6 * len(values) and column.known > 1:
-        # A slower sensor in the same table fills only some rows.
-        known = np.flatnonzero(np.concatenate([~np.isnan(part) for part in chunks(values)]))
-        at = known / timing.rate_hz if timing.times_s is None else timing.times_s[known]
-        channel = replace(channel, values=values[known], rate_hz=usual_rate(at), times_s=at)
+    channel = at_its_own_rate(channel, column.known)
     if channel.kind is Kind.BEAT_INTERVAL and channel.times_s is not None:
         return replace(channel, rate_hz=None)
     return channel

@@ -5,7 +5,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from processing.names import fold, told_apart
 from processing.readers.table_numbers import MISSING, find_decimal_mark
@@ -100,6 +100,11 @@ def given_shape(
     names = (*names, "spare") if body and body[0].endswith(separator) else tuple(names)
     mark = decimal_mark or find_decimal_mark([line.split(separator) for line in body], separator)
     return TableShape(separator, names, ("",) * len(names), False, (), skip, mark, names, ())
+
+
+def with_unnamed_column(shape: TableShape) -> TableShape:
+    names = told_apart([*shape.names, f"column {len(shape.names) + 1}"])
+    return replace(shape, names=tuple(names), units=(*shape.units, ""))
 
 
 def _with_quoted_breaks_joined(lines: Sequence[str]) -> list[str]:

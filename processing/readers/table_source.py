@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import IO, Any
 
-from processing.errors import InputError
+from processing.errors import BrokenFile, InputError
 from processing.readers import limits
 from processing.readers.text import decode, recognise
 
@@ -18,12 +18,14 @@ _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _SINGLY_QUOTED = re.compile(rb"'[^'\n]*'(,'[^'\n]*')+\r?\n")  # as PhysioNet's tools write headers
 
 
-def read_blocks(path: Path, expect: Collection[str] = ()) -> Iterator[bytes]:
+def read_blocks(
+    path: Path, expect: Collection[str] = (), longest_line: int = limits.MAX_LINE_BYTES
+) -> Iterator[bytes]:
     """A small block first, so that a look at the header costs little."""
     try:
         with _open(path, expect) as file:
             size, total, quote = HEAD_BYTES, 0, None
-            while block := _read_whole_lines(file, size, path.name):
+            while block := _read_whole_lines(file, size, longest_line, path.name):
                 if not total:
                     quote = b"'" if _SINGLY_QUOTED.match(block) else None
                 block = block.replace(quote, b'"') if quote else block
@@ -33,7 +35,7 @@ def read_blocks(path: Path, expect: Collection[str] = ()) -> Iterator[bytes]:
                 size = BLOCK_BYTES
     except (OSError, EOFError, zlib.error, UnicodeError) as error:
         reason = getattr(error, "strerror", None) or error
-        raise InputError(f"{path.name} cannot be read ({reason}). Copy it again.") from error
+        raise BrokenFile(f"{path.name} cannot be read ({reason}). Copy it again.") from error
 
 
 def _open(path: Path, expect: Collection[str]) -> IO[Any] | gzip.GzipFile:
@@ -54,11 +56,11 @@ def _open(path: Path, expect: Collection[str]) -> IO[Any] | gzip.GzipFile:
     return opener(path, "rb")
 
 
-def _read_whole_lines(file: IO[Any] | gzip.GzipFile, size: int, name: str) -> bytes:
-    parts: list[Any] = [file.read(size), file.readline(limits.MAX_LINE_BYTES)]
-    if len(parts[1]) >= limits.MAX_LINE_BYTES:
+def _read_whole_lines(file: IO[Any] | gzip.GzipFile, size: int, longest: int, name: str) -> bytes:
+    parts: list[Any] = [file.read(size), file.readline(longest)]
+    if len(parts[1]) >= longest:
         raise InputError(
-            f"{name} has a line of over {limits.MAX_LINE_BYTES:,} characters. A table needs one "
+            f"{name} has a line of over {longest:,} characters. A table needs one "
             "row for each sample and one column for each channel."
         )
     quote = '"' if isinstance(parts[0], str) else b'"'

@@ -2,18 +2,19 @@
 
 import re
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 import numpy as np
 import polars as pl
 
-from processing.arrays import release
+from processing.arrays import chunks, release
 from processing.errors import InputError
 from processing.kinds import Kind
 from processing.readers import times
 from processing.readers.clocks import Clock, Times
-from processing.readers.recording import ReadOptions
+from processing.readers.packets import unbunched
+from processing.readers.recording import Channel, ReadOptions
 from processing.readers.regularise import even_rate, usual_rate
 from processing.readers.table import TextTable
 from processing.readers.units import SECONDS_PER, split_unit
@@ -102,7 +103,7 @@ def timing_of(
     unit_s = SECONDS_PER[unit or "s"]
     rate_hz, times_s = even_rate(stamps.seconds, unit_s), None
     if rate_hz is None:
-        rate_hz, times_s = rate_and_times(_from_first(head, column, stamps, unit_s))
+        rate_hz, times_s = rate_and_times(_from_first(head, column, stamps, unit_s), notes)
     release(stamps.seconds)
     rate_hz = rate_hz or declared_hz
     if declared_hz and rate_hz and abs(drift := rate_hz / declared_hz - 1) > 1e-6:
@@ -128,11 +129,33 @@ def _from_first(head: TextTable, column: str, stamps: Times, unit_s: float) -> F
     return seconds
 
 
-def rate_and_times(seconds: Floats) -> tuple[float | None, Floats | None]:
+def rate_and_times(
+    seconds: Floats, notes: list[str] | None = None
+) -> tuple[float | None, Floats | None]:
     """A channel's `rate_hz` and `times_s` for timestamps that count from the first sample."""
     if rate_hz := even_rate(seconds):
         return rate_hz, None
+    if (even := unbunched(seconds)) is not None:
+        if notes is not None:
+            notes.append("The timestamps come in bunches, so the samples were spaced evenly.")
+        if rate_hz := even_rate(seconds := even):
+            return rate_hz, None
     return usual_rate(seconds), seconds if seconds.any() else None
+
+
+def at_its_own_rate(channel: Channel, known: int | None = None) -> Channel:
+    """A slower sensor in the same table fills only some rows: `known` of them."""
+    values = channel.values
+    known = int(np.count_nonzero(~np.isnan(values))) if known is None else known
+    if not channel.rate_hz or not 1 < known <= 0.6 * len(values):
+        return channel
+    rows = np.flatnonzero(np.concatenate([~np.isnan(part) for part in chunks(values)]))
+    at = (
+        channel.start_s + rows / channel.rate_hz
+        if channel.times_s is None
+        else channel.times_s[rows]
+    )
+    return replace(channel, values=values[rows], rate_hz=usual_rate(at), times_s=at)
 
 
 def _serial_dates(values: Floats) -> Times | None:

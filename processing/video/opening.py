@@ -9,7 +9,7 @@ import av
 from av.container import InputContainer
 from PIL import Image, ImageOps, UnidentifiedImageError
 
-from processing.errors import InputError
+from processing.errors import BrokenFile, InputError
 
 MAX_PIXELS = 8192 * 8192
 # Only containers that hold their own media. Playlists (hls, concat, dash) name other files and
@@ -41,7 +41,7 @@ def opened(path: Path) -> Iterator[InputContainer]:
             _check_size(path, video.codec_context.width, video.codec_context.height)
             yield source
     except av.FFmpegError as error:
-        raise InputError(
+        raise BrokenFile(
             f"{path.name} is damaged, or is not a video or picture ({error.strerror}). "
             "Export it again as MP4, JPEG or PNG."
         ) from error
@@ -60,7 +60,7 @@ def read_picture(path: Path) -> tuple[Image.Image, str] | None:
     except UnidentifiedImageError:
         return None
     except (OSError, Image.DecompressionBombError) as error:
-        raise InputError(f"{path.name} cannot be read ({error}). Export it again.") from error
+        raise BrokenFile(f"{path.name} cannot be read ({error}). Export it again.") from error
 
 
 def _check_size(path: Path, width: int, height: int) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 import av
 from av.container import InputContainer
 
-from processing.errors import InputError
+from processing.errors import BrokenFile, InputError
 from processing.video.opening import frames_of, is_avi, opened, read_picture
 
 _PICTURE_TYPES = {"JPEG": "jpeg", "MPO": "jpeg", "PNG": "png", "WEBP": "webp", "GIF": "gif"}
@@ -16,6 +16,7 @@ BROWSER_CODECS = {
     "video/webm": ({"vp8", "vp9"}, {"opus", "vorbis"}),
 }
 _BROWSER_PIXELS = {"yuv420p", "yuvj420p"}
+_SHORT_BY_S = 0.5  # a whole file may end a little before its header says
 
 
 @dataclass(frozen=True)
@@ -93,13 +94,30 @@ def _end_s(path: Path) -> float:
     with opened(path) as source:
         video: Any = source.streams.video[0]
         frame = 1 / (video.average_rate or video.guessed_rate or 25) / video.time_base
-        ends = (
-            stamp + (packet.duration or frame)
-            for packet in source.demux(video)
-            if (stamp := packet.dts if is_avi(video) else packet.pts) is not None
-            and not packet.is_discard
-        )
-        return float(max(ends, default=frame) * video.time_base)
+        ends: dict[Any, Any] = {video: frame}
+        cut = False
+        for packet in source.demux():
+            cut = packet.is_corrupt if packet.size else cut
+            stamp = packet.dts if is_avi(video) else packet.pts
+            if stamp is not None and not packet.is_discard:
+                length = packet.duration or (frame if packet.stream is video else 0)
+                ends[packet.stream] = max(ends.get(packet.stream, stamp), stamp + length)
+        found_s = float(max(end * stream.time_base for stream, end in ends.items()))
+        if (missing_s := _stated_s(source) - found_s) > (0 if cut else _SHORT_BY_S):
+            raise BrokenFile(
+                f"{path.name} is cut short: it ends at {found_s:.1f} s of its "
+                f"{found_s + missing_s:.1f} s. Copy or export it again."
+            )
+        return float(ends[video] * video.time_base)
+
+
+def _stated_s(source: InputContainer) -> float:
+    """The length in the header, of those formats that have one. For others FFmpeg estimates."""
+    video: Any = source.streams.video[0]
+    if is_avi(video):  # FFmpeg shortens its duration to fit the file, but not its count of frames
+        return float(video.frames * video.time_base)
+    stated = source.format.name.partition(",")[0] in ("mov", "matroska", "mxf")
+    return (source.duration or 0) / av.time_base if stated else 0.0
 
 
 def _shown_size(video: Any, frame: av.VideoFrame) -> tuple[int, int]:

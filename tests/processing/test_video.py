@@ -6,7 +6,7 @@ import pytest
 from PIL import Image
 
 from processing import video
-from processing.errors import InputError
+from processing.errors import BrokenFile, InputError
 
 
 def write_clip(
@@ -34,6 +34,15 @@ def write_clip(
             frame.sample_rate, frame.pts = 44_100, start_s * 44_100
             output.mux(audio.encode(frame) + audio.encode(None))
     return path
+
+
+@pytest.mark.parametrize("name", ["friday.mp4", "flower.webm", "flower_mpeg4.avi", "*.mkv"])
+@pytest.mark.parametrize("kept", [0.5, 0.85])
+def test_a_clip_cut_short_is_broken(real_data, tmp_path, name, kept):
+    data = next(real_data("formats").rglob(name)).read_bytes()
+    (cut := tmp_path / "clip").write_bytes(data[: int(len(data) * kept)])
+    with pytest.raises(BrokenFile, match="cut short"):
+        video.probe(cut)
 
 
 @pytest.mark.parametrize(

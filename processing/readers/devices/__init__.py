@@ -2,5 +2,5 @@
 
 Each has `read(source) -> Recording`, giving values in the file's own units. A format of several
 files adds `companions(path, listing)`, for files that it needs, or `gather(paths)`, for files
-that can be read alone but belong together.
+that can be read alone but belong together. One that is hard to recognise adds `accepts(path)`.
 """

@@ -6,15 +6,14 @@ from pathlib import Path
 
 from processing.errors import InputError
 from processing.kinds import Kind
+from processing.readers.devices import mne_raw
 from processing.readers.devices.pauses import restore_pauses
 from processing.readers.guess import guess_kind
 from processing.readers.recording import Channel, Recording
 from processing.readers.source import Listing, SourceFile, named
-from processing.readers.table_columns import ColumnStore
 from processing.readers.text import read_text
 from processing.signals import Event
 
-_BLOCK_VALUES = 1 << 22
 _SEGMENT = re.compile(r"^Mk\d+=New Segment,[^,]*,(\d+),[^,]*,[^,]*,([12]\d{19})", re.MULTILINE)
 
 
@@ -41,11 +40,8 @@ def read(source: SourceFile) -> Recording:
     overrides = {"data_fname": str(data), "marker_fname": str(markers[0]) if markers else False}
     raw = mne.io.read_raw_brainvision(source.path, overrides=overrides, verbose="error")
     rate_hz, units = raw.info["sfreq"], _units(read_text(source.path))
-    store, block = ColumnStore(source.scratch), _BLOCK_VALUES // len(raw.ch_names)
-    for first in range(0, raw.n_times, block):
-        rows = raw.get_data(start=first, stop=min(first + block, raw.n_times))
-        for info, values in zip(raw.info["chs"], rows, strict=True):
-            store.append(info["ch_name"], values / info["range"])  # back from SI to the file's unit
+    # Back from SI to the file's units.
+    values = mne_raw.samples(raw, source, [info["range"] for info in raw.info["chs"]])
     channels = []
     for number, info in enumerate(raw.info["chs"], 1):
         name, unit = info["ch_name"], units.get(number) or "µV"
@@ -53,7 +49,7 @@ def read(source: SourceFile) -> Recording:
         kind = guess_kind(name, unit)
         if kind is Kind.OTHER and unit in ("µV", "uV") and not name.casefold().startswith("aux"):
             kind = Kind.EEG
-        channels.append(Channel(name, kind, unit, store.take(name), rate_hz))
+        channels.append(Channel(name, kind, unit, values[number - 1], rate_hz))
     events = tuple(
         Event(float(a["onset"]), _label(a["description"]), float(a["duration"]))
         for a in raw.annotations

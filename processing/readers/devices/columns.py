@@ -49,12 +49,15 @@ def load_export(
     return file.load(names, [name for name in file.shape.numeric if wanted(name)]).with_rows()
 
 
-def timing(times_s: Floats) -> tuple[float | None, float, Floats | None]:
+def timing(
+    times_s: Floats, notes: list[str] | None = None
+) -> tuple[float | None, float, Floats | None]:
     """A channel's rate, start and times. The times are kept only where they are uneven."""
     if not len(times_s):
         return None, 0.0, None
-    rate_hz, uneven_s = rate_and_times(times_s - times_s[0])
-    return (rate_hz, float(times_s[0]), None) if uneven_s is None else (rate_hz, 0.0, times_s)
+    rate_hz, uneven_s = rate_and_times(times_s - times_s[0], notes)
+    start_s = float(times_s[0])
+    return (rate_hz, start_s, None) if uneven_s is None else (rate_hz, 0.0, uneven_s + start_s)
 
 
 def sample_numbers(counter: Floats, notes: list[str]) -> Floats:

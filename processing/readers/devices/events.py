@@ -12,7 +12,17 @@ from processing.readers.times import parse_sitting_times, parse_times
 from processing.signals import Event, Floats
 
 _ONSETS = ("onset", "start", "start time", "time", "timestamp")
-_LABELS = ("trial_type", "stimulus", "label", "event", "marker", "value", "stim_file", "message")
+_LABELS = (
+    "trial_type",
+    "stimulus",
+    "label",
+    "event",
+    "marker",
+    "value",
+    "stim_file",
+    "message",
+    "type",
+)
 
 
 def read(source: SourceFile) -> Recording:

@@ -1,4 +1,4 @@
-"""The OpenBCI GUI's raw text files. Versions before 5 have no row of column names."""
+"""The OpenBCI GUI's raw text files. Older ones have no row of column names."""
 
 import re
 
@@ -20,6 +20,7 @@ from processing.readers.table import TextTable
 from processing.readers.times import Clock, from_numbers
 from processing.signals import Floats
 
+_UNIX_MS = r"\d{13}(\.\d*)?|\d\.\d+E12"
 _COLUMNS = {
     "exg": (Kind.EEG, "µV"),
     "accel": (Kind.ACCELERATION, "g"),
@@ -81,16 +82,23 @@ def _on_the_clock(counted_s: Floats, arrived_s: Floats, notes: list[str]) -> Flo
 
 
 def _load_unnamed(source: SourceFile, lines: list[str]) -> TextTable:
-    """A counter, the EXG channels, three more values, then perhaps a time of day and Unix time."""
-    skip = next((n for n, line in enumerate(lines) if re.match(r"\s*\d", line)), None)
-    if skip is None:
+    """A counter, the EXG channels, three more values, then perhaps others and times."""
+    # Some files of version 5 have a row of zeros where the names belong.
+    rows = (n for n, line in enumerate(lines) if re.match(r"\s*\d.*[1-9]", line))
+    if (skip := next(rows, None)) is None:
         raise InputError(f"{source.path.name} has a header but no rows. Export it again.")
     cells = lines[skip].split(",")
-    clock = next((n for n, cell in enumerate(cells) if ":" in cell), len(cells))
+    times = {n: "Clock" for n, cell in enumerate(cells) if ":" in cell}
+    times |= {
+        n: "Timestamp" for n, cell in enumerate(cells) if re.fullmatch(_UNIX_MS, cell.strip())
+    }
+    clock = min(times, default=len(cells))
     stated = re.search(r"Number of channels = (\d+)", "\n".join(lines))
     count = int(stated[1]) if stated else max(n for n in (1, 4, 8, 16) if n < clock)
-    extra = "Accel" if clock - count == 4 and "Accel" in "".join(lines[:skip]) else "Analog"
+    others = clock - count - 1
+    moves = others > 3 or (others == 3 and "Accel" in "".join(lines[:skip]))
     names = ["Sample Index", *(f"EXG Channel {n}" for n in range(count))]
-    names += [f"{extra} Channel {n}" for n in range(clock - count - 1)]
-    names += ["Clock", "Timestamp"][: len(cells) - clock]
+    names += [f"Accel Channel {n}" for n in range(3 * moves)]
+    names += [f"Analog Channel {n}" for n in range(others - 3 * moves)]
+    names += [times.get(n, f"Other {n}") for n in range(clock, len(cells))]
     return load_headerless(source.path, names, skip, ["Clock"], separator=",", decimal_mark=".")

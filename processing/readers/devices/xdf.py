@@ -11,6 +11,7 @@ from processing.kinds import Kind
 from processing.readers.devices.complaints import complaints
 from processing.readers.guess import guess_kind
 from processing.readers.recording import Channel, Recording
+from processing.readers.regularise import even_rate, usual_rate
 from processing.readers.source import SourceFile
 from processing.signals import Event
 
@@ -49,12 +50,15 @@ def read(source: SourceFile) -> Recording:
 def _channels(info: Any, samples: Any, times_s: Any, notes: list[str]) -> list[Channel]:
     stream, declared_hz = _text(info, "name"), _declared_hz(info)
     rate_hz = float(info["effective_srate"] or declared_hz) if declared_hz else None
+    even = rate_hz is not None and len(info["segments"]) == 1
+    # pyxdf leaves a stream that may drop samples as it was stamped, and rates it gaps and all.
+    if even and len(times_s) > 1 and not even_rate(times_s):
+        rate_hz, even = usual_rate(times_s), False
     if rate_hz and abs(rate_hz / declared_hz - 1) > 5e-6:
         notes.append(
             f"“{stream}” declares {declared_hz:g} Hz but its timestamps give {rate_hz:.4f} Hz "
             f"({(rate_hz / declared_hz - 1) * 1e6:+,.0f} ppm). The timestamps are followed."
         )
-    even = rate_hz is not None and len(info["segments"]) == 1
     described = _child(_child(info, "desc"), "channels").get("channel", [])
     channels = []
     for number, values in enumerate(samples.T):

@@ -24,6 +24,10 @@ EXAMPLES = {
     "embraceplus": "test_file.avro",
     "empatica_e4": "EDA.csv",
     "events": "sub-001_task-faceFO_events.tsv",
+    "emotibit": "2022-04-11_EA.csv",
+    "garmin": "run.fit",
+    "labchart": "real.txt",
+    "mind_monitor": "mind-monitor.csv",
     "openbci": "OpenBCI_GUI-v6-blinks-jawClench-alpha.first3000lines.txt",
     "opensignals": "ecg_sample.txt",
     "physionet": "a103l.hea",
@@ -36,12 +40,16 @@ EXAMPLES = {
 }
 
 
-SIMULATED_ONLY = {"devices.biopac_text"}
+SIMULATED_ONLY = {
+    f"devices.{name}"
+    for name in ("biopac_text", "eeglab", "eyelink", "fif", "gdf", "matlab", "movesense")
+} | {"devices.numpy_files", "devices.sample_rows"}
 
 
 @pytest.fixture(params=sorted({entry.module for entry in FORMATS} - SIMULATED_ONLY))
 def example(request, real_data):
-    path = next(real_data("formats").rglob(EXAMPLES[request.param.removeprefix("devices.")]))
+    name = EXAMPLES[request.param.removeprefix("devices.")]
+    path = next(path for data in ("formats", "as-saved") for path in real_data(data).rglob(name))
     assert identify(path).module == request.param
     return path
 

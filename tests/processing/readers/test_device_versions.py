@@ -1,6 +1,5 @@
 """Simulated files in other versions, sensor sets and locales than the real examples."""
 
-import gzip
 import json
 import zipfile
 from datetime import UTC, datetime
@@ -13,18 +12,6 @@ import pytest
 from processing.errors import InputError
 from processing.readers import group_files, read_group, read_recording
 from processing.readers.regularise import regularise
-
-
-@pytest.fixture
-def write(tmp_path):
-    def write(name, content):
-        path = tmp_path / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        data = content.encode() if isinstance(content, str) else content
-        path.write_bytes(gzip.compress(data) if name.endswith(".gz") else data)
-        return path
-
-    return write
 
 
 def described(recording):
