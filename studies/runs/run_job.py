@@ -1,6 +1,7 @@
 """A run's job: rows in, `processing` at work, files and scores out."""
 
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
 from pydantic import TypeAdapter
@@ -8,7 +9,7 @@ from pydantic import TypeAdapter
 from processing.errors import InputError
 from processing.evaluation.summary import Summary
 from processing.findings import Section
-from processing.methods import running
+from processing.methods import describe, running
 from processing.study import Study
 from studies.files.store import keep, stage
 from studies.jobs.attempt import Attempt
@@ -73,9 +74,8 @@ def _brief(summary: Summary) -> dict[str, Any]:
 
 
 def _select(run: Run, data: Study, attempt: Attempt, result: Path, model: Path) -> None:
-    from processing.methods.features.selecting import select_features
-
-    result.write_bytes(SECTIONS.dump_json(select_features(data, run.spec, attempt.workspace)))
+    select = resolve_name(describe(run.method).selection)
+    result.write_bytes(SECTIONS.dump_json(select(data, run.spec, attempt.workspace)))
 
 
 def _apply(run: Run, data: Study, attempt: Attempt, result: Path, model: Path) -> None:

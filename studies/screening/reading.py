@@ -71,9 +71,10 @@ def _cached(
         return arrays | {"about": np.array(about)}
 
     stored = sources.cache.arrays(("screening", CACHE_VERSION, *key), packed)
+    about = _ABOUT.validate_json(stored["about"].item())
     return [
-        Measure(name, source, stored[f"people{n}"], stored[f"values{n}"], *rest)
-        for n, (name, source, *rest) in enumerate(_ABOUT.validate_json(stored["about"].item()))
+        Measure(name, source, stored[f"people{n}"], stored[f"values{n}"], scale, unit, rated)
+        for n, (name, source, scale, unit, rated) in enumerate(about)
     ]
 
 
