@@ -6,6 +6,8 @@ else a migration does to stored rows, a step must do to a bundle's: tests/upgrad
 
 from collections.abc import Callable, Iterable
 from functools import partial
+from importlib import import_module
+from typing import Any
 
 from studies.archives.inventory import Row
 
@@ -39,11 +41,33 @@ def _without_assistants_lines(lines: Rows, read: Reader) -> Rows:
     return (line for line in lines if line["job_id"] not in assistants)
 
 
+def _erased_runs(runs: Rows, read: Reader) -> Rows:
+    message = _migration("runs", "0002_was_erased").MESSAGE
+    erased = {job["id"] for job in read("jobs.job") if job["message"] == message}
+    return (run | {"was_erased": run["job_id"] in erased} for run in runs)
+
+
+def _layer_names(layers: Rows, read: Reader) -> Rows:
+    names = _migration("quality", "0003_layer_name").NAMES
+    return (row | {"name": names.get((row["form"], row["label"]), "")} for row in layers)
+
+
+def _base_dimensions(ratings: Rows, read: Reader) -> Rows:
+    return (row | {"base_dimension": row["dimension"].removesuffix(" overall")} for row in ratings)
+
+
+def _migration(app: str, name: str) -> Any:
+    return import_module(f"studies.{app}.migrations.{name}")
+
+
 # By the version that they lead to: a table's name in the bundle, and what to do to its rows.
 _STEPS: dict[int, list[tuple[str, Step]]] = {
     2: [
         ("jobs.job", _task_names),
         ("jobs.job", _without_assistants),
         ("jobs.logline", _without_assistants_lines),
+        ("runs.run", _erased_runs),
+        ("quality.layer", _layer_names),
+        ("recordings.annotation", _base_dimensions),
     ],
 }
