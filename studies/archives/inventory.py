@@ -18,6 +18,7 @@ ARCHIVED = {
     "catalog.stimulus": "catalog.Stimulus",
     "catalog.trial": "catalog.Trial",
     "catalog.visit": "catalog.Visit",
+    "catalog.withdrawncode": "catalog.WithdrawnCode",
     "collection.ratinglink": "collection.RatingLink",
     "collection.ratingtask": "collection.RatingTask",
     "collection.viewing": "collection.Viewing",

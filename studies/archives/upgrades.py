@@ -56,6 +56,12 @@ def _base_dimensions(ratings: Rows, read: Reader) -> Rows:
     return (row | {"base_dimension": row["dimension"].removesuffix(" overall")} for row in ratings)
 
 
+def _withdrawn_codes(none: Rows, read: Reader) -> Rows:
+    withdrawn = _migration("catalog", "0002_withdrawn_codes").withdrawn
+    rows = withdrawn(read("access.auditentry"), read("catalog.participant"))
+    return (row | {"id": number} for number, row in enumerate(rows, 1))
+
+
 def _migration(app: str, name: str) -> Any:
     return import_module(f"studies.{app}.migrations.{name}")
 
@@ -69,5 +75,6 @@ _STEPS: dict[int, list[tuple[str, Step]]] = {
         ("runs.run", _erased_runs),
         ("quality.layer", _layer_names),
         ("recordings.annotation", _base_dimensions),
+        ("catalog.withdrawncode", _withdrawn_codes),
     ],
 }

@@ -6,6 +6,7 @@ from django.core.exceptions import ValidationError
 from studies.access.edit_forms import RowForm
 from studies.catalog.codes import Codes
 from studies.catalog.models import Participant
+from studies.catalog.withdrawn_codes import WithdrawnCodes
 
 
 class AttributesField(forms.CharField):
@@ -62,3 +63,21 @@ class ParticipantForm(CodedForm):
             "code": "A pseudonym such as P07, never a name.",
             "consent": "Analyses leave a participant out until consent is given.",
         }
+
+    def __init__(self, *args: Any, by_owner: bool = False, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.by_owner = by_owner
+
+    def clean(self) -> None:
+        code = self.cleaned_data.get("code")
+        if not code or code not in WithdrawnCodes(self.instance.study):
+            return
+        if not self.by_owner:
+            self.add_error("code", f"“{code}” withdrew. Only an owner can use that code again.")
+            return
+        about = "Files that go by it can then be added, whether they are new or old."
+        box = forms.BooleanField(label="Use this code again", help_text=about, required=False)
+        self.fields["reuse"] = box
+        self.order_fields(["code", "reuse"])
+        if not self["reuse"].data:
+            self.add_error("code", f"“{code}” withdrew. Choose another code, or tick the box.")

@@ -32,6 +32,7 @@ class Participant(StudyData):
     consent = models.CharField(max_length=10, choices=Consent, default=Consent.GIVEN)
     attributes = OrderedJSONField(default=dict, blank=True)
     excluded_reason = models.TextField(blank=True)
+    former_codes = models.JSONField(default=list)  # under which their files may still go
 
     class Meta:
         ordering = ["sort_key"]
@@ -42,6 +43,18 @@ class Participant(StudyData):
 
     def get_absolute_url(self) -> str:
         return reverse("catalog:participant", args=[self.study.slug, self.pk])
+
+
+class WithdrawnCode(models.Model):
+    STUDY_PATH = "study"
+    study = models.ForeignKey(Study, models.CASCADE, related_name="withdrawn_codes")
+    digest = models.CharField(max_length=64)  # so that only the audit log spells the code
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["study", "digest"], name="one_withdrawn")]
+
+    def __str__(self) -> str:
+        return self.digest
 
 
 class Stimulus(StudyData):

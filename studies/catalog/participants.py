@@ -4,12 +4,18 @@ from studies.access import audit
 from studies.access.models import User
 from studies.catalog.forms import ParticipantForm
 from studies.catalog.models import Participant
+from studies.catalog.withdrawn_codes import WithdrawnCodes
 
 
 def save_participant(form: ParticipantForm, user: User) -> Participant:
     person: Participant = form.instance
     with form.saving(person.study):
+        if form.edits and "code" in form.changed_data:
+            person.former_codes = [*person.former_codes, form.initial["code"]]
         form.save()
+        if "reuse" in form.fields:
+            WithdrawnCodes(person.study).free(person.code)
+            audit.record(person.study, user, "Reused a withdrawn code", person.code, person.pk)
         action = "Edited a participant" if form.edits else "Registered a participant"
         audit.record(person.study, user, action, person.code, person.pk)
         if form.edits and "consent" in form.changed_data:

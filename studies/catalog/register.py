@@ -1,10 +1,15 @@
 """Finding or making participants and stimuli by their codes, and taking in what sheets say."""
 
+from typing import Any
+
 from processing.layouts.plan import PlannedParticipant, PlannedStimulus
 from studies.access.models import Study
 from studies.catalog.codes import Codes
 from studies.catalog.models import Participant, Stimulus
+from studies.catalog.participants import consent_changed
+from studies.catalog.withdrawn_codes import WithdrawnCodes
 
+_WITHOUT_CONSENT = {"consent": Participant.Consent.PENDING}
 _DESCRIPTION = ("title", "intended_emotion", "intended_valence", "intended_arousal")
 
 
@@ -15,19 +20,31 @@ class Register:
         self._study = study
         self._people, self._stimuli = Codes.of(study.participants), Codes.of(study.stimuli)
 
-    def participant(self, code: str) -> Participant:
-        return self._study.participants.get_or_create(code=self._people.learn(code))[0]
+    def has_withdrawn(self, code: str) -> bool:
+        """For leaving such a person out of a file that also holds others."""
+        return code in WithdrawnCodes(self._study)
+
+    def participant(self, code: str, **if_new: Any) -> Participant:
+        people, code = self._study.participants, self._people.learn(code)
+        if known := people.filter(code=code).first():
+            return known
+        WithdrawnCodes(self._study).refuse(code)
+        return people.get_or_create(code=code, defaults=if_new)[0]
 
     def stimulus(self, code: str) -> Stimulus:
         return self._study.stimuli.get_or_create(code=self._stimuli.learn(code))[0]
 
     def enter_participant(self, planned: PlannedParticipant) -> Participant:
         """A sheet can say that consent is lacking, but only a person can say that it has come."""
-        person = self.participant(planned.code)
+        person = self.participant(
+            planned.code, **_WITHOUT_CONSENT if planned.consented is False else {}
+        )
         person.attributes |= planned.attributes
-        if planned.consented is False:
+        person.save(update_fields=["attributes"])
+        if planned.consented is False and person.consent == Participant.Consent.GIVEN:
             person.consent = Participant.Consent.PENDING
-        person.save()
+            person.save(update_fields=["consent"])
+            consent_changed(person, None)
         return person
 
     def enter_stimulus(self, planned: PlannedStimulus, correcting: bool) -> Stimulus:

@@ -48,7 +48,8 @@ def edit_participant(
         participant = Participant(study=study)
     else:
         participant = get_object_or_404(study.participants, pk=participant_id)
-    form = ParticipantForm(posted(request), instance=participant)
+    by_owner = request.membership.role == Role.OWNER
+    form = ParticipantForm(posted(request), instance=participant, by_owner=by_owner)
     if form.is_valid():
         with refusals_shown(request, form):
             save_participant(form, request.user)

@@ -15,6 +15,8 @@ from studies.access.models import Study, User
 from studies.access.tokens import digest, new_token
 from studies.catalog.codes import Codes
 from studies.catalog.models import Participant
+from studies.catalog.register import Register
+from studies.catalog.withdrawn_codes import WithdrawnCodes
 from studies.collection.counterbalance import balanced_order, least_used_order
 from studies.collection.models import RatingLink, RatingTask, Viewing
 
@@ -23,23 +25,20 @@ DEFAULT_DAYS = 14
 
 def unused_codes(study: Study, how_many: int) -> list[str]:
     """P01, P02... skipping any number in use, so that P01 never stands beside P1 or p001."""
-    taken = Codes(study.participants.values_list("code", flat=True))
+    taken, withdrawn = Codes.of(study.participants), WithdrawnCodes(study)
     codes = (f"P{number:02}" for number in count(1))
-    return list(islice((code for code in codes if code not in taken), how_many))
+    return list(islice((c for c in codes if c not in taken and c not in withdrawn), how_many))
 
 
 @transaction.atomic
 def make_links(task: RatingTask, user: User, codes: Sequence[str], days: int) -> dict[str, str]:
     """Each participant's path, by code. Codes that the study does not know are registered."""
     study = task.study
-    people = {person.code: person for person in study.participants.all()}
-    known = Codes(people)
+    register = Register(study)
     linked = set(task.links.values_list("participant", flat=True))
     paths = {}
-    for code in dict.fromkeys(map(known.learn, codes)):
-        person = people.get(code) or study.participants.create(
-            code=code, consent=Participant.Consent.PENDING
-        )
+    people = (register.participant(code, consent=Participant.Consent.PENDING) for code in codes)
+    for person in dict.fromkeys(people):
         if person.pk in linked:
             raise InputError(
                 f"{person} already has a link for this task. Choose “New link” in their row to "

@@ -126,6 +126,11 @@ class _Addition:
             yield
             self.item.delete()
 
+    def _has_withdrawn(self, code: str) -> bool:
+        if withdrawn := self.register.has_withdrawn(code):
+            self.attempt.log("The rows of a participant who withdrew were left out.")
+        return withdrawn
+
     def _visit(self, code: str, name: str) -> Visit:
         person = self.register.participant(code)
         names = list(person.visits.values_list("name", flat=True))
@@ -149,7 +154,8 @@ class _Addition:
         people = read_participants(self.path)
         with self._saving():
             for planned in people:
-                self.register.enter_participant(planned)
+                if not self._has_withdrawn(planned.code):
+                    self.register.enter_participant(planned)
 
     def _stimuli(self) -> None:
         stimuli = read_stimuli(self.path)
@@ -172,7 +178,9 @@ class _Addition:
         sheet = batch_files.trials_in(self.path, self.answers, self.study.time_zone)
         with self._saving():
             for part in (batch_files.restated_trials(part, self.answers) for part in sheet):
-                merge_trials(self._visit(part.participant, part.name), part.trials, part.started_at)
+                if not self._has_withdrawn(part.participant):
+                    visit = self._visit(part.participant, part.name)
+                    merge_trials(visit, part.trials, part.started_at)
 
     def _recording(self) -> None:
         item, group = self.item, group_of(self.item)
@@ -210,4 +218,6 @@ class _Addition:
             return {owner: file.about(owner)}
         if not all(entry.participant for entry in file.entries):
             raise InputError(f"{file.name}: some rows name no participant. Fill in every row.")
-        return {code: file.part_of(code) for code in self.item.people}
+        return {
+            code: file.part_of(code) for code in self.item.people if not self._has_withdrawn(code)
+        }

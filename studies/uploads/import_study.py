@@ -15,6 +15,7 @@ from studies.archives.restore_study import restore
 from studies.catalog.codes import check_codes
 from studies.catalog.models import Participant, Stimulus, Visit
 from studies.catalog.register import Register
+from studies.catalog.withdrawn_codes import WithdrawnCodes
 from studies.files.store import StagedFile, keep, stage_copy
 from studies.jobs.attempt import Attempt
 from studies.jobs.declare import task
@@ -68,6 +69,9 @@ def _import_layout(attempt: Attempt, source: Path) -> None:
 
     (unpacked := attempt.scratch / "unpacked").mkdir()
     plan = read_study(source, unpacked, attempt.study.time_zone)
+    withdrawn = WithdrawnCodes(attempt.study)
+    staying = tuple(one for one in plan.participants if one.code not in withdrawn)
+    left_out, plan = len(plan.participants) - len(staying), replace(plan, participants=staying)
     people = counted(len(plan.participants), "participant")
     attempt.log(f"Found the {plan.layout} layout with {people}.")
     for note in plan.notes:
@@ -77,8 +81,9 @@ def _import_layout(attempt: Attempt, source: Path) -> None:
     with ThreadPoolExecutor(2) as pool:  # one visit is stored while polars parses the next
         numbers = range(len(plan.visits))
         for visit in pool.map(lambda number: _stage_visit(plan, number, attempt.scratch), numbers):
+            if (participant := visit.planned.participant) in withdrawn:
+                continue
             visits.append(visit)
-            participant = visit.planned.participant
             attempt.advance(0.95 * len(visits) / len(numbers), f"Read participant {participant}")
             for note in visit.planned.notes:
                 attempt.log(f"Participant {participant}: {note}")
@@ -93,6 +98,8 @@ def _import_layout(attempt: Attempt, source: Path) -> None:
     recordings = counted(sum(len(visit.recordings) for visit in visits), "recording")
     trials = counted(sum(len(visit.planned.trials) for visit in visits), "trial")
     summary = f"Imported {people}, {recordings} and {trials}."
+    if left_out:
+        summary += f" Left out {counted(left_out, 'participant')} who withdrew."
     with attempt.publishing(summary, study.get_absolute_url()):
         _refuse_repeats(study, visits)
         _describe(study, plan)

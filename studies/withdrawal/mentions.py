@@ -8,6 +8,7 @@ from django.apps import apps
 
 from studies.access.models import AuditEntry, Study
 from studies.archives.inventory import rows_of
+from studies.catalog.codes import Codes
 from studies.catalog.models import Participant
 from studies.files.models import StoredFile
 from studies.jobs.models import LogLine
@@ -20,7 +21,7 @@ BLANK = "[withdrawn]"
 _PROSE = {
     "access.Study": ["description"],
     "access.AuditEntry": ["detail"],
-    "catalog.Participant": ["attributes", "excluded_reason"],
+    "catalog.Participant": ["attributes", "excluded_reason", "former_codes"],
     "catalog.Trial": ["excluded_reason"],
     "files.StoredFile": ["name"],
     "visits.KeptRatings": ["name", "notes"],
@@ -36,10 +37,10 @@ _INTRODUCED = r"(?:participant|subject|person|sub)[ _-]?0*"
 
 
 def codes_of(participant: Participant) -> set[str]:
-    """With those under which runs knew them, unless someone else has taken these since."""
-    earlier = set(participant.inputs.values_list("code", flat=True))
-    taken = participant.study.participants.values_list("code", flat=True)
-    return earlier.difference(taken) | {participant.code}
+    """With those that they had before, unless someone else has taken these since."""
+    earlier = {*participant.former_codes, *participant.inputs.values_list("code", flat=True)}
+    taken = Codes.of(participant.study.participants.exclude(pk=participant.pk))
+    return {code for code in earlier if code not in taken} | {participant.code}
 
 
 def unmistakable(study: Study, codes: Iterable[str]) -> set[str]:

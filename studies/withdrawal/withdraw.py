@@ -13,11 +13,13 @@ from studies.access import audit
 from studies.access.models import Study, User
 from studies.archives.models import HeldModel
 from studies.catalog.models import Participant, Trial
+from studies.catalog.withdrawn_codes import WithdrawnCodes
 from studies.exports.prepared import discard_prepared
 from studies.files.store import release_unused
 from studies.jobs import lifecycle
 from studies.jobs.models import ACTIVE, Job, LogLine, State
 from studies.recordings.models import Annotation, Channel, Recording
+from studies.runs.consent import with_derived
 from studies.runs.models import Run, RunInput
 from studies.sharing.links import suspend_links
 from studies.uploads import transfers
@@ -69,6 +71,12 @@ class Reach:
         given = Annotation.objects.of(self.study).filter(rater__in=self.rater_names)
         return given.exclude(trial__visit__participant=self.participant)
 
+    @property
+    def runs_that_may_name_them(self) -> QuerySet[Run]:
+        """Not those from when someone else had their code."""
+        others = RunInput.objects.of(self.study).exclude(participant=self.participant)
+        return self.study.runs.exclude(inputs__in=others.filter(code__in=self.codes))
+
     @cached_property
     def runs(self) -> list[Run]:
         """Those that read them, and all that built on these, in any study."""
@@ -76,7 +84,7 @@ class Reach:
         people = self.study.participants.filter(Q(pk=self.participant.pk) | Q(pk__in=rated))
         found = set(RunInput.objects.filter(participant__in=people).values_list("run", flat=True))
         readable = self.codes.union(people.values_list("code", flat=True))
-        runs = self.study.runs.values_list("pk", "settings", "job__state")
+        runs = self.runs_that_may_name_them.values_list("pk", "settings", "job__state")
         for pk, settings, state in runs:
             chosen = settings["participants"]
             # A run says what it read only when it ends.
@@ -86,17 +94,13 @@ class Reach:
             if state in (State.RUNNING, State.DONE) and self.codes.intersection(chosen):
                 found.add(pk)
         if self.counts:  # with an empty visit they were not read, but may be named as skipped
-            rest = self.study.runs.exclude(pk__in=found).values_list("pk", "brief", "summary_data")
+            unread = self.runs_that_may_name_them.exclude(pk__in=found)
+            rest = unread.values_list("pk", "brief", "summary_data")
             texts = {
                 pk: json.dumps(brief, ensure_ascii=False) + scores for pk, brief, scores in rest
             }
             found |= mentions.naming(self.study, self.codes, texts)
-        newest = found
-        while newest:
-            derived = Run.objects.filter(source__in=newest).values_list("pk", flat=True)
-            newest = set(derived) - found
-            found |= newest
-        reached = Run.objects.filter(pk__in=found).select_related("study", "job")
+        reached = Run.objects.filter(pk__in=with_derived(found)).select_related("study", "job")
         return list(reached.defer("summary_data").order_by("pk"))
 
     @property
@@ -134,11 +138,12 @@ def withdraw(participant: Participant, user: User | None, as_editor: bool = Fals
     _erase_results(reach.runs)
     # Unfinished runs keep answers too. One that is still running does not read this person.
     lifecycle.drop_parts(study.jobs.exclude(state=State.RUNNING))
-    _strike_from_settings(study, reach.codes)
+    _strike_from_settings(reach)
     for batch in () if as_editor else study.batches.all():
         transfers.discard(batch)
     names = _erase_own_rows(reach)
     mentions.scrub(study, reach.codes, names)
+    WithdrawnCodes(study).add(reach.codes)
     audit.record(study, user, mentions.WITHDRAWAL, participant.code)
     for other in reach.other_studies:
         discard_prepared(other)
@@ -152,6 +157,8 @@ def withdraw(participant: Participant, user: User | None, as_editor: bool = Fals
 
 def _erase_results(runs: list[Run]) -> None:
     """The settings stay, so that each can be run again."""
+    for run in runs:  # its inputs, which say whose codes these were, are about to go
+        Run.objects.filter(pk=run.pk).update(settings=run.spec_today().settings)
     jobs = [run.job_id for run in runs]
     Job.objects.filter(pk__in=jobs).update(
         state=State.CANCELLED,
@@ -170,8 +177,9 @@ def _erase_results(runs: list[Run]) -> None:
     Run.objects.filter(job__in=jobs).update(was_erased=True, brief={}, versions={}, **emptied)
 
 
-def _strike_from_settings(study: Study, codes: set[str]) -> None:
-    for run in study.runs.defer("summary_data"):
+def _strike_from_settings(reach: Reach) -> None:
+    study, codes = reach.study, reach.codes
+    for run in reach.runs_that_may_name_them.defer("summary_data"):
         chosen = run.settings["participants"]
         if codes.isdisjoint(chosen):
             continue

@@ -14,6 +14,7 @@ from studies.archives import inventory
 from studies.archives.backups import verify_lab
 from studies.archives.inventory import rows_of
 from studies.archives.models import HeldModel
+from studies.catalog.withdrawn_codes import WithdrawnCodes
 from studies.files.folders import files_folder
 from studies.jobs import lifecycle
 from studies.quality.preprocessing import changed_since, start_preprocessing
@@ -60,6 +61,7 @@ def with_rows_changed(members, table, **changes):
 @pytest.fixture
 def archive(cast, tmp_path):
     fill(cast.study, cast.owner.user)
+    WithdrawnCodes(cast.study).add(["P99"])
     valab("export_study", "films", path := tmp_path / "films.zip")
     return path
 

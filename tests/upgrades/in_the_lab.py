@@ -43,6 +43,8 @@ class Visitor:
                 assert "P04" not in response.text, path  # renamed Z04 after the runs
                 _holds(then, response.json(), path, with_text=not path.startswith("runs/"))
         self._links_work()
+        withdrawn = self.owner.post("/s/films/participants/new/", {"code": "P07"})
+        assert "Use this code again" in withdrawn.text
 
     def _links_work(self):
         guest, shared = Client(), self.facts["share_links"]
