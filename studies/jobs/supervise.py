@@ -47,8 +47,8 @@ class JobProcess:
     def is_wanted(self) -> bool:
         if self.serves is None:
             return True
-        pk, started_at = self.serves
-        return Job.objects.filter(pk=pk, started_at=started_at, state=State.RUNNING).exists()
+        running = Job.objects.filter(pk=self.serves[0], state=State.RUNNING)
+        return self.serves in running.values_list("pk", "started_at")
 
     def kill(self) -> None:
         self.process.kill()

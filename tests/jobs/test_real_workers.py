@@ -1,7 +1,8 @@
 """Jobs on real brokers, databases and Celery workers."""
 
 import signal
-from contextlib import ExitStack, contextmanager
+import sqlite3
+from contextlib import ExitStack, closing, contextmanager
 
 import psutil
 import psycopg
@@ -158,10 +159,18 @@ def test_a_chord_joins_a_runs_parts_on_the_embedded_broker_with_no_sweeper(lab):
     lab.environment |= SPREADING
     lab.python(POPULATE + "from labsite import broker; broker.create_tables()")
     with ExitStack() as running:
-        start_workers(lab, running)
+        workers = [psutil.Process(each.pid) for each in start_workers(lab, running)]
+        database = running.enter_context(closing(sqlite3.connect(lab.home / "lab.sqlite3")))
+        children = set()
+
+        def attempts_when_done():
+            children.update(child for worker in workers for child in worker.children())
+            ended = "SELECT state, attempt FROM jobs_job WHERE id = 1 AND ended_at IS NOT NULL"
+            return database.execute(ended).fetchone()
+
         lab.python(START_RUN.replace("forest", "linear"))
-        lab.wait_for_jobs()
-    assert lab.python(JOB.replace("get()", "earliest('pk')") + "print(job.attempt)") == "3"
+        assert wait_until(attempts_when_done, "the run ends") == ("done", 3)  # after each chord
+    assert len(children) <= 4  # each worker's one for all its parts, and one for its next job
 
 
 def test_a_silent_redis_holds_up_only_the_first_of_many_sends(lab):
