@@ -31,7 +31,7 @@ class SharedForm(forms.BaseForm):
     def full_clean(self) -> None:
         marks = dict(mark.partition(":")[::2] for mark in self.data.get(_SHOWN, "").split())
         moved = [n for n in self.fields if n in marks and f"{n}:{marks[n]}" != self._mark(n)]
-        if not (undone := [name for name in moved if name in self.changed_data]):
+        if not (undone := [name for name in moved if self._differs(name)]):
             super().full_clean()
             return
         # Their values take the place of the old ones, so that saving again undoes nothing unseen.
@@ -42,6 +42,11 @@ class SharedForm(forms.BaseForm):
             data.setlist(name, self._stored(name))
             self.add_error(name, "Someone has just changed this. It now shows what they saved.")
         self.add_error(None, "Nothing was saved. Check what has changed, and save again.")
+
+    def _differs(self, name: str) -> bool:
+        """Not when a form is sent twice, though a browser ends its lines in another way."""
+        typed, stored = str(self[name].data), ",".join(map(str, self._stored(name)))
+        return name in self.changed_data and typed.splitlines() != stored.splitlines()
 
     def _stored(self, name: str) -> list[Any]:
         value = self.fields[name].prepare_value(self[name].initial)

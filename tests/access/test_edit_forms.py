@@ -73,6 +73,12 @@ def _as_typed(values):
     return {name: int(v) if isinstance(v, float) else v for name, v in values.items()}
 
 
+def test_a_double_click_on_several_lines_is_no_conflict(cast):
+    url = f"/s/films/participants/{cast.study.participants.create(code='P1').pk}/edit/"
+    sent = filled(cast.editor.get(url)) | {"attributes": "age: 30\r\nhand: left"}
+    assert [cast.editor.post(url, sent).status_code for _ in range(2)] == [302, 302]
+
+
 def test_the_audit_log_names_a_change_of_consent(cast):
     url = f"/s/films/participants/{cast.study.participants.create(code='P1').pk}/edit/"
     for consent in ("pending", "pending", "given"):
