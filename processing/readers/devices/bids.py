@@ -23,7 +23,7 @@ from processing.signals import Floats
 # The standard's own column names. It defines `cardiac` as a continuous pulse measurement.
 _KINDS = {"cardiac": Kind.PPG, "x_coordinate": Kind.GAZE, "y_coordinate": Kind.GAZE}
 _BY_LABEL = {kind.label: kind for kind in Kind}
-_DATA_TYPES = ("beh", "eeg", "func", "ieeg", "meg", "nirs", "physio")
+_DATA_TYPES = ("beh", "eeg", "emg", "func", "ieeg", "meg", "nirs", "physio")
 
 
 def companions(path: Path, listing: Listing) -> tuple[Path, ...]:
@@ -42,7 +42,7 @@ def companions(path: Path, listing: Listing) -> tuple[Path, ...]:
     return own
 
 
-def sidecars(path: Path, listing: Listing) -> tuple[Path, ...]:
+def sidecars(path: Path, listing: Listing, ending: str = "json") -> tuple[Path, ...]:
     """The sidecars that apply, the most general first, from as high as the data set's top."""
     *entities, suffix = path.name.partition(".")[0].split("_")
     folders = [path.parent]
@@ -56,7 +56,7 @@ def sidecars(path: Path, listing: Listing) -> tuple[Path, ...]:
     for folder in reversed(folders):
         for file in sorted(listing(folder), key=lambda file: len(file.name)):
             *its_entities, its_suffix = file.name.split("_")
-            if its_suffix == f"{suffix}.json" and set(its_entities) <= set(entities):
+            if its_suffix == f"{suffix}.{ending}" and set(its_entities) <= set(entities):
                 found.append(file)
     return tuple(found)
 

@@ -74,7 +74,8 @@ def read(source: SourceFile) -> Recording:
     origin_s = min([times_s[0] for *_, times_s in streams] or [time_s for time_s, _ in marks])
     # The parser fits the computer's clock to the device's, which corrects the device's drift.
     stretch, started_at = 1.0, None
-    device_s, local_s = max(dated, key=lambda pair: np.ptp(pair[0]), default=([0], [0]))
+    undated = np.zeros(1), np.zeros(1)
+    device_s, local_s = max(dated, key=lambda pair: np.ptp(pair[0]), default=undated)
     if unix_unit(local_s[0]) == "s":
         if (span_s := device_s[-1] - device_s[0]) > 0:
             stretch = float((local_s[-1] - local_s[0]) / span_s)
