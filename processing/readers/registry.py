@@ -61,11 +61,13 @@ FORMATS = (
     Format("devices.empatica_e4", r"tags.*\.csv", rf"\A({_E4_START}\s*)*+\Z"),
     Format("devices.empatica_e4", r"(acc|bvp|eda|temp|hr|ibi)\.csv", _E4_PARTLY),
     Format("devices.biopac_text", head=r"^[\d.,]+ msec/sample.*\n\d+ channels?"),
-    Format("devices.labchart", head=r"^Interval=\t.*\n(\w+=.*\n)*ChannelTitle="),
+    Format("devices.labchart", head=r"^ChannelTitle="),
     Format("devices.eyelink", head=r"^\*\* (CONVERTED FROM|TYPE: EDF_FILE|VERSION: EYELINK)"),
-    Format("devices.mind_monitor", head=r"^TimeStamp\b.*\bRAW_TP9"),
-    Format("devices.emotibit", head=r"EmotiBitTimestamp.*TypeTag"),
-    Format("devices.movesense", head=r"^(Timestamp[,;\t]Sample|Average[,;\t]RRData)[,;\t ]*$"),
+    Format("devices.mind_monitor", head=r"^(?=.*\bTime.?Stamp\b).*\bRAW.TP.?9"),
+    Format("devices.emotibit", head=r"^(?=.*Emoti.?Bit.?Timestamp).*Type.?Tag"),
+    Format(
+        "devices.movesense", head=r"^ *(Timestamp[,;\t ]+Sample|Average[,;\t ]+RRData)[,;\t ]*$"
+    ),
     Format("devices.events", head=r"\ATimestamp,Type,Content$"),
     Format("devices.opensignals", head=r"^# ?OpenSignals Text File"),
     Format("devices.openbci", head=r"^%OpenBCI Raw"),

@@ -38,7 +38,8 @@ def refuse_other_text(file: TableFile) -> None:
     usual, count = widths.most_common(1)[0] if widths else (0, 0)
     # Under a header, a short row only lacks its last cells. Without one, nothing says which.
     ragged = not shape.has_header and len(widths) > 2 and count < 0.8 * widths.total()
-    if ragged or (shape.names[0].endswith(("=", ":")) and 0 < usual < len(shape.names)):
+    keyed = shape.names[0].endswith("=") or (shape.names[0][-1] == ":" and usual < len(shape.names))
+    if ragged or keyed:
         raise InputError(
             f"{file.path.name} is not a table: its rows do not line up under one header. Export "
             "it with one row for each sample and one named column for each channel."

@@ -1,5 +1,6 @@
 """EmotiBit recordings, as its DataParser splits them: `<recording>_<tag>.csv` for each stream."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import UTC, datetime
@@ -9,6 +10,7 @@ import numpy as np
 
 from processing.errors import InputError
 from processing.kinds import Kind
+from processing.names import fold
 from processing.readers.devices.columns import first_lines, load_export, timing
 from processing.readers.recording import Channel, Recording
 from processing.readers.source import FileGroup, SourceFile
@@ -55,17 +57,14 @@ def gather(paths: Sequence[Path], strays: Sequence[Path]) -> list[FileGroup]:
 def read(source: SourceFile) -> Recording:
     streams, marks, dated = [], [], []
     for path in (source.path, *source.companions):
-        header, *rows = [line.strip() for line in first_lines(path, 3)] + [""]
-        tag = header[-2:].upper()
-        if "emotibittimestamp" not in header.casefold() or not rows[0]:
-            continue
+        tag = _tag(path)
         if tag in _MARKERS:
             marks += _marks(path)
         elif tag in _STREAMS:
             table = load_export(path, _EXPECTED)
             device_s = table.numbers(table.require("EmotiBitTimestamp")) / 1000
             table, device_s = table[~np.isnan(device_s)], device_s[~np.isnan(device_s)]
-            streams.append((_STREAMS[tag], table.numbers(table.names[-1]), device_s))
+            streams.append((_STREAMS[tag], table.numbers(table.require(tag, "Data")), device_s))
             if local := table.find("LocalTimestamp", "EpochTimestamp"):
                 dated.append((device_s, table.numbers(local)))
     if not streams and not marks:
@@ -87,6 +86,16 @@ def read(source: SourceFile) -> Recording:
         channels.append(Channel(name, kind, unit, values, *times))
     events = tuple(Event((time_s - origin_s) * stretch, label) for time_s, label in marks)
     return Recording("EmotiBit", tuple(channels), events, started_at)
+
+
+def _tag(path: Path) -> str:
+    """Empty for the raw file and the settings. A note's row has more cells than the header."""
+    lines = (line.replace('"', "") for line in first_lines(path, 20))
+    header = next((line for line in lines if re.search(r"(?i)type.?tag\s*([,;\t|]|$)", line)), "")
+    names = map(fold, re.split(r"[,;\t|]", header))
+    known = (*_STREAMS, *_MARKERS)
+    tags = [name.upper() for name in names if name.upper() in known]
+    return tags[0] if tags else path.stem[-2:] if header and path.stem[-2:] in known else ""
 
 
 def _marks(path: Path) -> list[tuple[float, str]]:

@@ -81,6 +81,8 @@ def read(source: SourceFile) -> Recording:
             if members[title][-1:] != [len(blocks) - 1]:
                 members[title].append(len(blocks) - 1)
 
+    if not members:
+        raise InputError(f"{source.path.name} has a header but no rows. Export it again.")
     notes: list[str] = []
     starts_s = _starts_s(blocks, notes)
     channels, clocks = [], {}
@@ -101,8 +103,12 @@ def read(source: SourceFile) -> Recording:
 
 def _rows_by_block(source: SourceFile, blocks: list[_LabChartBlock]) -> Iterator[bytes]:
     """Runs of rows. Each belongs to the block that has last been added to `blocks`."""
+    separator = b""
     for text in read_blocks(source.path):
-        at = 0
+        # A spreadsheet may have saved it again, with quotes and another separator.
+        text, at = text.replace(b'"', b""), 0
+        separator = separator or b"".join(re.findall(rb"ChannelTitle=([,;\t])", text)[:1])
+        text = text if separator in (b"\t", b"") else text.replace(separator, b"\t")
         for settings in _SETTINGS.finditer(text) if b"=" in text else ():
             if blocks and text[at : settings.start()].strip():
                 yield text[at : settings.start()]
@@ -121,11 +127,14 @@ def _samples(text: bytes, block: _LabChartBlock, name: str) -> dict[str, Floats]
         raise InputError(f"{name} lacks part of a block's header. Export it with its headers.")
     lines = pl.read_csv(
         text, has_header=False, separator="\0", quote_char=None, schema={"line": pl.String}
-    )["line"].drop_nulls()
+    )["line"]
+    lines = lines.filter(lines.str.contains(r"\d|NaN"))
+    if lines.is_empty():
+        return {}
     parts = lines.str.split_exact("\t#", 1, inclusive=False).struct.unnest()
     for row in parts["field_1"].is_not_null().arg_true():
         said = _COMMENT.split(lines[row])[1:]
-        block.comments += [(block.rows + row, comment.strip()) for comment in said]
+        block.comments += [(block.rows + row, " ".join(comment.split())) for comment in said]
 
     titles = block.titles
     rows = parts["field_0"].str.replace_all(",", ".", literal=True)

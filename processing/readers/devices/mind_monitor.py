@@ -11,10 +11,10 @@ from processing.readers.source import SourceFile
 from processing.readers.times import parse_times
 from processing.signals import Event
 
-_RATES_HZ = (220.0, 256.0)  # the 2014 headband, and all since
+_RATES_HZ = (256.0, 220.0)  # the second is the 2014 headband's
 _SHORTEST_FOR_DRIFT_S = 60
 _COLUMNS = {
-    r"RAW_": (Kind.EEG, "µV"),
+    r"RAW.": (Kind.EEG, "µV"),
     r"Accelerometer_": (Kind.ACCELERATION, "g"),
     r"Gyro_": (Kind.OTHER, "deg/s"),
     r"PPG_(IR|Red)": (Kind.PPG, ""),
@@ -29,7 +29,8 @@ def read(source: SourceFile) -> Recording:
     clock = table.require("TimeStamp")
     stamps = parse_times(table, clock)
     # A blink, a jaw clench or a marker has a row of its own.
-    sampled = ~np.isnan(table.numbers(table.require("RAW_TP9")) + stamps.seconds)
+    empty = np.isnan([table.numbers(name) for name in table.shape.numeric]).all(axis=0)
+    sampled = ~empty & ~np.isnan(stamps.seconds)
     origin_s = stamps.seconds[sampled][0]
     events = tuple(
         Event(float(stamp - origin_s), label.removeprefix("/muse/elements/").strip("/"))
@@ -39,7 +40,7 @@ def read(source: SourceFile) -> Recording:
     table, notes = table[sampled], list[str]()
     rate_hz, start_s, times_s = timing(stamps.seconds[sampled] - origin_s, notes)
     if rate_hz and times_s is None and len(table) < _SHORTEST_FOR_DRIFT_S * rate_hz:
-        rate_hz = next((hz for hz in _RATES_HZ if abs(rate_hz / hz - 1) < 0.07), rate_hz)
+        rate_hz = next((hz for hz in _RATES_HZ if -0.07 < rate_hz / hz - 1 < 0.1), rate_hz)
     thinned = (rate_hz or 0) < 100
     if thinned:
         notes.append(
@@ -52,7 +53,7 @@ def read(source: SourceFile) -> Recording:
     for column in table.shape.numeric:
         for pattern, (kind, unit) in _COLUMNS.items():
             if re.match(pattern, column, re.IGNORECASE):
-                name, values = re.sub("(?i)^RAW_", "", column), table.numbers(column)
+                name, values = re.sub("(?i)^RAW.", "", column), table.numbers(column)
                 if kind is Kind.EEG:
                     values = without(values, off, f"samples of {name} with the band off", notes)
                 elif kind is Kind.HEART_RATE:

@@ -54,6 +54,12 @@ def test_labchart_with_commas_a_changed_range_and_a_slower_channel(write, monkey
     assert marks(recording)[:2] == [(0.5, "film, one"), (0.5, "moved")]
 
 
+def test_labchart_saved_again_by_a_spreadsheet(write):
+    text = labchart_block("45000", "mV", [f"0,{n:02}\t0,5\t33" for n in range(50)] + ["\t\t"])
+    ecg, _ = read_recording(write("a.csv", text.replace("\t", ";"))).channels
+    assert (ecg.name, ecg.rate_hz, list(ecg.values)) == ("ECG", 100, [0.5] * 50)
+
+
 def test_labchart_with_a_column_that_is_no_time_is_refused(write):
     with pytest.raises(InputError, match="3 columns for 2 channels"):
         read_recording(write("a.txt", labchart_block("45000", "mV", ["0,5\t33\t0"] * 50)))
