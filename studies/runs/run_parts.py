@@ -8,6 +8,7 @@ from django.conf import settings
 
 from processing.errors import InputError
 from processing.evaluation import engine
+from processing.evaluation.arms import FoldAnswers
 from processing.evaluation.contract import EarlierClasses
 from processing.evaluation.outline import Outline
 from processing.evaluation.planning import Plan
@@ -87,7 +88,7 @@ def evaluate_run(attempt: Attempt) -> Result:
         threads = 1 if evaluation.arms[0].method.groups_in_turn else thread_budget(places)
         groups = deal(range(len(evaluation.groups)), places, threads)
         parts.split_once(attempt, fit_folds, "Fitting folds", loaded.digest, groups)
-    fitted = {}
+    fitted: dict[int, FoldAnswers] = {}
     for answer in parts.answers(job, loaded.digest) if job.parts.exists() else ():
         fitted |= unpack_answers(answer)
     return evaluation.finish(fitted, attempt.workspace)
