@@ -18,7 +18,7 @@ import polars as pl
 from processing.errors import InputError
 from processing.readers import limits
 from processing.readers.table_numbers import EITHER, parse_numbers
-from processing.readers.table_shape import SPACES, TableShape, column_key, find_shape
+from processing.readers.table_shape import SPACES, TableShape, adds_a_cell, column_key, find_shape
 from processing.readers.table_source import read_blocks
 from processing.signals import Floats, Ints, Mask
 
@@ -229,7 +229,8 @@ class TableFile:
         try:
             for row in reader:
                 if any(map(str.strip, row[width:])) and not re.match(_REMARK, row[0]):
-                    raise (UnnamedColumn if self._adds_a_cell(row) else InputError)(
+                    added = adds_a_cell(row, self.shape, self.first_lines)
+                    raise (UnnamedColumn if added else InputError)(
                         f"{self.path.name}, line {at}: {len(row)} cells where the table has "
                         f"{width} columns. Put quotes around a cell that holds the separator, "
                         "such as a number with a decimal comma."
@@ -247,22 +248,6 @@ class TableFile:
             ) from None
         schema = dict.fromkeys(self.shape.names, pl.String)
         return pl.DataFrame(rows, schema, orient="row"), np.array(lines, int)
-
-    def _adds_a_cell(self, row: list[str]) -> bool:
-        """False where a comma within a number, or unnamed row names, may have shifted the cells."""
-        width = len(self.shape.names)
-        if any(map(str.strip, row[width + 1 :])):
-            return False
-        first = next(
-            csv.reader(self.first_lines[self.shape.skipped_lines :], delimiter=self._separator)
-        )
-        if len(first) > width and first[width].strip():
-            return False
-        if self._separator != "," or not re.match(r"[\d.]", row[width]):
-            return bool(self.shape.numeric)
-        return ["." in cell for cell in row[:width]] == [
-            "." in cell for cell in first
-        ] and "." in row[width - 1]
 
 
 def _tabs_for_spaces(block: bytes) -> bytes:

@@ -102,6 +102,17 @@ def given_shape(
     return TableShape(separator, names, ("",) * len(names), False, (), skip, mark, names, ())
 
 
+def adds_a_cell(row: Row, shape: TableShape, lines: Sequence[str]) -> bool:
+    """False where a comma within a number, or unnamed row names, may have shifted the cells."""
+    width, first = len(shape.names), _split(lines[shape.skipped_lines], shape.separator)
+    if any(map(str.strip, row[width + 1 :])) or _at(first, width):
+        return False
+    if shape.separator != "," or not re.match(r"[\d.]", row[width]):
+        return bool(shape.numeric)
+    points = ["." in cell for cell in row[:width]]
+    return points[-1] and points == ["." in cell for cell in first[:width]]
+
+
 def with_unnamed_column(shape: TableShape) -> TableShape:
     names = told_apart([*shape.names, f"column {len(shape.names) + 1}"])
     return replace(shape, names=tuple(names), units=(*shape.units, ""))

@@ -50,8 +50,8 @@ def read(source: SourceFile) -> Recording:
     worn = table.find("HeadBandOn")
     off = table.numbers(worn) == 0 if worn else np.zeros(len(table), bool)
     channels = []
-    for column in table.shape.numeric:
-        for pattern, (kind, unit) in _COLUMNS.items():
+    for pattern, (kind, unit) in _COLUMNS.items():
+        for column in table.shape.numeric:
             if re.match(pattern, column, re.IGNORECASE):
                 name, values = re.sub("(?i)^RAW.", "", column), table.numbers(column)
                 if kind is Kind.EEG:
