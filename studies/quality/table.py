@@ -24,6 +24,8 @@ from studies.files.store import StagedFile, stage
 from studies.pages.downloads import Part
 from studies.quality.models import FeatureRows, Preprocessing
 from studies.recordings.loading import included
+from studies.recordings.models import Channel
+from studies.recordings.naming import channel_keys
 
 MAX_VALUES = 250_000_000  # 2 GB
 FIRST_FEATURE = 3  # after the rows for trial, start and end
@@ -109,18 +111,38 @@ class OwnRows:
 
 
 def people(made: Preprocessing) -> list[OwnRows]:
-    """A person or a trial that has since been excluded, or lost consent, is left out at once."""
+    """Whatever has since been excluded, or is without consent, is left out at once."""
     allowed = included(made.study).visits.values("participant")
     rows = FeatureRows.objects.filter(participant__in=allowed, windows__gt=0)
     rows = rows.select_related("participant", "file").defer("checksums", "participant__attributes")
     trials = Trial.objects.of(made.study).exclude(excluded_reason="")
     excluded = set(trials.values_list("visit", "onset_s"))
-    found = (_without(one, excluded) for one in rows.order_by("participant__sort_key"))
+    emptied = _emptied_columns(made)
+    found = (_without(one, excluded, emptied) for one in rows.order_by("participant__sort_key"))
     return [person for person in found if person.windows]
 
 
-def _without(stored: FeatureRows, excluded: set[tuple[int, float]]) -> OwnRows:
-    values = np.load(stored.file.path, mmap_mode="r")
+def _emptied_columns(made: Preprocessing) -> dict[int, list[int]]:
+    """By visit, the places of the features whose channel is excluded there, with all its pieces."""
+    channels, places = Channel.objects.of(made.study), defaultdict(list)
+    if not channels.exclude(excluded_reason="").exists():
+        return {}
+    keys, rows = channel_keys(channels), channels.values_list("pk", "recording__visit")
+    left = {(visit, keys.get(pk)) for pk, visit in rows.filter(excluded_reason="")}
+    for visit, key in {(visit, keys.get(pk)) for pk, visit in rows} - left:
+        places[visit] += [
+            n for n, c in enumerate(made.columns, FIRST_FEATURE) if c["channel"] == key
+        ]
+    return places
+
+
+def _without(
+    stored: FeatureRows, excluded: set[tuple[int, float]], emptied: dict[int, list[int]]
+) -> OwnRows:
+    values = np.load(stored.file.path, mmap_mode="c")  # writes stay in memory
+    for number, trial in enumerate(stored.trials):
+        if places := emptied.get(trial["visit_id"]):
+            values[np.ix_(places, values[0] == number)] = np.nan
     kept = np.array([(t["visit_id"], t["trial_onset_s"]) not in excluded for t in stored.trials])
     if not kept.all():
         numbers = values[0].astype(int)
