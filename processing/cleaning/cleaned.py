@@ -18,6 +18,7 @@ from processing.workspace import Arrays
 
 _QUALITY_CHECKS_PER_SECOND = 20
 _GOOD_QUALITY, _DOUBTED_QUALITY, _USABLE_QUALITY = 0.9, 0.8, 0.2
+_JUDGED_S = 5.0  # at least, so that a repaired spike does not cost a short window
 
 
 class Flag(NamedTuple):
@@ -99,6 +100,8 @@ class Cleaned:
 
     def is_usable(self, start_s: Floats, end_s: Floats) -> Mask:
         """Which stretches hold enough quality for any value to be read from them."""
+        margin_s = np.maximum(_JUDGED_S - (end_s - start_s), 0) / 2
+        start_s, end_s = start_s - margin_s, end_s + margin_s
         total = np.append(0, np.cumsum(self.quality.values))
         edges_s = self.quality.start_s + np.arange(len(total))
         earned = np.interp(end_s, edges_s, total) - np.interp(start_s, edges_s, total)

@@ -55,6 +55,17 @@ def test_a_stretch_without_quality_is_missing_from_features_and_curves(good, bad
         assert np.isnan(found.values[within(found, [(33, 60)])]).all()
 
 
+def test_a_repaired_spike_costs_no_window_but_a_long_repair_does():
+    skin = noise(Kind.EDA, 20, 5, 0.002)
+    skin.values[220] = 12
+    skin.values[within(skin, [(30, 50)])] += 200
+
+    level = extract(make_windows(study_of(skin), 2), "tonic_mean").values[:, 0]
+
+    assert level[:14] == pytest.approx(5, abs=0.01)
+    assert np.isnan(level[16:24]).all()
+
+
 def test_a_stretch_without_beats_gives_no_statistics_of_the_wave():
     pulse = wave(rhythm(), Kind.PPG)
     lost = within(pulse, [(18, 42)])
