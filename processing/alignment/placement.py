@@ -26,6 +26,14 @@ class Placement:
     def to_file(self, visit_s: Time) -> Time:
         return (visit_s - self.offset_s) / self.stretch
 
+    @property
+    def inverse(self) -> "Placement":
+        return Placement(self.to_file(0.0), (1 / self.stretch - 1) * 1e6)
+
+    def after(self, first: "Placement") -> "Placement":
+        """`first`, and then this one."""
+        return Placement(self.to_visit(first.offset_s), (self.stretch * first.stretch - 1) * 1e6)
+
     def place_signal(self, signal: Signal) -> Signal:
         """The same samples on the visit clock: drift changes the rate, so nothing is resampled."""
         start_s = self.to_visit(signal.start_s)

@@ -3,16 +3,16 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from datetime import UTC, datetime
+from datetime import datetime
 from pathlib import Path
 
-from processing.alignment.absolute import offset_by_clock
-from processing.errors import InputError
+from processing.alignment.placement import Placement
+from processing.alignment.rating_clock import by_date
 from processing.names import code_key, words
-from processing.readers.clocks import Clock, Times
 from processing.readers.ratings_trace import ReadRatings, Trace, cut
 from processing.study import Rating, Trial, showing_numbers
 
+_AT_ZERO = Placement()
 _SIGN = re.compile(r"(?<=[^\W_])(\+|[-−](?![^\W_]))")
 _WHOLE_VISIT_WORDS = {"rating", "ratings", "annotation", "annotations", "joystick", "visit"}
 
@@ -45,23 +45,26 @@ def attach_ratings(
     started_at: datetime | None = None,
     time_zone: str | None = None,
     stimulus: str | None = None,
+    placement: Placement = _AT_ZERO,
 ) -> tuple[tuple[Trial, ...], list[str]]:
     """The trials with the file's ratings added, and notes on what found no place.
 
     A trace belongs to `stimulus`, to one that the file's name or rows name, or else to the whole
-    visit, whose clock reads zero at `started_at`. Every trace is taken to be this participant's.
+    visit, whose clock reads zero at `started_at`, and on which `placement` puts the file's own
+    clock. Every trace is taken to be this participant's.
     """
     stimuli = list(dict.fromkeys(trial.stimulus for trial in trials))
     stem = Path(file.name).stem
     several = len({item.stimulus for item in file.entries}) > 1
     in_name = None if several else stimulus or _rated_alone(named_in(stem, stimuli), file, trials)
-    traces = [_on_visit_clock(trace, started_at, time_zone, file.name) for trace in file.traces]
+    traces = by_date(file, started_at, time_zone).traces
     owners = [in_name or named_in(trace.stimulus, stimuli) for trace in traces]
-    from_onset = _counts_from_onset(traces, owners, trials)
+    from_onset = _counts_from_onset(traces, owners, trials, placement)
     showings = showing_numbers((trial.stimulus, trial.resumed_s) for trial in trials)
 
     result, notes = list(trials), []
-    for trace, owner, dated in zip(traces, owners, map(_is_dated, file.traces), strict=True):
+    for trace, owner in zip(traces, owners, strict=True):
+        dated = trace.dated
         if owner is None and trace.stimulus:
             notes.append(f"No trial shows “{trace.stimulus}”, so its ratings were left out.")
             continue
@@ -76,7 +79,8 @@ def attach_ratings(
         if own_clock and len({showings[n] for n in numbers}) > 1:
             notes.append(f"“{owner}” was shown more than once; its first showing got the ratings.")
             numbers = [n for n in numbers if showings[n] == numbers[0]]
-        cuts = {n: _cut_for(trials[n], trace, own_clock) for n in numbers}
+        placed = trace if own_clock else _placed(trace, placement)
+        cuts = {n: _cut_for(trials[n], placed, own_clock) for n in numbers}
         if not any(cuts.values()):
             notes.append(f"No {trace.dimension} rating falls inside a trial. Check the times.")
         for n, rating in cuts.items():
@@ -93,6 +97,12 @@ def attach_ratings(
     return tuple(result), [f"{file.name}: {note}" for note in dict.fromkeys([*file.notes, *notes])]
 
 
+def _placed(trace: Trace, placement: Placement) -> Trace:
+    if trace.times_s is None:
+        return trace
+    return replace(trace, times_s=placement.to_visit(trace.times_s))
+
+
 def _cut_for(trial: Trial, trace: Trace, from_onset: bool) -> Rating | None:
     return cut(trace, 0.0 if from_onset else trial.onset_s, trial.duration_s, trial.resumed_s)
 
@@ -106,38 +116,18 @@ def _rated_alone(stimulus: str | None, file: ReadRatings, trials: Sequence[Trial
     return None if 0 < visit_s < span_s > 1.5 * shown_s else stimulus
 
 
-def _is_dated(trace: Trace) -> bool:
-    return trace.clock in (Clock.WALL, Clock.UTC)
-
-
-def _on_visit_clock(
-    trace: Trace, started_at: datetime | None, time_zone: str | None, name: str
-) -> Trace:
-    if trace.times_s is None:
-        return trace
-    first = Times(trace.times_s, trace.clock).moment(trace.times_s[0])
-    if first is None:
-        return trace
-    if started_at is None:
-        raise InputError(
-            f"{name} is timed by date, but neither the trials nor a recording say when the visit "
-            "began. Give its times in seconds, or the trials' times as dates."
-        )
-    if first.tzinfo is None and started_at.tzinfo is None:
-        first, started_at = first.replace(tzinfo=UTC), started_at.replace(tzinfo=UTC)
-    offset_s = offset_by_clock(first, started_at, time_zone)
-    return replace(trace, times_s=trace.times_s - trace.times_s[0] + offset_s)
-
-
 def _counts_from_onset(
-    traces: Sequence[Trace], owners: Sequence[str | None], trials: Sequence[Trial]
+    traces: Sequence[Trace],
+    owners: Sequence[str | None],
+    trials: Sequence[Trial],
+    placement: Placement,
 ) -> bool:
     """Times beside a stimulus may also be on the visit clock, if many more fit that way."""
     by_onset = by_visit = 0
     for trace, owner in zip(traces, owners, strict=True):
         for trial in [trial for trial in trials if trial.stimulus == owner][:1]:
             by_onset += _count(cut(trace, 0.0, trial.duration_s))
-            by_visit += _count(cut(trace, trial.onset_s, trial.duration_s))
+            by_visit += _count(cut(_placed(trace, placement), trial.onset_s, trial.duration_s))
     starts_at_zero = all(t.times_s is None or t.times_s[0] < 2 for t in traces)
     return starts_at_zero or by_onset >= by_visit
 

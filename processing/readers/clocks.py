@@ -13,6 +13,10 @@ class Clock(Enum):
     WALL = auto()  # seconds since 1970 on a clock whose zone is not stated
     UTC = auto()
 
+    @property
+    def dated(self) -> bool:
+        return self in (Clock.WALL, Clock.UTC)
+
 
 @dataclass(frozen=True, eq=False)
 class Times:
@@ -22,7 +26,7 @@ class Times:
 
     def moment(self, seconds: float) -> datetime | None:
         """Aware for UTC, naive for a wall clock, and None for a clock with no date."""
-        if self.clock not in (Clock.WALL, Clock.UTC):
+        if not self.clock.dated:
             return None
         zone = UTC if self.clock is Clock.UTC else None
         return datetime(1970, 1, 1, tzinfo=zone) + timedelta(seconds=float(seconds))

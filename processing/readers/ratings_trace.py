@@ -28,6 +28,10 @@ class Trace:
     stimulus: str = ""
     rater: str = ""
 
+    @property
+    def dated(self) -> bool:
+        return self.clock.dated
+
 
 @dataclass(frozen=True)
 class EmotionLabel:

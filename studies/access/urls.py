@@ -16,7 +16,6 @@ urlpatterns = [
     path("people/", accounts.people, name="people"),
     path("people/<int:account_id>/", accounts.account, name="account"),
     path("new-study/", studies.new_study, name="new_study"),
-    path("s/<slug:slug>/settings/", studies.study_settings, name="settings"),
     path("s/<slug:slug>/members/", members.members, name="members"),
     path("s/<slug:slug>/members/<int:membership_id>/role/", members.change_role, name="role"),
     path("s/<slug:slug>/members/<int:membership_id>/remove/", members.remove_member, name="remove"),

@@ -41,6 +41,10 @@ ARCHIVED = {
     "runs.series": "runs.Series",
     "screening.comment": "screening.Comment",
     "screening.scene": "screening.Scene",
+    "visits.keptrule": "visits.KeptRule",
+    "visits.misfiling": "visits.Misfiling",
+    "visits.recordingtie": "visits.RecordingTie",
+    "visits.trialtie": "visits.TrialTie",
 }
 # Accounts, and who may see what, belong to the lab: a backup has them, an archive does not.
 LAB_ONLY = {

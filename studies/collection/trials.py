@@ -16,6 +16,8 @@ from studies.catalog.models import Trial, Visit
 from studies.collection import timing
 from studies.collection.models import RatingLink, Viewing
 from studies.recordings.saving import save_ratings
+from studies.visits.models import Timebase
+from studies.visits.ties import tie_trials
 
 SCALE = Scale(1, 9)
 END_SLACK_S = 1.0  # browsers and containers disagree a little on where a video ends
@@ -41,6 +43,7 @@ def publish(viewing: Viewing) -> None:
         trial.onset_s = round(stretch.onset_s - visit.started_at.timestamp(), 3)
         trial.duration_s = _until_s(viewing, video_s, stretch)
         trial.save(update_fields=["onset_s", "duration_s"] if trial.pk else None)
+    tie_trials(trials, Timebase.DATES)
     # Samples that no stretch holds stay with the trial before them, past its end.
     parts = np.split(samples, [stretch.first for stretch in found[1:]])
     save_ratings(

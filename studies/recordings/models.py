@@ -29,6 +29,7 @@ class Recording(StudyData):
     started_at = models.CharField(max_length=40, blank=True)  # ISO 8601; may lack a zone
     events = models.JSONField(default=list)  # of processing.signals.Event's fields
     notes = models.JSONField(default=list)
+    first_time_s = models.FloatField(default=0)  # what a table's time column starts at
     offset_s = models.FloatField(default=0)
     drift_ppm = models.FloatField(default=0)
 

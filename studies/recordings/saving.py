@@ -43,6 +43,7 @@ def stage_recording(placed: PlacedRecording, scratch: Path) -> StagedRecording:
         started_at=source.started_at.isoformat() if source.started_at else "",
         events=[asdict(event) for event in source.events],
         notes=[*source.notes, *(f"Left out: {refusal}" for refusal in refusals)],
+        first_time_s=source.first_time_s,
         offset_s=placed.offset_s,
     )
     return StagedRecording(recording, channels, list(originals))

@@ -1,6 +1,7 @@
 """Placing recordings by shared markers: one, or its like in every visit."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,18 +9,32 @@ from django import forms
 from django.db import transaction
 
 from processing.alignment.markers import MarkerFit, align_by_markers
+from processing.alignment.trials import label_key
 from processing.errors import InputError
 from processing.findings import Axis, Chart, ChartSeries, Guide
+from processing.signals import Event
 from studies.access.models import User
 from studies.catalog.models import Visit
 from studies.recordings.models import Recording
 from studies.visits import markers
 from studies.visits.clocks import place
+from studies.visits.ties import VisitTies
+
+
+class CodesField(forms.CharField):
+    def __init__(self, label: str) -> None:
+        every = forms.TextInput({"placeholder": "All, or such as 1, 2"})
+        super().__init__(label=label, required=False, max_length=2000, widget=every)
+
+    def clean(self, value: Any) -> list[str]:
+        return [code.strip() for code in re.split("[,;]", super().clean(value)) if code.strip()]
 
 
 class MarkerForm(forms.Form):
     own = forms.ChoiceField(label="Markers in this recording")
     reference = forms.ChoiceField(label="The same moments in")
+    own_codes = CodesField(label="Only these codes, in this recording")
+    reference_codes = CodesField(label="Only these codes, in the other")
     tolerance_s = forms.FloatField(
         label="They agree within (s)",
         min_value=0.001,
@@ -46,6 +61,7 @@ class Fitting:
     recording: Recording | None = None
     fit: MarkerFit | None = None
     problem: str = ""
+    reference: Recording | None = None  # None: the trials
 
     @property
     def worst_ms(self) -> float:
@@ -70,12 +86,27 @@ def fit_visits(model: Recording, visits: Iterable[Visit], form: MarkerForm) -> l
             fittings.append(Fitting(visit, problem="It has no such recording with markers."))
         for source in like:
             try:
-                reference = markers.events_in(visit, given["reference"], but=source.recording)
-                fit = align_by_markers(source.events(), reference, given["tolerance_s"])
-                fittings.append(Fitting(visit, source.recording, fit))
+                theirs = markers.events_in(visit, given["reference"], but=source.recording)
+                fit = align_by_markers(
+                    _chosen(source.events(), given["own_codes"]),
+                    _chosen(theirs, given["reference_codes"]),
+                    given["tolerance_s"],
+                )
+                parts = markers.recordings_with(visit, given["reference"], source.recording)
+                reference = parts[0][1] if parts else None
+                fittings.append(Fitting(visit, source.recording, fit, reference=reference))
             except InputError as error:
                 fittings.append(Fitting(visit, source.recording, problem=str(error)))
     return sorted(fittings, key=lambda one: (not one.problem, not (one.fit and one.fit.notes)))
+
+
+def _chosen(events: Sequence[Event], codes: Collection[str]) -> list[Event]:
+    wanted = set(map(label_key, codes))
+    chosen = [event for event in events if not wanted or label_key(event.label) in wanted]
+    if events and not chosen:
+        present = ", ".join(list(dict.fromkeys(event.label for event in events))[:20])
+        raise InputError(f"No marker has the code {', '.join(codes)}. They have: {present}.")
+    return chosen
 
 
 def _alike(one: Recording, other: Recording) -> bool:
@@ -85,9 +116,10 @@ def _alike(one: Recording, other: Recording) -> bool:
 
 @transaction.atomic
 def apply_fits(fittings: Iterable[Fitting], user: User) -> int:
-    fitted = [(one.recording, one.fit) for one in fittings if one.recording and one.fit]
-    for recording, fit in fitted:
-        place(recording, fit.placement, f"by {len(fit.matches)} markers", user)
+    fitted = [(one, one.recording, one.fit) for one in fittings if one.recording and one.fit]
+    for one, recording, fit in fitted:
+        on = one.reference.pk if one.reference else VisitTies(one.visit).of_trials.anchor
+        place(recording, fit.placement, f"by {len(fit.matches)} markers", user, on)
     return len(fitted)
 
 

@@ -28,7 +28,7 @@ class CellPart:
     """A cell's signals or its ratings. Each showing has a share, from 0 to 1, of each of them."""
 
     def __init__(self, showings: Sequence[tuple[Any, Mapping[str, float]]]) -> None:
-        shares = defaultdict(list)
+        self.showings, shares = showings, defaultdict(list)
         for _, own in showings:
             for name, share in own.items():
                 shares[name].append(share)
@@ -42,9 +42,6 @@ class CellPart:
         self.state = Completeness.SHORT if self.lacking else Completeness.THERE
         if not any(means.values()):
             self.state = Completeness.MISSING
-        # The first showing that lacks some, or else the first: that is where the fix is.
-        short = (trial for trial, own in showings if min(own.values(), default=1) < 1)
-        self.to_mend = next(short, showings[0][0] if showings else None)
 
 
 @dataclass(frozen=True)
@@ -57,6 +54,8 @@ class CoverageCell:
 
     @property
     def description(self) -> str:
+        if not self.shown:
+            return "No trial"
         signals = self.signals.lacking or ("complete" if self.signals.expected else "none")
         ratings = f" Ratings: {self.ratings.lacking or 'complete'}." * self.ratings.expected
         return f"Signals: {signals}.{ratings}{' Excluded.' * self.excluded}"
@@ -71,7 +70,7 @@ class CoverageCell:
 
 @dataclass(frozen=True)
 class Coverage:
-    stimuli: list[Stimulus]
+    stimuli: Sequence[Stimulus]
     rows: list[tuple[Participant, list[CoverageCell]]]
     rated: bool  # whether the study has any ratings
     unscaled: list[str]  # the study's dimensions for which no scale is stated
@@ -82,7 +81,7 @@ class Coverage:
         return {state.value: found[state] for state in Completeness}
 
 
-def coverage(study: Study, people: Sequence[Participant]) -> Coverage:
+def coverage(study: Study, people: Sequence[Participant], stimuli: Sequence[Stimulus]) -> Coverage:
     """A trial is expected to have each kind of signal in the study and, unless it is a baseline
     or a filler, each dimension that any such trial has."""
     kinds = {kind: Kind(kind).label for kind in _expected_kinds(study)}
@@ -90,7 +89,11 @@ def coverage(study: Study, people: Sequence[Participant]) -> Coverage:
     in_use = in_use.distinct()
     dimensions = sorted({name for name, _, role in in_use if role == TrialRole.STIMULUS})
     unscaled = sorted({name for name, low, _ in in_use if low is None})
-    trials, signals, ratings = _trials(people), _signal_spans(people), _rating_spans(people)
+    trials, signals, ratings = (
+        _trials(people, stimuli),
+        _signal_spans(people),
+        _rating_spans(people, stimuli),
+    )
 
     def signal_shares(trial: Any) -> dict[str, float]:
         span = trial.onset_s + trial.resumed_s, trial.onset_s + trial.duration_s
@@ -111,16 +114,17 @@ def coverage(study: Study, people: Sequence[Participant]) -> Coverage:
             ratings=CellPart([(trial, rating_shares(trial)) for trial in showings]),
         )
 
-    stimuli = list(study.stimuli.all())
     rows = [(person, [cell(person, stimulus) for stimulus in stimuli]) for person in people]
     return Coverage(stimuli, rows, bool(dimensions), unscaled)
 
 
-def _trials(people: Sequence[Participant]) -> dict[tuple[int, int], list[Any]]:
+def _trials(
+    people: Sequence[Participant], stimuli: Sequence[Stimulus]
+) -> dict[tuple[int, int], list[Any]]:
     """By participant and stimulus, as named tuples: models would cost most of the page's time."""
     fields = ["id", "visit_id", "visit__participant", "stimulus_id", "role", "excluded_reason"]
     fields += ["onset_s", "resumed_s", "duration_s"]
-    rows = Trial.objects.filter(visit__participant__in=people)
+    rows = Trial.objects.filter(visit__participant__in=people, stimulus__in=stimuli)
     trials = defaultdict(list)
     for row in rows.values_list(*fields, named=True):
         trials[row.visit__participant, row.stimulus_id].append(row)
@@ -143,9 +147,13 @@ def _signal_spans(people: Sequence[Participant]) -> dict[tuple[int, str], list[S
     return spans
 
 
-def _rating_spans(people: Sequence[Participant]) -> dict[tuple[int, str], list[Span]]:
+def _rating_spans(
+    people: Sequence[Participant], stimuli: Sequence[Stimulus]
+) -> dict[tuple[int, str], list[Span]]:
     spans = defaultdict(list)
-    rows = Annotation.objects.filter(trial__visit__participant__in=people)
+    rows = Annotation.objects.filter(
+        trial__visit__participant__in=people, trial__stimulus__in=stimuli
+    )
     for trial, dimension, first, last in rows.values_list(
         "trial", "dimension", "first_s", "last_s"
     ):

@@ -9,10 +9,12 @@ from django.core.exceptions import ValidationError
 from processing.alignment.absolute import localise
 from processing.errors import InputError
 from processing.study import Rating, Scale
+from studies.access.edit_forms import RowForm, SharedForm
 from studies.access.models import Study
 from studies.catalog.codes import Codes
 from studies.catalog.models import CODE_LENGTH, Trial, Visit
-from studies.visits.models import KeptRatings
+from studies.recordings.models import Recording
+from studies.visits.models import Anchor, KeptRatings, Timebase
 from studies.visits.scales import check_fit, usual_scales
 
 _YEAR_S = 365 * 24 * 3600
@@ -43,7 +45,7 @@ def checked_scale(low: float | None, high: float | None) -> Scale | None:
     return Scale(low, high)
 
 
-class VisitForm(forms.ModelForm):
+class VisitForm(RowForm):
     """Give it an instance that has the participant."""
 
     start = forms.CharField(label="Its clock reads zero at", required=False)
@@ -57,8 +59,8 @@ class VisitForm(forms.ModelForm):
         self.zone, start = self.instance.participant.study.time_zone, self.instance.started_at
         self.initial["start"] = start and start.astimezone(ZoneInfo(self.zone)).isoformat(" ")
         self.fields["start"].help_text = (
-            f"Such as 2024-03-01 15:07:00, in {self.zone}. Dated files are placed by it; "
-            "recordings already here stay where they are."
+            f"Such as 2024-03-01 15:07:00, in {self.zone}. Whatever has a date keeps it, and "
+            "trials and ratings that were given in seconds count from the new zero."
         )
 
     def clean_name(self) -> str:
@@ -80,7 +82,7 @@ class VisitForm(forms.ModelForm):
             raise ValidationError(str(error)) from None
 
 
-class TrialForm(forms.ModelForm):
+class TrialForm(RowForm):
     code = forms.CharField(
         label="Stimulus",
         max_length=CODE_LENGTH,
@@ -146,15 +148,62 @@ class RatingForm(ScaleForm):
         self.rating = Rating(dimension, np.array([value]), None, scale, self.cleaned_data["rater"])
 
 
-class KeptRatingsForm(forms.ModelForm):
+def clock_choices(kept: KeptRatings) -> dict[str, str]:
+    choices = {Timebase.AUTOMATIC.value: "Automatic"}
+    choices |= {str(recording.pk): recording.name for recording in kept.visit.recordings.all()}
+    choices[Timebase.VISIT.value] = "Its own dates" if kept.dated else "The visit's"
+    return choices | {str(kept.anchor): choices.get(str(kept.anchor), "Where it is now")}
+
+
+def _anchor(choice: str) -> Anchor:
+    return int(choice) if choice.isdecimal() else Timebase(choice)
+
+
+class KeptRatingsForm(RowForm):
     offset_s = seconds("Moved by (s)")
+    clock = forms.TypedChoiceField(coerce=_anchor, required=False, empty_value=None)
 
     class Meta:
         model = KeptRatings
         fields = ["offset_s", "stimulus"]
 
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields["clock"].choices = clock_choices(self.instance).items()  # type: ignore[attr-defined]
+        self.initial["clock"] = str(self.instance.anchor)
 
-class PlacementForm(forms.Form):
+
+class RecordingForm(SharedForm, forms.Form):
+    """Where a recording belongs, and what its channels are called."""
+
+    participant: forms.Field = forms.ModelChoiceField(None, empty_label=None)
+    visit = forms.CharField(
+        max_length=CODE_LENGTH,
+        help_text="A new name makes a new visit. Trials made from its events move with it.",
+    )
+    everywhere = forms.BooleanField(
+        label="Rename in every recording with the same channels", required=False, initial=True
+    )
+
+    def __init__(self, recording: Recording, data: Any) -> None:
+        person = recording.visit.participant
+        super().__init__(data, initial={"participant": person.pk, "visit": recording.visit.name})
+        self.fields["participant"].queryset = person.study.participants.all()  # type: ignore[attr-defined]
+        self.channels = {f"channel_{one.pk}": one for one in recording.channels.all()}
+        for key, channel in self.channels.items():
+            self.fields[key] = forms.CharField(
+                label=channel.get_kind_display(), initial=channel.name, max_length=200
+            )
+
+    def channel_fields(self) -> list[forms.BoundField]:
+        return [self[key] for key in self.channels]
+
+    def new_names(self) -> dict[int, str]:
+        changed = self.channels.keys() & set(self.changed_data)
+        return {self.channels[key].pk: self.cleaned_data[key] for key in changed}
+
+
+class PlacementForm(SharedForm, forms.Form):
     offset_s = seconds("The file starts at (s)", help_text="On the visit's clock.")
     drift_ppm = forms.FloatField(
         label="Drift (ppm)",

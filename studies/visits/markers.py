@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from operator import itemgetter
 
 import numpy as np
 
@@ -84,3 +85,12 @@ def _sources(visit: Visit, but: Recording | None) -> Iterator[EventSource]:
     for recording in visit.recordings.all():
         if recording != but:
             yield from sources_of(recording)
+
+
+def recordings_with(
+    visit: Visit, key: str, but: Recording | None = None
+) -> list[tuple[float, Recording]]:
+    """Each that gives those events, after the time of its first. A break in recording makes two."""
+    sources = (source for source in _sources(visit, but) if source.key == key)
+    firsts = ((source.placed_events()[:1], source.recording) for source in sources)
+    return sorted(((first[0].time_s, row) for first, row in firsts if first), key=itemgetter(0))

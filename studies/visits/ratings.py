@@ -3,14 +3,18 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 from django.db import transaction
+from django.db.models import Q
 
 from processing import study as plain
+from processing.alignment.placement import Placement
+from processing.alignment.ratings import attach_ratings
 from processing.errors import InputError
+from processing.readers.ratings_trace import ReadRatings
 from studies.access import audit
 from studies.access.models import User
 from studies.catalog.codes import Codes
@@ -18,13 +22,12 @@ from studies.catalog.codes_in_names import stimulus_in
 from studies.catalog.models import Trial, Visit
 from studies.files.store import release_unused
 from studies.recordings.models import Annotation
-from studies.recordings.saving import OVERALL, save_ratings
-from studies.visits.models import KeptRatings
-
-if TYPE_CHECKING:
-    from processing.readers.ratings_trace import ReadRatings
+from studies.recordings.saving import save_ratings
+from studies.visits.models import Anchor, KeptRatings, Timebase
+from studies.visits.ties import VisitTies
 
 _Slot = tuple[int, str, str, bool]
+_BEING_RECUT = ContextVar[frozenset[int]]("visits being recut", default=frozenset())
 
 
 @dataclass
@@ -37,7 +40,7 @@ class _Cut:
 
 
 def _identity(row: Annotation) -> tuple[_Slot, str]:
-    slot = row.trial_id, row.dimension.removesuffix(OVERALL), row.rater, row.value is None
+    slot = row.trial_id, row.base_dimension, row.rater, row.value is None
     return slot, row.checksum
 
 
@@ -45,9 +48,8 @@ def _cut(visit: Visit) -> _Cut:
     cut = _Cut(sources=list(KeptRatings.objects.filter(visit=visit)))
     if not cut.sources:
         return cut
-    from processing.alignment.ratings import attach_ratings
-
-    rows = list(Trial.objects.filter(visit=visit).select_related("stimulus"))
+    ties = VisitTies(visit)
+    visit, rows = ties.visit, ties.trials
     trials = tuple(
         plain.Trial(row.stimulus.code, row.onset_s, row.duration_s, resumed_s=row.resumed_s)
         for row in rows
@@ -63,9 +65,17 @@ def _cut(visit: Visit) -> _Cut:
             if not code and visit.participant.code in shown:
                 # The 1 of sub_1.csv is the participant, and must not be taken for stimulus 1.
                 file = replace(file, name="This file")
+            span = kept.span(visit)
+            shared, placement = ties.place_ratings(kept, span)
             trials, kept.notes = attach_ratings(
-                trials, file, visit.started_at, zone, shown.learn(code)
+                trials, file, visit.started_at, zone, shown.learn(code), placement
             )
+            undecided = not (code or shared) and kept.anchor == Timebase.AUTOMATIC
+            if span and undecided and (other := ties.ran_elsewhere(span, placement)):
+                kept.notes.append(
+                    f"It is as long as {other}, which starts at another time. If they were "
+                    "recorded together, choose that clock."
+                )
         except InputError as error:
             kept.notes = [str(error)]
     for row, trial in zip(rows, trials, strict=True):
@@ -75,7 +85,7 @@ def _cut(visit: Visit) -> _Cut:
     return cut
 
 
-def _without_strange_labels(file: "ReadRatings", shown: Codes) -> "ReadRatings":
+def _without_strange_labels(file: ReadRatings, shown: Codes) -> ReadRatings:
     """A log on one running clock may number its videos. Then its times alone say where it goes."""
     if any(trace.times_s is None or shown.within(trace.stimulus) for trace in file.traces):
         return file
@@ -102,43 +112,85 @@ def recutting(visit: Visit) -> Iterator[None]:
     A trial's rating that equals what the files gave before the change follows the files. Any
     other was typed in or collected, and stays.
     """
-    with transaction.atomic():
-        before = _cut(visit)
+    if visit.pk in _BEING_RECUT.get():
         yield
+        return
+    with transaction.atomic():
+        Visit.objects.select_for_update().filter(pk=visit.pk).first()
+        before, token = _cut(visit), _BEING_RECUT.set(_BEING_RECUT.get() | {visit.pk})
+        try:
+            yield
+        finally:
+            _BEING_RECUT.reset(token)
         after = _cut(visit)
-        stored = Annotation.objects.filter(trial__visit=visit).defer("trace")
+        here_or_gone = Q(trial__visit=visit) | Q(trial__in=before.emotions)
+        stored = Annotation.objects.filter(here_or_gone).defer("trace")
         ids = {_identity(row): row.pk for row in stored}
         gone = (ids.keys() & before.ratings.keys()) - after.ratings.keys()
         Annotation.objects.filter(pk__in=[ids[identity] for identity in gone]).delete()
         taken = {slot for slot, _ in ids.keys() - gone}
         save_ratings(pair for (slot, _), pair in after.ratings.items() if slot not in taken)
-        for trial in Trial.objects.filter(visit=visit):
+        for trial in Trial.objects.filter(Q(visit=visit) | Q(pk__in=before.emotions)):
             old, new = before.emotions.get(trial.pk, ""), after.emotions.get(trial.pk, "")
             if trial.emotion == old != new:
                 Trial.objects.filter(pk=trial.pk).update(emotion=new)
         KeptRatings.objects.bulk_update(after.sources, ["notes"])
 
 
-def keep_ratings(visit: Visit, file: "ReadRatings", name: str, stimulus: str) -> KeptRatings | None:
-    """None if the visit already has exactly these."""
+def keep_ratings(visit: Visit, file: ReadRatings, name: str, stimulus: str) -> KeptRatings | None:
+    """None if the visit already has exactly these. A correction of the same name replaces them."""
     kept = KeptRatings.from_file(visit, replace(file, name=name))
     kept.stimulus = stimulus
-    facts = (kept.name, kept.stimulus, kept.traces, kept.emotions, kept.samples)
+    facts = (kept.stimulus, kept.traces, kept.emotions, kept.samples)
     for old in visit.kept_ratings.filter(name=name):
-        if (old.name, old.stimulus, old.traces, old.emotions, bytes(old.samples or b"")) == facts:
+        if (old.stimulus, old.traces, old.emotions, bytes(old.samples or b"")) == facts:
             return None
+        if rates_the_same(kept, old):
+            kept.offset_s, kept.anchor, kept.placement = old.offset_s, old.anchor, old.placement
+            remove_ratings(old, None)
     kept.save()
     return kept
 
 
-def place_ratings(kept: KeptRatings, user: User) -> None:
-    """Saves a changed offset or stimulus."""
+def rates_the_same(new: KeptRatings, old: KeptRatings) -> bool:
+    """Whether `new` gives everything that `old` does, so that only one of them can be used."""
+    visit = new.visit
+    shown = Codes.of(visit.participant.study.stimuli)
+
+    def slots(kept: KeptRatings) -> set[tuple[str, str, str, bool]]:
+        code = kept.stimulus or stimulus_in(kept.name, shown, visit.participant.code)
+        return {
+            (code or trace.stimulus, trace.dimension, trace.rater, trace.times_s is None)
+            for trace in kept.file().traces
+        }
+
+    if not old.traces or not slots(old) <= slots(new):
+        return False
+    ours, theirs = new.span(visit), old.span(visit)
+    return not (ours and theirs) or (ours.start_s < theirs.end_s and theirs.start_s < ours.end_s)
+
+
+def place_ratings(kept: KeptRatings, user: User, on: Anchor | None = None) -> None:
+    """Saves a changed offset or stimulus and, with `on`, the clock that its times are on."""
     with recutting(kept.visit):
+        if on is not None and on != kept.anchor:
+            ties = VisitTies(kept.visit)
+            kept.anchor, kept.placement, span = on, Placement(), kept.span(ties.visit)
+            if span and isinstance(on, int):
+                kept.placement = span.placement_on(ties.clocks[ties.recordings[on]])
         kept.save()
         record(kept.visit, user, "Moved ratings", f"{kept.name} by {kept.offset_s:g} s")
 
 
-def remove_ratings(kept: KeptRatings, user: User) -> None:
+def use_instead(kept: KeptRatings, user: User) -> None:
+    """Removes the files that rate the same."""
+    with recutting(kept.visit):
+        for old in kept.visit.kept_ratings.exclude(pk=kept.pk):
+            if rates_the_same(kept, old):
+                remove_ratings(old, user)
+
+
+def remove_ratings(kept: KeptRatings, user: User | None) -> None:
     with recutting(kept.visit):
         record(kept.visit, user, "Removed ratings", kept.name)
         kept.delete()

@@ -13,9 +13,12 @@ from studies.access.models import User
 from studies.catalog.codes import Codes
 from studies.catalog.models import Trial, Visit
 from studies.catalog.register import Register
+from studies.recordings.models import Recording
 from studies.recordings.saving import save_ratings, save_trials
 from studies.visits.clocks import move_zero
+from studies.visits.models import Timebase
 from studies.visits.ratings import record, recutting
+from studies.visits.ties import VisitTies, tie_trials
 
 
 def merge_trials(
@@ -23,20 +26,22 @@ def merge_trials(
     trials: Sequence[plain.Trial],
     started_at: datetime | None = None,
     replacing: bool = False,
-) -> None:
+    on: Recording | Timebase | None = None,
+) -> list[Trial]:
     """A trial that overlaps a showing of the same stimulus corrects it; any other is added.
 
-    `started_at` is when the trials' own clock reads zero. With `replacing`, showings are paired
-    in their order wherever they lie, and the trials left over are removed.
+    `started_at` is when the trials' own clock reads zero, and `on` the clock that they follow
+    from now on: by default dates if they have them, and otherwise the visit's. With `replacing`,
+    showings are paired in their order wherever they lie, and the trials left over are removed.
     """
     stimuli = Codes.of(visit.participant.study.stimuli)
     with recutting(visit):
-        old = _showings(visit)
-        if started_at and not (old and visit.started_at):
+        visit.refresh_from_db(fields=["started_at"])
+        if started_at and not (visit.started_at and visit.trials.exists()):
             move_zero(visit, started_at)
-        zero = visit.started_at
+        old, zero = _showings(visit), visit.started_at
         shift_s = (started_at - zero).total_seconds() if started_at and zero else 0.0
-        new = []
+        new, corrected = [], []
         for trial in trials:
             code = stimuli.learn(trial.stimulus)
             trial = replace(trial, stimulus=code, onset_s=trial.onset_s + shift_s)
@@ -44,12 +49,18 @@ def merge_trials(
             if parts := next((parts for parts in same if replacing or _meet(parts, trial)), None):
                 old.remove(parts)
                 _correct(parts, trial)
+                corrected += parts
             else:
                 new.append(trial)
         if replacing:
             Trial.objects.filter(pk__in=[row.pk for parts in old for row in parts]).delete()
-        save_trials(visit, new)
-        _refuse_overlap(visit)
+        rows = [*corrected, *save_trials(visit, new)]
+        if isinstance(on, Recording):
+            tie_trials(rows, on.pk, on.offset_s)
+        else:
+            tie_trials(rows, on or (Timebase.DATES if started_at else Timebase.VISIT), shift_s)
+        refuse_overlap(visit)
+    return rows
 
 
 def _showings(visit: Visit) -> list[list[Trial]]:
@@ -82,7 +93,7 @@ def _correct(parts: list[Trial], trial: plain.Trial) -> None:
     save_ratings((row, rating) for row in parts for rating in trial.ratings)
 
 
-def _refuse_overlap(visit: Visit) -> None:
+def refuse_overlap(visit: Visit) -> None:
     for earlier, later in pairwise(Trial.objects.filter(visit=visit).select_related("stimulus")):
         shared_s = earlier.end_s - later.start_s
         if shared_s > OVERLAP_ALLOWED_S or earlier.onset_s == later.onset_s:
@@ -97,8 +108,11 @@ def save_trial(trial: Trial, stimulus: str, user: User) -> None:
     visit = trial.visit
     with recutting(visit):
         trial.stimulus = Register(visit.participant.study).stimulus(stimulus)
+        others = None if trial.pk else VisitTies(visit).of_trials
         trial.save()
-        _refuse_overlap(visit)
+        if others:
+            tie_trials([trial], others.anchor, others.zero_s)
+        refuse_overlap(visit)
         record(visit, user, "Saved a trial", str(trial))
 
 

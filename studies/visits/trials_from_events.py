@@ -1,9 +1,11 @@
 """Making trials from a visit's events, in one visit or in all."""
 
 import csv
+import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from difflib import get_close_matches
 from typing import Any
 
 from django import forms
@@ -19,9 +21,12 @@ from studies.catalog.models import CODE_LENGTH, Visit
 from studies.pages.settings_form import SettingsForm
 from studies.visits import markers
 from studies.visits.clocks import span_of
-from studies.visits.ratings import record
+from studies.visits.models import KeptRule
+from studies.visits.ratings import record, recutting
+from studies.visits.ties import tie_trials
 from studies.visits.trials import merge_trials
 
+_ROUNDING_S = 1e-6
 _LONGEST_LINE = 100_000
 _ENDINGS = {
     "duration": "When its event ends",
@@ -61,6 +66,8 @@ class RuleForm(SettingsForm):
 
     def __init__(self, visit: Visit, data: Any) -> None:
         super().__init__(TrialRule, data)
+        kept = KeptRule.objects.of(visit.participant.study).first()
+        self.initial.update(kept.answers if kept else {})
         del self.fields["stimuli"]
         self.fields["until"] = forms.ChoiceField(label="A trial ends", choices=_ENDINGS.items())
         self.fields["source"] = forms.ChoiceField(
@@ -173,12 +180,52 @@ def find_trials(study: Study, visits: Iterable[Visit], form: RuleForm) -> list[F
     return findings
 
 
+def doubtful_stimuli(study: Study, form: RuleForm) -> dict[str, str]:
+    """Typed codes that would make a new stimulus and may be slips, each with the likeliest code."""
+    lines = [*form.cleaned_data["orders"].values(), *form.cleaned_data["names"].values()]
+    known = list(study.stimuli.values_list("code", flat=True))
+    spelt = Codes(known)
+    uses = Counter(code for line in lines for code in {spelt.learn(code) for code in line})
+    doubts = {}
+    for code, count in uses.items():
+        commoner = [other for other, more in uses.items() if more > count]
+        # Lists of pictures differ from person to person, and their codes only in number.
+        unnumbered = [one for one in (*known, *commoner) if _letters(one) != _letters(code)]
+        near = get_close_matches(code, unnumbered, 1)
+        if code not in known and (known or near):
+            doubts[code] = "".join(near)
+    return doubts
+
+
+def _letters(code: str) -> str:
+    return "".join(filter(str.isalpha, code.casefold()))
+
+
 @transaction.atomic
-def save_findings(findings: Iterable[Finding], replacing: bool, user: User) -> int:
-    count = 0
+def save_findings(findings: Sequence[Finding], form: RuleForm, user: User) -> int:
     for finding in findings:
-        trials = finding.found.trials
-        merge_trials(finding.visit, trials, replacing=replacing)
+        trials, replacing = finding.found.trials, form.cleaned_data["replacing"]
+        (_, first), *later = markers.recordings_with(finding.visit, form.cleaned_data["source"])
+        with recutting(finding.visit):
+            rows = merge_trials(finding.visit, trials, replacing=replacing, on=first)
+            for from_s, part in later:
+                from_s += form.settings.delay_s - _ROUNDING_S
+                tie_trials([row for row in rows if row.onset_s >= from_s], part.pk, part.offset_s)
         record(finding.visit, user, "Made trials from events", f"{len(trials)} trials")
-        count += len(trials)
-    return count
+    answers = {field.name: field.data for field in form if field.name != "replacing"}
+    KeptRule.objects.update_or_create(
+        {"answers": answers}, study=findings[0].visit.participant.study
+    )
+    return sum(len(finding.found.trials) for finding in findings)
+
+
+def forget_orders(study: Study, codes: Iterable[str]) -> None:
+    """Takes those people's lines out of the kept form."""
+    theirs = Codes(codes)
+    for kept in KeptRule.objects.of(study):
+        lines = (kept.answers.get("orders") or "").splitlines()
+        others = (
+            line for line in lines if re.split(r"[:;,/\t]", line)[0].strip(' "') not in theirs
+        )
+        kept.answers["orders"] = "\n".join(others)
+        kept.save()

@@ -18,12 +18,14 @@ from studies.exports.prepared import discard_prepared
 from studies.files.store import release_unused
 from studies.jobs import lifecycle
 from studies.jobs.models import ACTIVE, Job, LogLine, State
+from studies.quality.models import FeatureRows
 from studies.recordings.models import Annotation, Channel, Recording
 from studies.runs.consent import with_derived
 from studies.runs.models import Run, RunInput
 from studies.sharing.links import suspend_links
 from studies.uploads import transfers
 from studies.visits.models import KeptRatings
+from studies.visits.trials_from_events import forget_orders
 from studies.withdrawal import mentions
 from studies.withdrawal.leftovers import erase_leftovers_on_commit
 
@@ -77,11 +79,18 @@ class Reach:
         others = RunInput.objects.of(self.study).exclude(participant=self.participant)
         return self.study.runs.exclude(inputs__in=others.filter(code__in=self.codes))
 
+    @property
+    def filed_under(self) -> list[int]:
+        """Those who had one of their recordings for a while."""
+        return list(self.participant.misfilings.values_list("under", flat=True))
+
     @cached_property
     def runs(self) -> list[Run]:
         """Those that read them, and all that built on these, in any study."""
         rated = self.ratings_of_others.values_list("trial__visit__participant", flat=True)
-        people = self.study.participants.filter(Q(pk=self.participant.pk) | Q(pk__in=rated))
+        people = self.study.participants.filter(
+            Q(pk=self.participant.pk) | Q(pk__in=rated) | Q(pk__in=self.filed_under)
+        )
         found = set(RunInput.objects.filter(participant__in=people).values_list("run", flat=True))
         readable = self.codes.union(people.values_list("code", flat=True))
         runs = self.runs_that_may_name_them.values_list("pk", "settings", "job__state")
@@ -200,6 +209,8 @@ def _erase_own_rows(reach: Reach) -> set[str]:
     names = mentions.file_names(study)
     reach.ratings_of_others.delete()
     _erase_kept_traces(study, reach.rater_names)
+    forget_orders(study, reach.codes)
+    FeatureRows.objects.filter(participant__in=reach.filed_under).delete()
     study.audit_entries.filter(participant_key=person.pk).update(detail="", participant_key=None)
     study.participants.filter(pk=person.pk).delete()
     release_unused(study)

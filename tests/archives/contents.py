@@ -12,7 +12,8 @@ from studies.jobs.models import LogLine
 from studies.quality.preprocessing import start_preprocessing
 from studies.recordings.models import Annotation, Channel, Edit, RatingFile
 from studies.screening.models import Comment, Scene
-from studies.visits.models import KeptRatings
+from studies.visits.models import KeptRatings, KeptRule, Misfiling, Timebase
+from studies.visits.ties import tie_recording, tie_trials
 from tests import examples
 from tests.cast import work
 
@@ -33,6 +34,10 @@ def fill(study, user):
     channel = Channel.objects.filter(recording__visit=trial.visit).first()
     Edit.objects.create(channel=channel, action="artefact", from_s=1, to_s=2, author=user)
     _keep_ratings(trial.visit, FILE_NAME, Trace("liking", np.array([3.0]), None))
+    tie_recording(channel.recording, Timebase.PLACED)
+    tie_trials([trial], channel.recording_id)
+    Misfiling.objects.create(owner=other, under=person)
+    KeptRule.objects.create(study=study, answers={"orders": f"{CODE}/1: a, b\nall: b, a"})
     given = np.array([AS_RATER])
     own = Trace("liking", np.array([2.0, 3.0]), np.array([0.0, 1.0]))
     _keep_ratings(other.visits.get(), "pair.csv", own, Trace("liking", given, None, rater=CODE))

@@ -15,7 +15,6 @@ ROUTES = {
     "access:people": {"GET": SIGNED_IN},
     "access:account": {"GET": ADMIN, "POST": ADMIN},
     "access:new_study": {"GET": SIGNED_IN, "POST": SIGNED_IN},
-    "access:settings": {"GET": OWNER, "POST": OWNER},
     "access:members": {"GET": VIEWER, "POST": OWNER},
     "access:role": {"POST": OWNER},
     "access:remove": {"POST": OWNER},

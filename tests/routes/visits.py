@@ -3,7 +3,7 @@ import numpy as np
 from processing.readers.ratings_trace import ReadRatings, Trace
 from studies.visits.ratings import keep_ratings
 from tests import examples
-from tests.routes import EDITOR, VIEWER
+from tests.routes import EDITOR, OWNER, VIEWER
 
 _FORM = {"GET": EDITOR, "POST": EDITOR}
 ROUTES = {
@@ -19,8 +19,11 @@ ROUTES = {
     "visits:find_trials": _FORM,
     "visits:remove_rating": {"POST": EDITOR},
     "visits:edit_ratings": {"POST": EDITOR},
+    "visits:edit_recording": _FORM,
+    "visits:settings": {"GET": OWNER, "POST": OWNER},
     "visits:align": _FORM,
     "visits:remove_recording": {"POST": EDITOR},
+    "visits:coverage_cell": {"GET": VIEWER},
     "visits:coverage": {"GET": VIEWER},
     "visits:scales": {"GET": VIEWER, "POST": EDITOR},
 }

@@ -121,6 +121,23 @@ def test_the_grid_shows_what_is_short_or_missing(cast):
     ]
     assert [cell.state for cell in second] == ["short", "missing", "missing"]
 
+    def page(code, cell):
+        person = cast.study.participants.get(code=code)
+        return cast.editor.get(f"/s/films/coverage/{person.pk}/{cell.stimulus.pk}/").text
+
+    assert "Nothing is missing" in page("P01", first[0])
+    assert "P01_eda.csv runs from 0.0 s to 30.0 s" in page("P01", first[2])
+    assert "It runs from 0.0 s to 14.5 s of the trial" in page("P01", first[2])
+    assert "No file of this visit has it" in page("P02", second[0])
+    assert "Add it to visit 1" in page("P02", second[1])
+
+
+def test_a_large_pool_of_stimuli_is_shown_a_page_at_a_time(cast):
+    rows = [f"P01,picture {n},{n},{n + 1}" for n in range(100)]
+    add(cast, {"log.csv": "\n".join(["participant,stimulus,start,end", *rows])})
+    ((_, cells),) = cast.viewer.get("/s/films/coverage/?stimuli=3").context["coverage"].rows
+    assert [cell.stimulus.code for cell in cells] == [f"picture {n}" for n in range(80, 100)]
+
 
 def test_the_grid_takes_a_fixed_number_of_queries(cast, django_assert_max_num_queries):
     examples.populate(cast.study)

@@ -22,6 +22,7 @@ from studies.runs.series import start_sweep
 from studies.runs.start_run import start_application, start_run
 from studies.screening.models import Comment
 from studies.visits.models import KeptRatings
+from studies.visits.recordings import move_recording
 from studies.withdrawal import leftovers, mentions
 from studies.withdrawal.models import Erasure
 from studies.withdrawal.withdraw import withdraw
@@ -229,3 +230,13 @@ def test_a_sweep_over_participants_forgets_their_code_and_no_other_value(cast):
     withdraw(study.participants.get(code="4"), None)
     keys = study.runs.order_by("number").values_list("series_key", flat=True)
     assert list(keys) == ["P02,P03", "P02,P03,P04", "2", "4"]
+
+
+def test_runs_that_read_a_recording_under_the_wrong_person_go_with_its_owner(cast):
+    recording = examples.channel(cast.study).recording
+    run = examples.finished_run(cast.study, features=["statistics"])
+    owner = cast.study.participants.create(code="P99")
+    move_recording(recording, owner.visits.create(name="1"), cast.owner.user)
+    withdraw(owner, cast.owner.user)
+    run.refresh_from_db()
+    assert run.result is None

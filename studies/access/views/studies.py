@@ -1,15 +1,12 @@
-from django.contrib import messages
 from django.db.models import Count
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_safe
 
-from studies.access import audit
 from studies.access.forms import StudyForm
-from studies.access.models import Role
-from studies.access.permissions import Request, authorise
+from studies.access.permissions import Request
 from studies.access.studies import create_study
-from studies.pages.conventions import form_page, posted, refusals_shown
+from studies.pages.conventions import form_page, posted
 
 
 @require_safe
@@ -28,16 +25,3 @@ def new_study(request: Request) -> HttpResponse:
     if form.is_valid():
         return redirect(create_study(request.user, **form.cleaned_data))
     return render(request, "access/new_study.html", {"form": form})
-
-
-@form_page
-def study_settings(request: Request, slug: str) -> HttpResponse:
-    study = authorise(request, slug, Role.OWNER)
-    form = StudyForm(posted(request), instance=study)
-    if form.is_valid():
-        with refusals_shown(request, form), form.saving(study):
-            form.save()
-            audit.record(study, request.user, "Changed the study's settings")
-            messages.success(request, "Settings saved.")
-            return redirect("access:settings", slug)
-    return render(request, "access/settings.html", {"form": form})

@@ -33,7 +33,7 @@ def align_page(request: Request, slug: str, recording_id: int) -> HttpResponse:
     with refusals_shown(request):
         placed = 1
         if way == "clock":
-            clocks.place(recording, clocks.by_clock(visit, recording), "by its clock", user)
+            clocks.place_by_clock(recording, user)
         elif by_hand.is_valid():
             clocks.place(recording, Placement(**by_hand.cleaned_data), "by hand", user)
         else:

@@ -1,7 +1,7 @@
 from django.contrib import messages
-from django.db.models import OuterRef, Subquery
+from django.core.paginator import Paginator
 from django.http import HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_safe
 
 from studies.access.models import Role
@@ -12,23 +12,36 @@ from studies.recordings.design import condition_confounds
 from studies.visits.coverage import coverage
 from studies.visits.forms import ScaleForm
 from studies.visits.scales import ScaleInUse, restate_scale, scales_in_use
+from studies.visits.shortfalls import shortfalls
 
-_GRID_ROWS = 40  # a usual study whole, and no more than can be scanned by eye
+_GRID_SIDE = 40  # a usual study whole, and no more than can be scanned by eye
 
 
 @require_safe
 def coverage_page(request: Request, slug: str) -> HttpResponse:
     study = authorise(request, slug)
-    visits = Visit.objects.filter(participant=OuterRef("pk")).order_by("pk")
-    people = study.participants.annotate(first_visit=Subquery(visits.values("pk")[:1]))
-    page = page_of(request, people, _GRID_ROWS)
+    page = page_of(request, study.participants.all(), _GRID_SIDE)
+    columns = Paginator(list(study.stimuli.all()), _GRID_SIDE).get_page(request.GET.get("stimuli"))
     context = {
         "page": page,
-        "coverage": coverage(study, list(page)),
+        "coverage": coverage(study, list(page), list(columns)),
+        "columns": columns,
         "confounds": condition_confounds(study),
         "bare_visit": Visit.objects.of(study).filter(trials=None).order_by("pk").first(),
     }
     return render(request, "visits/coverage.html", context)
+
+
+@require_safe
+def coverage_cell(
+    request: Request, slug: str, participant_id: int, stimulus_id: int
+) -> HttpResponse:
+    study = authorise(request, slug)
+    person = get_object_or_404(study.participants, pk=participant_id)
+    stimulus = get_object_or_404(study.stimuli, pk=stimulus_id)
+    ((_, [cell]),) = coverage(study, [person], [stimulus]).rows
+    context = {"participant": person, "stimulus": stimulus, "showings": shortfalls(study, cell)}
+    return render(request, "visits/coverage_cell.html", context)
 
 
 @form_page

@@ -35,7 +35,7 @@ def edit_trial(
         ratings.type_rating(trial, rating_form.rating, request.user)
         return redirect(request.path)
     if form.is_valid():
-        with refusals_shown(request, form):
+        with refusals_shown(request, form), form.saving(study):
             trials.save_trial(trial, form.cleaned_data["code"], request.user)
             if "another" in request.POST:
                 messages.success(request, f"{trial} saved.")
@@ -75,20 +75,27 @@ def find_trials(request: Request, slug: str, visit_id: int) -> HttpResponse:
     study = authorise(request, slug, Role.EDITOR)
     visit = get_object_or_404(visits_of(study), pk=visit_id)
     form, findings = trials_from_events.RuleForm(visit, posted(request)), []
+    doubts = {}
     if form.is_valid():
+        doubts = trials_from_events.doubtful_stimuli(study, form)
         visits = visits_of(study) if form.cleaned_data["everyone"] else [visit]
         findings = trials_from_events.find_trials(study, visits, form)
         ticked = request.POST.getlist("visits") if "save" in request.POST else []
-        if chosen := [one for one in findings if one.usable and str(one.visit.pk) in ticked]:
+        chosen = [one for one in findings if one.usable and str(one.visit.pk) in ticked]
+        made = {trial.stimulus for one in chosen for trial in one.found.trials}
+        if asked := (made & doubts.keys()) - set(request.POST.getlist("new_stimuli")):
+            listed = ", ".join(sorted(asked))
+            form.add_error(None, f"Nothing was saved. Correct {listed}, or tick to make it new.")
+        elif chosen:
             with refusals_shown(request, form):
-                count = trials_from_events.save_findings(
-                    chosen, form.cleaned_data["replacing"], request.user
-                )
+                count = trials_from_events.save_findings(chosen, form, request.user)
                 messages.success(request, f"Trials saved: {count:,}.")
                 return redirect("visits:coverage", slug) if len(findings) > 1 else to_visit(visit)
         elif "save" in request.POST:
             form.add_error(None, "Nothing was saved. Tick the visits whose trials are right.")
-    source = request.POST.get("source") or next(iter(markers.offers(visit)), "")
+    source = form["source"].value() or next(iter(markers.offers(visit)), "")
     context = {"visit": visit, "form": form, "findings": findings, "source": source}
     labels = trials_from_events.labels_in(visit, source)
-    return render(request, "visits/find_trials.html", context | {"labels": labels})
+    return render(
+        request, "visits/find_trials.html", context | {"labels": labels, "doubts": doubts}
+    )
