@@ -89,11 +89,15 @@ def test_home_backup_and_archive_open_on_postgresql(frozen, tmp_path):
         restored = Lab(tmp_path / "restored", VALAB_DATABASE_URL=f"{server.url}2")
         home_and_backup_agree(home, restored, frozen)
         visit(restored, frozen, "finds_it_whole", "imports_the_archive", "finishes_waiting_work")
+        with psycopg.connect(server.url) as database:
+            left = "SELECT 1 FROM pg_trigger WHERE NOT tgisinternal"
+            left += " UNION SELECT 2 FROM pg_class WHERE relname ~ '^changes_'"
+            assert database.execute(left).fetchall() == []
 
 
 def test_they_open_after_a_migration_that_adds_a_column(frozen, tmp_path):
     models = shutil.copytree(Path(CHECKOUT, "studies"), tmp_path / "later/studies") / "catalog"
-    source, line = (models / "models.py").read_text(), "class Participant(models.Model):\n"
+    source, line = (models / "models.py").read_text(), "class Participant(StudyData):\n"
     added = "    cohort = models.CharField(max_length=9, default='first')\n"
     (models / "models.py").write_text(source.replace(line, line + added))
     later = {"PYTHONPATH": f"{tmp_path}/later{os.pathsep}{CHECKOUT}", "PYTHONSAFEPATH": "1"}
@@ -120,5 +124,6 @@ def test_an_upgrade_keeps_the_old_database_until_someone_withdraws(frozen, tmp_p
     (copy,) = (home.home / "before-upgrade").iterdir()
     assert str(copy) in said
     assert contents(copy) == before
+    assert not any("changes_token" in line for line in contents(home.home / "lab.sqlite3"))
     home.python(WITHDRAW)
     assert not copy.exists()
