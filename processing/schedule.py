@@ -10,6 +10,7 @@ from processing.signals import Floats, Ints
 from processing.study import Trial, Visit
 
 _NOTICEABLE = 0.1  # the share by which two durations must differ for a body to tell them apart
+_NEARLY_ALL = 0.8
 
 
 class Slot(NamedTuple):
@@ -94,5 +95,8 @@ def roughly(durations_s: Floats) -> Floats:
 
 
 def is_between_people(people: np.ndarray, labels: np.ndarray) -> bool:
-    """Whether the label differs among people, and never within one."""
-    return len(np.unique(labels)) > 1 and codes(people, labels).max() == codes(people).max()
+    """Whether the label differs among people, and within hardly any of them."""
+    person = codes(people)
+    firsts = np.unique(codes(person, labels), return_index=True)[1]
+    steady = firsts[np.bincount(person[firsts])[person[firsts]] == 1]
+    return len(np.unique(labels[steady])) > 1 and len(steady) >= _NEARLY_ALL * (person.max() + 1)

@@ -8,6 +8,8 @@ import numpy as np
 
 from processing.evaluation.blinding import blinded
 from processing.evaluation.contract import Method, Prepared
+from processing.evaluation.controls.equal_lengths import EqualStarts
+from processing.evaluation.controls.timing import Timing
 from processing.evaluation.folds import CannotFit, Prediction
 from processing.evaluation.labels import Labels, label_windows
 from processing.evaluation.outcome import Outcome
@@ -17,12 +19,15 @@ from processing.evaluation.splits import Split, Splitter
 from processing.evaluation.targets import TargetKind
 from processing.evaluation.task import Task, needs_fitting
 from processing.features.doubts import doubt_notes
+from processing.schedule import is_between_people
+from processing.signals import Floats, Texts
 from processing.study import Study
 from processing.windows import Windows, make_windows
 from processing.workspace import Workspace
 
 # By a fold's place among those of its arm that need fitting.
 FoldAnswers = dict[int, Prediction | CannotFit]
+_FEW_PEOPLE = 5
 
 
 class Arm:
@@ -57,13 +62,33 @@ def chosen_windows(study: Study, plan: Plan) -> Windows:
     return windows[np.array(chosen)[windows.trial_index]]
 
 
+def with_scaling_chosen(study: Study, plan: Plan) -> Plan:
+    """Scaling by the person would erase a label that differs only between people."""
+    if getattr(plan.settings, "normalise", None) != "auto":
+        return plan
+    windows = chosen_windows(study, plan)
+    few = np.isin(windows.participant, plan.outline.participants[:_FEW_PEOPLE])
+
+    def labelled(some: Windows) -> tuple[Texts, Floats]:
+        values = label_windows(some, plan.targets[0], plan.settings).values
+        return some.participant[np.isfinite(values)], values[np.isfinite(values)]
+
+    # Reading every rating takes time, and the first few people's nearly always settle it.
+    people, values = labelled(windows[few])
+    all_vary = len(people) and all(np.ptp(values[people == each]) for each in set(people))
+    between = not all_vary and is_between_people(*labelled(windows))
+    chosen = {"normalise": "none" if between else "person"}
+    return replace(plan, settings=plan.settings.model_copy(update=chosen))
+
+
 def visible_windows(windows: Windows, plan: Plan) -> Windows:
     return blinded(windows, any(target.kind is TargetKind.CONDITION for target in plan.targets))
 
 
 def prepare_tasks(
-    study: Study, plan: Plan, method: Method[Any, Any, Any]
+    study: Study, plan: Plan, method: Method[Any, Any, Any], cut: EqualStarts | None = None
 ) -> tuple[Prepared[Any], list[Task]]:
+    """With `cut`, `study` is its study."""
     windows, settings = chosen_windows(study, plan), plan.settings
     # Labels come first: they are quick, and what is wrong with them should not wait for features.
     labels: list[Labels] = [
@@ -72,11 +97,14 @@ def prepare_tasks(
     ]
     visible = visible_windows(windows, plan)
     prepared = method.prepare(visible)
-    doubts = doubt_notes(visible.study, method.channels, method.workspace)
+    doubts = [] if cut else doubt_notes(visible.study, method.channels, method.workspace)
     prepared = replace(prepared, notes=[*doubts, *prepared.notes])
     splitter = Splitter.for_settings(visible, plan.protocol, settings, plan.groups)
     splitter = replace(splitter, reach_s=prepared.reach_s)
-    return prepared, [Task.of(plan, windows, each, splitter, prepared.usable) for each in labels]
+    timing = Timing.of(cut.as_scheduled(windows) if cut else windows)
+    return prepared, [
+        Task.of(plan, windows, each, splitter, timing, prepared.usable) for each in labels
+    ]
 
 
 def _splits(method: Method[Any, Any, Any], task: Task) -> list[Split]:

@@ -1,4 +1,4 @@
-"""Three predictors with no sensor, fitted on the same folds as the model."""
+"""Predictors with no sensor, fitted on the same folds as the model. `timing` is a control."""
 
 from collections.abc import Sequence
 
@@ -6,6 +6,7 @@ import numpy as np
 
 from processing.evaluation.labels import Labels
 from processing.evaluation.splits import Split
+from processing.schedule import codes
 from processing.signals import Floats, Ints
 from processing.windows import Windows
 
@@ -13,6 +14,7 @@ BASELINES = {
     "constant": "Constant",
     "clip": "Clip",
     "clip_time": "Clip and moment",
+    "timing": "Order and time",
 }
 _MIN_SEEN_SHARE = 0.5
 _UNSEEN = {
@@ -28,11 +30,8 @@ def predict_baselines(
 
     Where one has not seen a clip or moment, or its classes tie, the coarser one before it decides.
     """
-    clip = _codes(windows.stimulus)
-    moment = _codes(windows.clip_time_s)
-    keys = dict(
-        zip(BASELINES, (0 * clip, clip, _codes(clip * (moment.max() + 1) + moment)), strict=True)
-    )
+    clip = codes(windows.stimulus)
+    keys = {"constant": 0 * clip, "clip": clip, "clip_time": codes(clip, windows.clip_time_s)}
     predicted = {name: np.full(len(windows), np.nan) for name in keys}
     seen = dict.fromkeys(keys, 0)
     classes = len(labels.target.classes)
@@ -56,10 +55,6 @@ def predict_baselines(
         why = f"The stimulus defines the {labels.target.name}, so knowing it is knowing the answer."
         meaningless = dict.fromkeys(_UNSEEN, why)
     return {name: each for name, each in predicted.items() if name not in meaningless}, meaningless
-
-
-def _codes(values: np.ndarray) -> Ints:
-    return np.unique(values, return_inverse=True)[1]
 
 
 def _tally(asked: Ints, keys: Ints, truth: Floats, classes: int) -> tuple[np.ndarray, Ints]:

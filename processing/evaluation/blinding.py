@@ -20,7 +20,7 @@ def in_order(study: Study) -> Study:
 
 
 def blinded(windows: Windows, hide_conditions: bool) -> Windows:
-    """The same windows, of a study with no ratings or emotion labels."""
+    """The same windows, of a study with no ratings, emotion labels or attributes."""
     visits = tuple(
         replace(
             visit,
@@ -28,6 +28,7 @@ def blinded(windows: Windows, hide_conditions: bool) -> Windows:
                 replace(t, ratings=(), emotion="", condition="" if hide_conditions else t.condition)
                 for t in visit.trials
             ),
+            attributes={},
         )
         for visit in windows.study.visits
     )

@@ -4,6 +4,7 @@ Preparing the same plan on the same study always gives the same numbered groups.
 processes can prepare for itself and fit some, and any of them can gather the answers.
 """
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -19,19 +20,23 @@ from processing.evaluation.arms import (
     chosen_windows,
     prepare_tasks,
     visible_windows,
+    with_scaling_chosen,
 )
 from processing.evaluation.baselines import BASELINES
 from processing.evaluation.blinding import in_order
+from processing.evaluation.conclusion import EqualLengths
 from processing.evaluation.contract import EarlierClasses, Method, Prepared, Report
 from processing.evaluation.folds import CannotFit
-from processing.evaluation.metrics import METRICS
+from processing.evaluation.length_control import LengthControl
 from processing.evaluation.outcome import Outcome
 from processing.evaluation.planning import Plan
 from processing.evaluation.protocols import Protocol
 from processing.evaluation.result import Predictions, Result
 from processing.evaluation.saved_models import pack_model
 from processing.evaluation.summarise import summarise
+from processing.evaluation.summary import Summary
 from processing.evaluation.task import Task
+from processing.evaluation.verdict import as_published
 from processing.study import Study
 from processing.workspace import Workspace
 
@@ -48,21 +53,24 @@ def evaluate(
 def prepare(
     study: Study, plan: Plan, workspace: Workspace, earlier: EarlierClasses | None = None
 ) -> "Evaluation":
-    study, plans, arms = in_order(study), _plans(plan), []
+    study, arms = in_order(study), []
+    plans = _plans(plan := with_scaling_chosen(study, plan))
     workspace.progress.advance(0, "Preparing the signals")
     with threadpool_limits(1):
-        for own, share in zip(plans, workspace.shares(len(plans)), strict=True):
+        for own, share in zip(plans, workspace.part(0, 0.8).shares(len(plans)), strict=True):
             method = _method(own, share, earlier)
             arms.append(arm := Arm(method, *prepare_tasks(study, own, method)))
             windows, folds = len(arm.tasks[0].rows), len(arm.splits[0])
             workspace.progress.log(f"{own.protocol.label}: {windows:,} windows in {folds:,} folds.")
-    return Evaluation(plan, arms)
+        control = LengthControl.of(arms[-1], workspace.part(0.8, 1))
+    return Evaluation(plan, arms, control)
 
 
 def prepare_people(study: Study, plan: Plan, people: Collection[str], workspace: Workspace) -> None:
     """For what it leaves in the cache, which `prepare` then need not compute."""
-    windows = visible_windows(chosen_windows(in_order(study), plan), plan)
-    for own in _plans(plan):
+    study = in_order(study)
+    windows = visible_windows(chosen_windows(study, plan), plan)
+    for own in _plans(with_scaling_chosen(study, plan)):
         # Only what is wrong with the whole study counts, and `prepare` reports that.
         with threadpool_limits(1), suppress(Exception):
             _method(own, workspace).prepare(windows[np.isin(windows.participant, list(people))])
@@ -72,11 +80,13 @@ def prepare_people(study: Study, plan: Plan, people: Collection[str], workspace:
 class Evaluation:
     plan: Plan
     arms: Sequence[Arm]  # under `as-published`, the paper's and then its strict twin
+    control: LengthControl | None  # of the last arm
 
     @property
     def groups(self) -> list[tuple[Arm, list[int]]]:
         """Folds that must be fitted together. A group's number is its place here."""
-        return [(arm, places) for arm in self.arms for places in arm.groups]
+        arms = [*self.arms, *([self.control.arm] if self.control and self.control.arm else [])]
+        return [(arm, places) for arm in arms for places in arm.groups]
 
     def fit(self, numbers: Iterable[int], workspace: Workspace) -> dict[int, FoldAnswers]:
         groups, found = self.groups, {}
@@ -93,15 +103,16 @@ class Evaluation:
         """Fits whichever groups are not in `fitted`, and gathers them all."""
         missing = [number for number in range(len(self.groups)) if number not in fitted]
         fitted = {**fitted, **self.fit(missing, workspace.part(*FITTING))}
-        answers: dict[Arm, FoldAnswers] = {arm: {} for arm in self.arms}
+        answers: dict[Arm, FoldAnswers] = defaultdict(dict)
         for number, (arm, _) in enumerate(self.groups):
             answers[arm] |= fitted[number]
         with threadpool_limits(1):
             return self._gather(answers, workspace.part(*GATHERING))
 
     def _gather(self, answers: Mapping[Arm, FoldAnswers], workspace: Workspace) -> Result:
+        cut = self.control.results(answers) if self.control else {}
         results = [
-            _results(arm, arm.outcomes(answers[arm]), share)
+            _results(arm, arm.outcomes(answers[arm]), cut if arm is self.arms[-1] else {}, share)
             for arm, share in zip(self.arms, workspace.shares(len(self.arms)), strict=True)
         ]
         workspace.progress.advance(1, "Done")
@@ -125,7 +136,9 @@ def _method(
     return kind(plan.settings, plan.protocol, plan.outline.channels, workspace, earlier)
 
 
-def _results(arm: Arm, outcomes: Sequence[Outcome], workspace: Workspace) -> list[Result]:
+def _results(
+    arm: Arm, outcomes: Sequence[Outcome], cut: Mapping[str, EqualLengths], workspace: Workspace
+) -> list[Result]:
     """One for each target."""
     method, prepared = arm.method, arm.prepared
     workspace.progress.advance(0, "Writing the report")
@@ -137,7 +150,8 @@ def _results(arm: Arm, outcomes: Sequence[Outcome], workspace: Workspace) -> lis
     for task, outcome in zip(arm.tasks, outcomes, strict=True):
         model, notes = _final_model(method, prepared, task)
         notes = [*prepared.notes, *report.notes, *notes]
-        results.append(replace(_result(task.plan, outcome, notes, report), model=model))
+        summary = summarise(task, outcome, notes, report.figures, cut.get(outcome.target.name))
+        results.append(replace(_result(summary, outcome), model=model))
     first = results[0]
     sections = (*first.sections, *report.sections)
     return [replace(first, sections=sections, tracks=tuple(report.tracks)), *results[1:]]
@@ -156,8 +170,7 @@ def _final_model(
     return pack_model(task, model, prepared.units), []
 
 
-def _result(plan: Plan, outcome: Outcome, notes: Sequence[str], report: Report) -> Result:
-    summary = summarise(plan, outcome, notes, report.figures)
+def _result(summary: Summary, outcome: Outcome) -> Result:
     predictions = Predictions.of(
         outcome.windows,
         truth=outcome.truth,
@@ -171,12 +184,7 @@ def _result(plan: Plan, outcome: Outcome, notes: Sequence[str], report: Report) 
 
 def _with_twin(plan: Plan, published: Result, strict: Result) -> Result:
     twin, difference = strict.summary, plan.description.published_difference
-    score = METRICS[twin.headline].text(twin.headline_score)
-    strictly = f"Under the strict protocol “{plan.strict_protocol.label}”, it scores {score}."
-    verdict = f"{published.summary.verdict} {strictly} {difference}"
-    summary = published.summary.model_copy(
-        update={"twin": twin, "verdict": verdict.strip(), "settings": twin.settings}
-    )
+    summary = as_published(published.summary, twin, difference)
     sections = (overview.twin_section(summary, twin, difference), *published.sections)
     return replace(published, summary=summary, sections=sections, model=strict.model, twin=strict)
 

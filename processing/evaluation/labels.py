@@ -7,6 +7,7 @@ import numpy as np
 
 from processing import rating_traces
 from processing.errors import InputError
+from processing.evaluation.attributes import attribute_classes
 from processing.evaluation.settings import RunSettings
 from processing.evaluation.targets import Target, TargetKind
 from processing.signals import Floats, Mask
@@ -53,7 +54,12 @@ def label_windows(windows: Windows, target: Target, settings: RunSettings) -> La
 
 
 def _trial_labels(windows: Windows, target: Target) -> Labels:
-    names = np.array([getattr(trial, target.name) for _, trial in windows.trials], str)
+    if target.kind is TargetKind.ATTRIBUTE:
+        people = {visit.participant: visit.attributes for visit, _ in windows.by_visit()}
+        groups = attribute_classes(people, target.noun)
+        names = np.array([groups.get(visit.participant, "") for visit, _ in windows.trials], str)
+    else:
+        names = np.array([getattr(trial, target.name) for _, trial in windows.trials], str)
     classes, codes = np.unique(names[windows.trial_index], return_inverse=True)
     unnamed = int("" in classes)
     values = np.where(codes < unnamed, np.nan, codes - unnamed)

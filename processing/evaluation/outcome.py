@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from processing.evaluation.controls.timing import Lookups
 from processing.evaluation.folds import Fold, Prediction
 from processing.evaluation.labels import Labels
 from processing.evaluation.statistics import Scores, mean_scores, scores_by_person
@@ -26,6 +27,7 @@ class Outcome:
     meaningless: Mapping[str, str]  # why each other baseline has no meaning
     skipped: Mapping[str, str]  # why each person who was not scored was not
     partly_skipped: Mapping[str, str]  # why some folds of other people were not
+    lookups: Lookups
 
     @property
     def target(self) -> Target:

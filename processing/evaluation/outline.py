@@ -7,6 +7,8 @@ from functools import cached_property
 
 import numpy as np
 
+from processing.evaluation.attributes import attribute_classes
+from processing.evaluation.targets import Target, TargetKind
 from processing.kinds import Kind
 from processing.schedule import Slot
 from processing.study import Scale, Study, TrialRole
@@ -83,6 +85,24 @@ class Outline:
     @cached_property
     def emotions(self) -> list[str]:
         return sorted({trial.emotion for trial in self.trials} - {""})
+
+    @cached_property
+    def attribute_names(self) -> list[str]:
+        return sorted(
+            {name for code in self.participants for name in self.attributes.get(code, {})}
+        )
+
+    def groups(self, attribute: str) -> dict[str, str]:
+        """Each participant's class."""
+        people = {code: self.attributes.get(code, {}) for code in self.participants}
+        return attribute_classes(people, attribute)
+
+    def labels(self, target: Target) -> list[str]:
+        """Each trial's class, or "" where it has none or that takes its ratings."""
+        if target.kind is TargetKind.ATTRIBUTE:
+            groups = self.groups(target.noun)
+            return [groups.get(trial.participant, "") for trial in self.trials]
+        return ["" if target.dimensions else getattr(t, target.name) for t in self.trials]
 
     def window_count(self, window_s: float | None, step_s: float | None = None) -> int:
         if window_s is None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+from processing.evaluation.conclusion import conclusion_label
 from processing.evaluation.metrics import METRICS
 from processing.evaluation.statistics import Estimate, PairedTest
 from processing.evaluation.summary import PREDICTORS, Summary
@@ -11,6 +12,7 @@ from processing.findings import Axis, Cell, Colour, Section, Table, Text
 PREDICTOR_COLOURS: dict[str, Colour] = {
     "model": "model",
     "constant": "muted",
+    "timing": "warning",
     "clip": "clip",
     "clip_time": "clip_time",
 }
@@ -95,10 +97,16 @@ def _scores_table(varied: str, summaries: Sequence[tuple[str, Summary]]) -> Tabl
         columns=[
             heading(varied),
             Axis(label="Windows", format="integer"),
-            *map(heading, ("Score", *PREDICTORS.values())),
+            *map(heading, ("Score", *PREDICTORS.values(), "Conclusion")),
         ],
         rows=[
-            [label, s.windows, METRICS[s.headline].label, *(shown(s, name) for name in PREDICTORS)]
+            [
+                label,
+                s.windows,
+                METRICS[s.headline].label,
+                *(shown(s, name) for name in PREDICTORS),
+                conclusion_label(s.conclusion),
+            ]
             for label, s in summaries
         ],
     )

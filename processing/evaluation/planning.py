@@ -6,12 +6,13 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+from processing.confounds import find_confounds
 from processing.errors import InputError
 from processing.evaluation.contract import Description, Workload
 from processing.evaluation.outline import Outline
-from processing.evaluation.protocols import Protocol
+from processing.evaluation.protocols import Protocol, Told
 from processing.evaluation.settings import RunSettings, RunSpec
-from processing.evaluation.targets import Target, TargetKind
+from processing.evaluation.targets import ATTRIBUTE_PREFIX, Target, TargetKind
 from processing.kinds import Kind
 
 
@@ -45,8 +46,24 @@ class Plan:
         return self.protocol
 
     @property
+    def told(self) -> Told:
+        return self.description.told(self.settings)
+
+    @property
     def groups(self) -> int:
         return self.settings.people_groups(self.protocol)
+
+    @cached_property
+    def design_warnings(self) -> list[str]:
+        """For a rating, on the conditions or else the clips, which it usually follows."""
+        target, trials = self.targets[0], self.outline.trials
+        noun, labels = target.noun, self.outline.labels(target)
+        if target.dimensions:
+            noun = "condition" if len(self.outline.conditions) > 1 else "stimulus"
+            labels = [getattr(trial, noun) for trial in trials]
+        personal = self.strict_protocol is Protocol.PERSONAL
+        found = find_confounds([trial.slot for trial in trials], labels, personal)
+        return [confound.warning(noun) for confound in found]
 
     @cached_property
     def window_count(self) -> int:
@@ -87,7 +104,9 @@ def make_plan(description: Description[Any], spec: RunSpec, outline: Outline) ->
 
     names = [spec.target or default_target(description, narrowed), *settings.more_targets]
     offered = [offer.name for offer in target_offers(description, narrowed)]
-    targets = tuple(map(Target.parse, dict.fromkeys(_spelt(name, offered) for name in names)))
+    targets = tuple(
+        map(Target.parse, dict.fromkeys(_target_name(name, narrowed, offered) for name in names))
+    )
     for target in targets:
         if obstacle := _target_obstacle(description, narrowed, target):
             allowed = [o.name for o in target_offers(description, narrowed) if not o.obstacle]
@@ -134,9 +153,10 @@ def method_offer(description: Description[Any], outline: Outline) -> Offer:
 def target_offers(description: Description[Any], outline: Outline) -> list[Offer]:
     dimensions = dict.fromkeys(["valence", "arousal", *sorted(outline.dimensions)])
     names = [name + suffix for suffix in ("", "-2", "-3") for name in dimensions]
+    attributes = [ATTRIBUTE_PREFIX + name for name in outline.attribute_names]
     return [
         Offer(target.name, target.label, _target_obstacle(description, outline, target))
-        for target in map(Target.parse, [*names, "quadrant", "condition", "emotion"])
+        for target in map(Target.parse, [*names, "quadrant", "condition", "emotion", *attributes])
     ]
 
 
@@ -165,6 +185,8 @@ def _target_obstacle(description: Description[Any], outline: Outline, target: Ta
         return "The trials do not have two different conditions."
     if target.kind is TargetKind.EMOTION and len(outline.emotions) < 2:
         return "The trials do not have two different emotion labels."
+    if target.kind is TargetKind.ATTRIBUTE and len(set(outline.groups(target.noun).values())) < 2:
+        return f"“{target.noun}” does not make two groups of two or more participants."
     return None
 
 
@@ -177,6 +199,8 @@ def _protocol_obstacle(
         return f"{description.title} {why}. Choose another protocol."
     if obstacle := description.protocol_obstacle(outline, protocol, target):
         return obstacle
+    if protocol is Protocol.PERSONAL and target.kind is TargetKind.ATTRIBUTE:
+        return "An attribute never changes within a person. Test on unseen people."
     if protocol in (Protocol.PERSONAL, Protocol.AS_PUBLISHED):
         return None
     if len(outline.participants) < 2:
@@ -186,11 +210,11 @@ def _protocol_obstacle(
     if len(outline.stimuli) < 2:
         return "Testing on unseen clips needs two stimuli. Test on unseen people only."
     if not target.dimensions:
-        pairs = {(getattr(trial, target.name), trial.stimulus) for trial in outline.trials}
+        pairs = set(zip(outline.labels(target), (t.stimulus for t in outline.trials), strict=True))
         clips = Counter(label for label, _ in pairs if label)
         if lone := sorted(label for label, count in clips.items() if count == 1):
             return (
-                f"Only one stimulus has the {target.name} “{lone[0]}”, so holding it out leaves "
+                f"Only one stimulus has the {target.noun} “{lone[0]}”, so holding it out leaves "
                 "nothing to learn that class from. Test on unseen people only."
             )
     return None
@@ -214,7 +238,9 @@ def _narrow(description: Description[Any], outline: Outline, settings: RunSettin
         raise InputError(
             "No trial matches the chosen stimuli, conditions and participants. Choose more."
         )
-    return Outline(_channels(description, outline, settings.channels), outline.dimensions, trials)
+    return replace(
+        outline, channels=_channels(description, outline, settings.channels), trials=trials
+    )
 
 
 def _channels(
@@ -224,6 +250,16 @@ def _channels(
     usable = {key: kind for key, kind in outline.channels.items() if kind in description.kinds}
     names = _known(f"channel for {description.title} called", wanted, {*usable, *usable.values()})
     return {key: kind for key, kind in usable.items() if not names or key in names or kind in names}
+
+
+def _target_name(name: str, outline: Outline, offered: Collection[str]) -> str:
+    """An attribute needs its prefix only where a rating, condition or emotion has its name."""
+    name, attribute = _spelt(name, offered), _spelt(ATTRIBUTE_PREFIX + name, offered)
+    target = Target.parse(name)
+    own = set(target.dimensions) <= set(outline.dimensions) and (
+        target.dimensions or any(outline.labels(target))
+    )
+    return attribute if attribute in offered and not own else name
 
 
 def _spelt(name: str, known: Collection[str]) -> str:

@@ -33,6 +33,7 @@ class Told(StrEnum):
 
     NOTHING = "nothing"
     CLIP = "clip"
+    CONDITION = "condition"
     ONSET = "onset"
 
     @property
@@ -41,8 +42,8 @@ class Told(StrEnum):
 
 
 _SENTENCES = {
-    Told.NOTHING: "It was not told which clip was playing, or for how long.",
-    Told.CLIP: "It was told which clip was playing, so the clip baselines are its fair rivals.",
-    Told.ONSET: "It was told when each clip began, or how long it lasted, so the clip baselines "
-    "are its fair rivals.",
+    Told.NOTHING: "It was given only the signals.",
+    Told.CLIP: "It was told which clip was playing.",
+    Told.CONDITION: "It was told each trial's condition, or a class predicted for it.",
+    Told.ONSET: "It was told when each clip began, or how long it lasted.",
 }

@@ -22,7 +22,7 @@ from processing.findings import Section, Track
 from processing.signals import Floats, Ints, Mask, Texts
 from processing.windows import Windows
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _PEOPLE_A_PART = 8
 # By their place in the result, so that parts can be put back in order.
 _SECTIONS = TypeAdapter(dict[int, Section])
@@ -52,6 +52,7 @@ class Predictions:
     constant: Floats | None = None
     clip: Floats | None = None
     clip_time: Floats | None = None
+    timing: Floats | None = None
 
     @classmethod
     def of(cls, windows: Windows, **columns: Any) -> "Predictions":

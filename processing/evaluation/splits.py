@@ -23,12 +23,19 @@ class Split:
     test: Ints
 
 
-def group_people(participants: Iterable[str], count: int, seed: int) -> list[list[str]]:
-    """People dealt into `count` groups at random. With 0, each is their own group."""
+def group_people(
+    participants: Iterable[str], count: int, seed: int, classes: Ints | None = None
+) -> list[list[str]]:
+    """People dealt into `count` groups at random. With 0, each is their own group.
+
+    `classes` has one for each person, in sorted order, to spread over the groups.
+    """
     people = sorted(set(map(str, participants)))
     if not 0 < count < len(people):
         return [[person] for person in people]
     order = np.random.default_rng(seed).permutation(len(people))
+    if classes is not None:
+        order = order[np.argsort(classes[order], kind="stable")]
     return [sorted(people[i] for i in order[first::count]) for first in range(count)]
 
 
@@ -99,9 +106,12 @@ class Splitter:
         return [split for split in splits if len(split.train) and len(split.test)]
 
     def _across_people(self, rows: Ints) -> list[Split]:
-        people, codes = np.unique(self.windows.participant[rows], return_inverse=True)
-        splits = []
-        for group in group_people(people, self.groups, self.seed):
+        people, firsts, codes, _ = np.unique_all(self.windows.participant[rows])
+        splits, classes = [], None
+        if self.trial_classes is not None:
+            own = self.trial_classes[rows]
+            classes = own[firsts] if (own == own[firsts][codes]).all() else None
+        for group in group_people(people, self.groups, self.seed, classes):
             held_out = np.isin(people, group)[codes]
             splits.append(Split(", ".join(group), rows[~held_out], rows[held_out]))
         return splits

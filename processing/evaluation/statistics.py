@@ -36,6 +36,10 @@ class PairedTest(BaseModel, frozen=True):
     def is_clear(self) -> bool:
         return self.p_value is not None and self.p_value < 1 - CONFIDENCE
 
+    @property
+    def is_win(self) -> bool:
+        return self.is_clear and self.gain.mean > 0
+
 
 def scores_by_person(
     people: Texts, truth: Floats, predicted: Floats, classes: int

@@ -1,20 +1,26 @@
 """The small part of a result: what list and result pages need, as plain JSON."""
 
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import BaseModel
+from pydantic import AfterValidator, BaseModel
 
 from processing.evaluation.baselines import BASELINES
+from processing.evaluation.conclusion import Conclusion, Controls
+from processing.evaluation.metrics import METRICS
 from processing.evaluation.protocols import Protocol, Told
 from processing.evaluation.statistics import Estimate, PairedTest, Scores
 
 PREDICTORS = {"model": "Model", **BASELINES}
+# A stored run may predate a baseline.
+PredictorScores = Annotated[
+    dict[str, Scores | None], AfterValidator(lambda found: dict.fromkeys(PREDICTORS) | found)
+]
 
 
 class PersonSummary(BaseModel, frozen=True):
     participant: str
     windows: int
-    scores: dict[str, Scores | None]  # for each of PREDICTORS
+    scores: PredictorScores
     confusion: list[list[int]] | None
 
 
@@ -33,7 +39,7 @@ class Summary(BaseModel, frozen=True):
     windows: int
     participants: int
     headline: str  # the metric that the verdict goes by
-    scores: dict[str, Scores | None]  # for each of PREDICTORS, means over participants
+    scores: PredictorScores  # means over participants
     sides: dict[str, Scores]
     intervals: dict[str, dict[str, Estimate | None]]  # by predictor or side, then metric
     tests: dict[str, dict[str, PairedTest | None]]  # the model against each baseline and side
@@ -46,6 +52,8 @@ class Summary(BaseModel, frozen=True):
     notes: list[str]
     verdict: str
     beats: dict[str, bool]  # for each baseline with a meaning: is the model clearly better?
+    conclusion: Conclusion | None = None  # None: the run was made before there were controls
+    controls: Controls | None = None
     twin: "Summary | None" = None  # of an `as-published` run: the same under a strict protocol
     others: list["Summary"] = []  # the further targets
 
@@ -54,6 +62,17 @@ class Summary(BaseModel, frozen=True):
         estimate = self.intervals["model"][self.headline]
         assert estimate is not None
         return estimate.mean
+
+    @property
+    def verdict_today(self) -> str:
+        """What pages say. An unchecked run's own verdict may credit the body with the design."""
+        if self.conclusion:
+            return self.verdict
+        metric = METRICS[self.headline]
+        return (
+            f"{metric.label} is {metric.text(self.headline_score)}. This run has not yet been "
+            "checked for order, time and length. Run it again for a conclusion."
+        )
 
     def to_json(self) -> dict[str, Any]:
         """What `run --json` prints. There, `notes` holds the reason for each null baseline."""

@@ -1,4 +1,4 @@
-"""What a run predicts: a rating, a rating cut into classes, or a trial's own label."""
+"""What a run predicts: a rating, a rating cut into classes, or a trial's or person's own label."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -10,9 +10,12 @@ class TargetKind(StrEnum):
     QUADRANT = "quadrant"
     CONDITION = "condition"
     EMOTION = "emotion"
+    ATTRIBUTE = "attribute"  # `attribute:group`: of the participant
 
 
 CLASS_TARGETS = tuple(kind for kind in TargetKind if kind is not TargetKind.RATING)
+
+ATTRIBUTE_PREFIX = "attribute:"
 
 _LEVELS = {"2": ("low", "high"), "3": ("low", "middle", "high")}
 _QUADRANTS = tuple(f"{v} valence, {a} arousal" for v in _LEVELS["2"] for a in _LEVELS["2"])
@@ -31,6 +34,8 @@ class Target:
             return cls(name, TargetKind.QUADRANT, ("valence", "arousal"), _QUADRANTS)
         if name in ("condition", "emotion"):
             return cls(name, TargetKind(name))
+        if name.startswith(ATTRIBUTE_PREFIX):
+            return cls(name, TargetKind.ATTRIBUTE)
         dimension, _, count = name.rpartition("-")
         if dimension and count in _LEVELS:
             return cls(name, TargetKind.LEVELS, (dimension,), _LEVELS[count])
@@ -41,7 +46,16 @@ class Target:
         return self.kind is TargetKind.RATING
 
     @property
+    def noun(self) -> str:
+        """For the middle of a sentence."""
+        if self.kind is TargetKind.LEVELS:
+            return self.dimensions[0]
+        return self.name.removeprefix(ATTRIBUTE_PREFIX)
+
+    @property
     def label(self) -> str:
+        if self.kind is TargetKind.ATTRIBUTE:
+            return f"Participant's {self.noun}"
         if self.kind is TargetKind.LEVELS:
             count = "two" if len(self.classes) == 2 else "three"
             return f"{self.dimensions[0].capitalize()}, {count} classes"

@@ -7,6 +7,7 @@ import numpy as np
 
 from processing.errors import InputError
 from processing.evaluation.baselines import BASELINES, predict_baselines
+from processing.evaluation.controls.timing import Timing, predict_timing
 from processing.evaluation.folds import CannotFit, Fold, Prediction
 from processing.evaluation.labels import Labels
 from processing.evaluation.outcome import Outcome
@@ -29,12 +30,19 @@ class Task:
     windows: Windows
     labels: Labels
     splitter: Splitter  # on the windows that a method may see
+    timing: Timing
     rows: Ints  # those that take part
     skipped: dict[str, str]
 
     @classmethod
     def of(
-        cls, plan: Plan, windows: Windows, labels: Labels, splitter: Splitter, usable: Mask
+        cls,
+        plan: Plan,
+        windows: Windows,
+        labels: Labels,
+        splitter: Splitter,
+        timing: Timing,
+        usable: Mask,
     ) -> "Task":
         rows = np.flatnonzero(usable & np.isfinite(labels.values))
         people, name = windows.participant, labels.target.name
@@ -51,10 +59,19 @@ class Task:
             if plan.strict_protocol is Protocol.PERSONAL:
                 skipped |= _with_one_class(windows, labels, rows)
                 rows = rows[~np.isin(people[rows], list(skipped))]
-        task = cls(plan, windows, labels, splitter, rows, skipped)
+        task = cls(plan, windows, labels, splitter, timing, rows, skipped)
         if not len(rows):
             raise task._nobody()
         return task
+
+    @property
+    def headline(self) -> str:
+        """The metric that the verdict goes by."""
+        if self.labels.target.is_continuous:
+            return "rmse"
+        # How common a condition is was the experimenter's choice, and should earn a model nothing.
+        natural = self.labels.target.dimensions and self.plan.settings.balance == "none"
+        return "accuracy" if natural else "balanced_accuracy"
 
     def splits(self) -> list[Split]:
         return self.splitter.given(
@@ -112,9 +129,9 @@ class Task:
         self.skipped |= {person: why for person, why in failed.items() if person not in answered}
         if not scored:
             raise self._nobody()
-        baselines, meaningless = predict_baselines(
-            self.windows, self.labels, [split for split, _, _ in scored]
-        )
+        used = [split for split, _, _ in scored]
+        baselines, meaningless = predict_baselines(self.windows, self.labels, used)
+        baselines["timing"], lookups = predict_timing(self.timing, self.labels, used)
         results = [(fold, answer) for _, fold, answer in scored]
         fitted = [(fold, answer) for fold, answer in results if needs_fitting(fold)]
         names = dict.fromkeys(name for _, answer in fitted for name in answer.sides)
@@ -132,6 +149,7 @@ class Task:
             meaningless,
             dict(sorted(self.skipped.items())),
             {person: why for person, why in failed.items() if person in answered},
+            lookups,
         )
 
     def _side(self, results: Sequence[tuple[Fold, Prediction]], name: str) -> Floats:

@@ -1,6 +1,6 @@
 """What a researcher chooses about cleaning and features."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field, field_validator
 
@@ -8,22 +8,40 @@ from processing.errors import InputError
 from processing.features.catalogue import check_names
 from processing.settings import Names, Settings
 
+_MEANINGS = (
+    "Baseline: each feature's change from the visit's baseline trials. Person: z-scores over all "
+    "that was recorded from the person. Trial: z-scores within each trial."
+)
+_REFERENCES: dict[str, Any] = {
+    "none": "Nothing",
+    "baseline": "The baseline period",
+    "person": "The person",
+    "trial": "The trial",
+}
 Normalisation = Annotated[
     Literal["none", "baseline", "person", "trial"],
     Field(
         title="Normalise against",
-        description="Baseline: each feature's change from the visit's baseline trials. Person: "
-        "z-scores over all that was recorded from the person. Trial: z-scores within each trial.",
-        json_schema_extra={
-            "labels": {
-                "none": "Nothing",
-                "baseline": "The baseline period",
-                "person": "The person",
-                "trial": "The trial",
-            }
-        },
+        description=_MEANINGS,
+        json_schema_extra={"labels": _REFERENCES},
     ),
 ]
+AUTOMATIC = (
+    "Automatic: the person, unless the label differs only between people, which that would erase."
+)
+# A run settles "auto" before its method starts.
+RunNormalisation = Annotated[
+    Literal["auto", "none", "baseline", "person", "trial"],
+    Field(
+        title="Normalise against",
+        description=f"{AUTOMATIC} {_MEANINGS}",
+        json_schema_extra={"labels": {"auto": "Automatic", **_REFERENCES}},
+    ),
+]
+
+
+def settled(normalise: RunNormalisation) -> Normalisation:
+    return "person" if normalise == "auto" else normalise
 
 
 class CleaningSettings(Settings):

@@ -38,7 +38,7 @@ def _some_of(labels: Sequence[str]) -> str:
 
 def normalisation_notes(normalise: Normalisation) -> list[str]:
     if normalise == "none":
-        return []
+        return ["Features are not scaled by the person, so differences between people remain."]
     return [f"Features are {_NORMALISED[normalise]}; no label is read."]
 
 

@@ -16,7 +16,8 @@ from processing.findings import Axis, Block, Cell, Chart, ChartSeries, Colour, H
 
 BASELINES_NOTE = (
     "The baselines use no sensor. Constant always gives the same answer; Clip gives what was "
-    "felt in that clip; Clip and moment, what was felt at that second of it."
+    "felt in that clip; Clip and moment, what was felt at that second of it; Order and time, what "
+    "was felt at that point of a visit."
 )
 
 
@@ -68,7 +69,9 @@ def _by_participant(summary: Summary) -> Chart:
     people = sorted(
         summary.per_participant, key=lambda p: score(p, "model") or 0, reverse=best_first
     )
-    rival = next(name for name in reversed(PREDICTORS) if summary.scores[name])
+    rival = next(
+        name for name in ("clip_time", "clip", "timing", "constant") if summary.scores[name]
+    )
     return Chart(
         title="Each participant",
         note="In order of the model's score, best first.",

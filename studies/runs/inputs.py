@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from processing.evaluation.targets import Target
+from processing.evaluation.targets import ATTRIBUTE_PREFIX, Target
 from processing.kinds import Kind
 from processing.methods import describe
 from studies.access.models import Study
@@ -78,6 +78,8 @@ def _reads(run: Run) -> dict[str, str]:
         for target in (run.target, *run.settings.get("more_targets", ())):
             for name in Target.parse(target).dimensions:
                 parts[f"ratings:{name}"] = f"{name.capitalize()} ratings"
+            if target.startswith(ATTRIBUTE_PREFIX):
+                parts[target] = Target.parse(target).label
     return parts
 
 

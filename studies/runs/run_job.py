@@ -64,7 +64,7 @@ def _evaluate(run: Run, data: Study, attempt: Attempt, result: Path, model: Path
 
 def _brief(summary: Summary) -> dict[str, Any]:
     return summary.model_dump(
-        mode="json", include={"target", "classes", "scale", "beats", "participants"}
+        mode="json", include={"target", "classes", "scale", "beats", "conclusion", "participants"}
     ) | {
         "metric": summary.headline,
         "score": summary.headline_score,

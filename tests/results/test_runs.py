@@ -166,7 +166,7 @@ def test_the_command_prints_the_documented_keys(study):
         call_command("run", "films", "--method=features", "--target=condition", "--json")
     )
     assert (printed["windows"], printed["participants"]) == (120, 4)
-    assert list(printed["scores"]) == ["model", "constant", "clip", "clip_time"]
+    assert list(printed["scores"]) == ["model", "constant", "clip", "clip_time", "timing"]
     assert printed["scores"]["clip"] is None
     assert printed["notes"]["clip"]
 

@@ -1,13 +1,25 @@
 """The default method: what the body does before, during and after each window."""
 
+from typing import Literal
+
 from pydantic import Field
 
 from processing.evaluation.contract import Description, Workload
 from processing.evaluation.protocols import Protocol
 from processing.evaluation.settings import RunSettings
+from processing.features.settings import AUTOMATIC
 
 
 class ContextSettings(RunSettings):
+    normalise: Literal["auto", "none", "person"] = Field(
+        "auto",
+        title="Normalise against",
+        description=AUTOMATIC,
+        json_schema_extra={
+            "advanced": True,
+            "labels": {"auto": "Automatic", "none": "Nothing", "person": "The person"},
+        },
+    )
     context_s: float | None = Field(
         None,
         ge=0,
@@ -33,7 +45,7 @@ class Context(Description[ContextSettings]):
     purpose = "The default: needs no settings"
     summary = (
         "Reads every signal at several time scales before and after each window, relative to the "
-        "person's own recording. It is not told the clip, and needs no settings."
+        "person's own recording. It needs no settings."
     )
     settings = ContextSettings
     implementation = "processing.methods.context.method:ContextMethod"

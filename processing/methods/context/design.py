@@ -12,7 +12,16 @@ from processing.errors import InputError
 from processing.features.curves import slow_curves
 from processing.kinds import Kind
 from processing.methods.context.loop import RATE_HZ, Loop, means_between, means_outward
-from processing.methods.context.traces import BURSTS, LEVEL, SPELLS, STIRRINGS, SWELLS, TURNS, View
+from processing.methods.context.traces import (
+    AMOUNTS,
+    BURSTS,
+    LEVEL,
+    SPELLS,
+    STIRRINGS,
+    SWELLS,
+    TURNS,
+    View,
+)
 from processing.signals import Floats, Mask, Signal
 from processing.windows import Windows
 from processing.workspace import Arrays, Workspace
@@ -41,13 +50,14 @@ class Layout:
 
     window_s: float
     distances_s: tuple[float, ...]
+    by_person: bool = True  # otherwise curves keep their own levels
 
     @classmethod
-    def choose(cls, window_s: float | None, context_s: float) -> Self:
+    def choose(cls, window_s: float | None, context_s: float, by_person: bool = True) -> Self:
         window_s = window_s or _WHOLE_TRIAL_S
         shortest_s = max(2.0, window_s / 4)
         halved = [d for d in context_s / 2.0 ** np.arange(12, 0, -1) if d >= shortest_s]
-        return cls(window_s, (*map(float, halved), context_s) if context_s else ())
+        return cls(window_s, (*map(float, halved), context_s) if context_s else (), by_person)
 
     @property
     def offsets_s(self) -> Floats:
@@ -56,6 +66,8 @@ class Layout:
 
     @property
     def rich_views(self) -> tuple[View, ...]:
+        if not self.by_person:
+            return (AMOUNTS,)
         context_s = max(self.distances_s, default=0.0)
         return (BURSTS, STIRRINGS, SPELLS, TURNS, *[SWELLS] * (context_s >= SWELLS.blur_s))
 
@@ -68,7 +80,11 @@ class Layout:
         if kind is Kind.EDA and curve != "level":
             return ()  # the tonic and phasic parts only repeat the level
         # A cap has dozens of electrodes with several bands each.
-        return (LEVEL,) if kind is Kind.EEG else self.rich_views
+        return (LEVEL,) if kind is Kind.EEG and self.by_person else self.rich_views
+
+    def blank(self, *shape: int) -> Floats:
+        """For windows without a signal. Zero is the person's average; NaN becomes training's."""
+        return np.full(shape, 0 if self.by_person else np.nan, np.float32)
 
     def edges(self, starts: Floats, ends: Floats) -> Floats:
         outward = np.array([0, *self.distances_s]) * RATE_HZ
@@ -134,8 +150,7 @@ def _measure(
     edges = layout.edges(starts[present], ends[present])
     blocks = {}
     for view in views:
-        # Zero is the person's average, so a window without this signal hears nothing from it.
-        block = np.zeros((len(windows), view.count * len(layout.offsets_s)), np.float32)
+        block = layout.blank(len(windows), view.count * len(layout.offsets_s))
         block[present] = _read(loop, view, layout, edges).reshape(-1, block.shape[1])
         blocks[view.name] = block
     return {"present": present, **blocks}
@@ -143,6 +158,9 @@ def _measure(
 
 def _read(loop: Loop, view: View, layout: Layout, edges: Floats) -> Floats:
     traces = view.traces(loop)
+    if not view.scaled:
+        means = traces.mean(axis=0)
+        return np.asarray(means_outward(traces - means, edges) + means[:, None])
     if not view.sustained:
         return means_between(traces, edges)
     all_round = np.arange(0, len(traces), 2 * RATE_HZ)

@@ -1,11 +1,12 @@
 """Prepares, fits and applies the context model."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from processing.estimators.ridge_stack import Blocks, fit_stack
+from processing.estimators.scaler import Scaler, medians
 from processing.evaluation.contract import Method, Prepared, Report
 from processing.evaluation.folds import CannotFit, Fold, Prediction
 from processing.evaluation.outcome import Outcome
@@ -19,6 +20,7 @@ from processing.signals import Floats, Ints, Mask
 from processing.windows import Windows
 
 INNER_FOLDS = 5
+_LIMIT_SD = 5.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +28,7 @@ class ContextDesign:
     members: list[Member]
     blocks: Blocks
     layout: Layout
+    people: Ints
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,16 +36,20 @@ class ContextModel:
     weights: dict[str, Floats]  # by `Member.key`: features by outputs
     intercept: Floats
     calibration: Intervals | Probabilities
+    scalers: dict[str, Scaler] | None = None  # by `Member.key`, for curves in their own units
 
 
 class ContextMethod(Method[ContextSettings, ContextDesign, ContextModel]):
-    stored_types = (ContextModel, Intervals, Probabilities)
+    stored_types = (ContextModel, Intervals, Probabilities, Scaler)
 
     def prepare(self, windows: Windows) -> Prepared[ContextDesign]:
         context_s = self.settings.context_under(self.protocol)
-        layout = Layout.choose(self.settings.window_s, context_s)
+        layout = Layout.choose(self.settings.window_s, context_s, self.settings.normalise != "none")
         check_size(windows, self.channels, layout)
         names, people = np.unique(windows.participant, return_inverse=True)
+        if not layout.by_person:
+            for channel in self.channels:
+                windows.study.check_unit(channel, names.tolist())
         everyone = [np.flatnonzero(people == person) for person in range(len(names))]
         # An accelerometer's axes all give the same curve, of the whole sensor's movement.
         jobs = [
@@ -64,24 +71,31 @@ class ContextMethod(Method[ContextSettings, ContextDesign, ContextModel]):
             usable[rows] |= present
             for member, block in blocks.items():
                 if member not in matrices:
-                    matrices[member] = np.zeros((len(windows), block.shape[1]), np.float32)
+                    matrices[member] = layout.blank(len(windows), block.shape[1])
                 matrices[member][rows] = block
         members = sorted(matrices)
         features = Blocks([matrices[member] for member in members], people)
-        design = ContextDesign(members, features, layout)
-        note = (
-            f"The model reads up to {context_s:g} s before and after each window. Each signal is "
-            "scaled against the person's own whole recording, without labels."
+        design = ContextDesign(members, features, layout, people)
+        note = f"The model reads up to {context_s:g} s before and after each window. " + (
+            "Each signal is scaled against the person's own whole recording, without labels."
+            if layout.by_person
+            else "Signals are not scaled by the person, so differences between people remain."
         )
-        return Prepared(design, usable, layout.reach_s, [note])
+        units = {} if layout.by_person else _units(windows, self.channels)
+        return Prepared(design, usable, layout.reach_s, [note], units)
 
     def fit(self, data: ContextDesign, fold: Fold) -> ContextModel:
         classes = len(fold.target.classes)
         targets = np.eye(classes)[fold.labels.astype(int)] if classes else fold.labels[:, None]
-        stack = fit_stack(data.blocks, fold.train, targets, inner_splits(fold), fold.evidence)
+        blocks, scalers = data.blocks, None
+        if not data.layout.by_person:
+            pairs = list(zip(data.members, blocks.matrices, strict=True))
+            scalers = {member.key: _scaler(matrix[fold.train]) for member, matrix in pairs}
+            blocks = Blocks([scalers[m.key].transform(matrix) for m, matrix in pairs], data.people)
+        stack = fit_stack(blocks, fold.train, targets, inner_splits(fold), fold.evidence)
         calibration = (Probabilities if classes else Intervals).fit(stack, fold)
         weights = {m.key: own for m, own in zip(data.members, stack.weights, strict=True)}
-        return ContextModel(weights, stack.intercept, calibration)
+        return ContextModel(weights, stack.intercept, calibration, scalers)
 
     def predict(self, model: ContextModel, data: ContextDesign, rows: Ints) -> Prediction:
         offsets_s = data.layout.offsets_s
@@ -90,7 +104,12 @@ class ContextMethod(Method[ContextSettings, ContextDesign, ContextModel]):
         by_span = np.zeros((len(offsets_s), *shape))
         for member, matrix in zip(data.members, data.blocks.matrices, strict=True):
             if (weights := model.weights.get(member.key)) is not None and weights.any():
-                features = matrix[rows].reshape(len(rows), -1, len(offsets_s)).transpose(2, 0, 1)
+                own = (
+                    model.scalers[member.key].transform(matrix[rows])
+                    if model.scalers
+                    else matrix[rows]
+                )
+                features = own.reshape(len(rows), -1, len(offsets_s)).transpose(2, 0, 1)
                 parts = features @ weights.reshape(-1, len(offsets_s), shape[1]).transpose(1, 0, 2)
                 by_span += parts
                 by_channel[member.channel] += parts.sum(axis=0)
@@ -111,6 +130,15 @@ class ContextMethod(Method[ContextSettings, ContextDesign, ContextModel]):
 
     def report(self, data: ContextDesign, outcomes: Sequence[Outcome]) -> Report:
         return findings(outcomes)
+
+
+def _scaler(training: Floats) -> Scaler:
+    return replace(Scaler.to_z_scores(training, medians(training)), limit=_LIMIT_SD)
+
+
+def _units(windows: Windows, channels: Iterable[str]) -> dict[str, str]:
+    visits, study = [visit for visit, _ in windows.by_visit()], windows.study
+    return {key: p.unit for key in channels for v in visits for p in study.pieces(v, key)}
 
 
 def inner_splits(fold: Fold) -> list[tuple[Ints, Ints]]:

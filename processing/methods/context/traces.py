@@ -26,8 +26,11 @@ class View:
     count: int
     blur_s: float  # how far its smoothing spreads a sample to either side
     sustained: bool = False  # read as how far above average it stays, from the window outwards
+    scaled: bool = True  # otherwise in the curve's own unit, to compare people
 
     def traces(self, loop: Loop) -> Floats:
+        if not self.scaled:
+            return np.column_stack(self.read(loop))
         if np.ptp(loop.steps) <= _ROUNDING * np.abs(loop.values).max():
             return np.zeros((len(loop.values), self.count))
         traces = np.column_stack(self.read(loop))
@@ -63,6 +66,10 @@ def _swells(loop: Loop) -> list[Floats]:
     return [rise, _compressed(rise), _rise(loop, _SLOW_S), _ranks(near), far / local_spread]
 
 
+def _amounts(loop: Loop) -> list[Floats]:
+    return [loop.values, np.sqrt(_rise(loop, _FAST_S)), np.sqrt(np.abs(loop.steps))]
+
+
 def _turns(loop: Loop) -> list[Floats]:
     """A small response on a falling level never rises, but it does bend the curve."""
     bends = (gaussian_filter1d(loop.steps, s * RATE_HZ, order=1, mode="wrap") for s in _BENDS_S)
@@ -89,6 +96,7 @@ def _smooth(values: Floats, span_s: float) -> Floats:
 
 
 LEVEL = View("level", _level, 1, 0.0)
+AMOUNTS = View("amounts", _amounts, 3, 4 * _FAST_S, scaled=False)
 BURSTS = View("bursts", _bursts, 3, 4 * _FAST_S)
 STIRRINGS = View("stirrings", _stirrings, 4, 4 * _FAST_S + 8)
 SPELLS = View("spells", _activity, 4, 4 * _FAST_S + 2, sustained=True)

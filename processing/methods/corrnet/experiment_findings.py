@@ -85,7 +85,7 @@ def _results(rows: Rows) -> Section:
 
 
 def _verdict(summary: Summary) -> Text:
-    figures, sentences = summary.figures, [summary.verdict]
+    figures, sentences = summary.figures, [summary.verdict_today]
     if CLIP_READ in figures:
         sentences.append(
             f"The clip can be read from its features in {figures[CLIP_READ]:.0%} of windows, "

@@ -79,7 +79,7 @@ class DynamicField(Description[FieldSettings]):
 
     def told(self, settings: FieldSettings) -> Told:
         if settings.quality != "fixed":
-            return Told.CLIP
+            return Told.CONDITION
         return Told.ONSET if settings.restart else super().told(settings)
 
     def reads(self, settings: FieldSettings, channels: Mapping[str, Kind]) -> Mapping[str, Kind]:

@@ -8,7 +8,7 @@ from processing.evaluation.contract import Description, Workload
 from processing.evaluation.sampling import TrainingCap
 from processing.evaluation.settings import RunSettings, WindowLength
 from processing.evaluation.targets import CLASS_TARGETS
-from processing.features.settings import Normalisation
+from processing.features.settings import RunNormalisation
 from processing.kinds import Kind
 from processing.settings import Names
 
@@ -29,7 +29,7 @@ CLASSIFIERS = {
 
 class EcgVsPpgSettings(RunSettings):
     window_s: WindowLength = 10.0
-    normalise: Normalisation = "person"
+    normalise: RunNormalisation = "auto"
     classifiers: Names = Field(
         (),
         title="Classifiers",

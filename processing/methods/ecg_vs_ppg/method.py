@@ -15,6 +15,7 @@ from processing.evaluation.protocols import Protocol
 from processing.evaluation.sampling import capped
 from processing.evaluation.splits import Split, shuffled_splits
 from processing.evaluation.targets import TargetKind
+from processing.features.settings import settled
 from processing.features.table import channel_label
 from processing.methods.ecg_vs_ppg import CLASSIFIERS, EcgVsPpgSettings
 from processing.methods.ecg_vs_ppg.classifiers import Winner, choose
@@ -29,7 +30,9 @@ class EcgVsPpgMethod(Method[EcgVsPpgSettings, Measures, dict[str, Winner]]):
     stored_types = (Winner, Scaler)
 
     def prepare(self, windows: Windows) -> Prepared[Measures]:
-        normalise = "none" if self.protocol is Protocol.AS_PUBLISHED else self.settings.normalise
+        normalise = (
+            "none" if self.protocol is Protocol.AS_PUBLISHED else settled(self.settings.normalise)
+        )
         data = measure(windows, self.channels, self.workspace, normalise)
         note = (
             f"The model's scores are from {channel_label(data.channels[ECG])}; those from "

@@ -8,7 +8,7 @@ from processing.evaluation.contract import Description, Workload
 from processing.evaluation.settings import RunSettings
 from processing.evaluation.targets import Target
 from processing.features.catalogue import check_names
-from processing.features.settings import CleaningSettings, Normalisation
+from processing.features.settings import CleaningSettings, RunNormalisation
 from processing.selection.settings import SelectionSettings
 from processing.settings import Names
 
@@ -32,7 +32,7 @@ class FeatureSettings(CleaningSettings, SelectionSettings, RunSettings):
         description="Features or sets from the feature reference. Statistics: of each channel and "
         "its first and second differences. Standard: each signal's physiological features.",
     )
-    normalise: Normalisation = "person"
+    normalise: RunNormalisation = "auto"
     max_training_windows: int | None = Field(
         None,
         ge=10,

@@ -13,6 +13,7 @@ from processing.evaluation.folds import CannotFit, Fold, Prediction
 from processing.evaluation.outcome import Outcome
 from processing.evaluation.sampling import capped
 from processing.features.extract import extract
+from processing.features.settings import settled
 from processing.features.table import FeatureTable
 from processing.methods.features import FeatureSettings
 from processing.methods.features.models import make_model
@@ -39,13 +40,15 @@ class FeaturesMethod(Method[FeatureSettings, FeatureTable, FeatureModel]):
 
     def prepare(self, windows: Windows) -> Prepared[FeatureTable]:
         wanted = dict.fromkeys(self.channels, self.settings.features)
-        table = extract(windows, wanted, self.workspace, self.settings.normalise, self.settings)
+        table = extract(
+            windows, wanted, self.workspace, settled(self.settings.normalise), self.settings
+        )
         if not table.columns:
             raise InputError(
                 f"These channels and windows give none of: {', '.join(self.settings.features)}. "
                 "Choose other features, or a longer window."
             )
-        notes = [*normalisation_notes(self.settings.normalise), *absence_notes((), table)]
+        notes = [*normalisation_notes(settled(self.settings.normalise)), *absence_notes((), table)]
         present = np.array(list(table.has_signal.values()))
         usable = np.logical_and(present.any(axis=0), np.isfinite(table.values).any(axis=1))
         if partial := np.count_nonzero(usable & ~present.all(axis=0)):

@@ -13,7 +13,7 @@ from processing.evaluation.protocols import Protocol
 from processing.evaluation.sampling import TrainingCap
 from processing.evaluation.settings import RunSettings, StepLength, WindowLength
 from processing.evaluation.targets import Target, TargetKind
-from processing.features.settings import Normalisation
+from processing.features.settings import RunNormalisation
 from processing.kinds import Kind
 from processing.settings import Names
 
@@ -51,7 +51,7 @@ class PersonalKldSettings(RunSettings):
         description="None chosen: those with names such as neutral, rest, boring or relaxed.",
         json_schema_extra={"options": "conditions"},
     )
-    normalise: Normalisation = "person"
+    normalise: RunNormalisation = "auto"
     outlier_coverage: float = Field(
         0.95,
         ge=0.5,

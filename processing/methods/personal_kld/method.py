@@ -17,6 +17,7 @@ from processing.evaluation.protocols import Protocol
 from processing.evaluation.sampling import capped
 from processing.evaluation.splits import Split
 from processing.features.extract import extract
+from processing.features.settings import settled
 from processing.features.table import FeatureTable, channel_label
 from processing.methods.personal_kld import MOST_PUBLISHED_WINDOWS, SIGNALS, PersonalKldSettings
 from processing.methods.personal_kld.classes import sort_classes
@@ -49,7 +50,7 @@ class PersonalKldMethod(Method[PersonalKldSettings, Data, Classifier]):
 
     def prepare(self, windows: Windows) -> Prepared[Data]:
         wanted, present = dict.fromkeys(self.channels, "personal-kld"), set(self.channels.values())
-        table = extract(windows, wanted, self.workspace, self.settings.normalise)
+        table = extract(windows, wanted, self.workspace, settled(self.settings.normalise))
         notes = absence_notes(
             [n for n, kinds in SIGNALS.items() if present.isdisjoint(kinds)], table
         )
@@ -57,7 +58,7 @@ class PersonalKldMethod(Method[PersonalKldSettings, Data, Classifier]):
             raise InputError(" ".join([*notes, "Choose a longer window."]))
         signals = ", ".join(map(channel_label, wanted))
         notes.append(f"It reads {len(table.columns)} features, from: {signals}.")
-        notes += normalisation_notes(self.settings.normalise)
+        notes += normalisation_notes(settled(self.settings.normalise))
         usable = np.asarray(np.isfinite(table.values).any(axis=1))
         return Prepared((windows, table), usable, 2 * table.reach_s, notes, table.units)
 

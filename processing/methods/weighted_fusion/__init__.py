@@ -8,12 +8,12 @@ from processing.evaluation.contract import Description, Workload
 from processing.evaluation.sampling import TrainingCap
 from processing.evaluation.settings import RunSettings, WindowLength
 from processing.evaluation.targets import CLASS_TARGETS
-from processing.features.settings import Normalisation
+from processing.features.settings import RunNormalisation
 
 
 class FusionSettings(RunSettings):
     window_s: WindowLength = None
-    normalise: Normalisation = "person"
+    normalise: RunNormalisation = "auto"
     recall: Literal["counted", "expected"] = Field(
         "counted",
         title="Fusion weights",

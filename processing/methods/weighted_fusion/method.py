@@ -16,6 +16,7 @@ from processing.evaluation.protocols import Protocol
 from processing.evaluation.sampling import capped
 from processing.evaluation.splits import Split
 from processing.features.extract import extract
+from processing.features.settings import settled
 from processing.features.table import FeatureTable
 from processing.methods.reporting import absence_notes, normalisation_notes
 from processing.methods.weighted_fusion import FusionSettings, report
@@ -45,15 +46,12 @@ class FusionMethod(Method[FusionSettings, FeatureTable, Panel]):
     stored_types = (Panel, Voter, RbfSvm, Scaler)
 
     def prepare(self, windows: Windows) -> Prepared[FeatureTable]:
-        normalise = "none" if self.protocol is Protocol.AS_PUBLISHED else self.settings.normalise
+        normalise = (
+            "none" if self.protocol is Protocol.AS_PUBLISHED else settled(self.settings.normalise)
+        )
         table = extract(windows, wanted_features(self.channels), self.workspace, normalise)
         lacking = [kind.label for kind in PAPER_KINDS if kind not in self.channels.values()]
         notes = absence_notes(lacking, table) + normalisation_notes(normalise)
-        if self.settings.window_s is None and np.ptp(windows.end_s - windows.start_s) > 1:
-            notes.append(
-                "Each trial is one window, and the trials differ in length, which features such "
-                "as the maximum can give away. Set a window length to rule that out."
-            )
         return Prepared(table, is_present(table.values), 2 * table.reach_s, notes, table.units)
 
     def fit(self, data: FeatureTable, fold: Fold) -> Panel:

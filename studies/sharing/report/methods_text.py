@@ -25,6 +25,7 @@ from studies.sharing.report.filters_text import CLEANING, UNFILTERED
 
 _BASELINES = {
     "constant": "a constant (the training windows' mean rating or commonest class)",
+    "timing": "the same around each point of a visit, by trial number or time",
     "clip": "the same for each clip",
     "clip_time": "the same for each moment of each clip",
 }
@@ -248,3 +249,16 @@ def _statistics(summary: Summary) -> Iterator[str]:
         "intervals. The model was compared with each baseline by a two-sided paired t-test over "
         f"participants, on {METRICS[summary.headline].label}, uncorrected for multiple tests."
     )
+    if not (controls := (summary.twin or summary).controls):
+        yield "The run was not checked for effects of order, time or trial length."
+        return
+    yield (
+        "To control for the schedule, what trial order, time and pauses explain was removed from "
+        "both the labels and the out-of-fold predictions, and the remaining covariance was tested "
+        "over participants."
+    )
+    if cut := controls.equal_lengths:
+        yield (
+            f"To control for trial length, the method was run again on the first {cut.length_s:g} "
+            "s of every trial, in fewer folds, and tested in the same way."
+        )

@@ -40,5 +40,5 @@ def test_a_sweep_is_drawn_in_order_with_its_baselines():
     model, *baselines = blocks(sections, Chart)[0].series
     assert model.x == [1, 2, 4]
     assert model.y[2] == pytest.approx(points[0][1].summary.headline_score)
-    assert len(baselines) == 3
+    assert len(baselines) == 4
     assert "share no window" in blocks(sections, Text)[0].text

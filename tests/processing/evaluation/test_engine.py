@@ -170,8 +170,8 @@ def test_a_further_target_scores_as_it_does_alone():
 
 def test_the_verdict_is_plain():
     summary = features(grid(8), "valence-2").summary
-    assert summary.verdict.startswith("Accuracy is 100.0%. The model beats always giving the same")
-    assert summary.beats == {"constant": True, "clip": False, "clip_time": False}
+    assert "Accuracy is 100.0%. The model scores better than always giving" in summary.verdict
+    assert summary.beats == {"constant": True, "clip": False, "clip_time": False, "timing": False}
     assert "too few" in features(grid(1), "valence-2", "personal").summary.verdict
 
 
@@ -197,7 +197,7 @@ def test_beating_only_a_handicapped_constant_is_not_a_win():
     summary = spy(study, "valence-2", "personal", window_s="trial")[0].summary
     assert summary.scores["constant"]["accuracy"] == 0
     assert summary.scores["model"]["accuracy"] == 0.25
-    assert summary.beats == {"constant": False}
+    assert not any(summary.beats.values())
     assert "beats" not in summary.verdict
 
 
@@ -205,8 +205,8 @@ def test_a_real_win_over_a_handicapped_constant_gives_the_fair_figure_too():
     study = grid(8, rating=lambda person, clip: (2, 8, 8, 2)[clip])
     summary = features(study, "valence-2", "personal", personal_split="trial").summary
     assert summary.scores["constant"]["accuracy"] == 0
-    assert summary.beats == {"constant": True}
-    assert "commonest class scores 50.0%, and the model beats that too" in summary.verdict
+    assert summary.beats["constant"]
+    assert "commonest class scores 50.0%, and the model is better than that" in summary.verdict
 
 
 def test_someone_for_whom_no_fold_can_be_fitted_is_skipped():
@@ -214,16 +214,3 @@ def test_someone_for_whom_no_fold_can_be_fitted_is_skipped():
     summary = spy(study, "condition", "personal", window_s="trial")[0].summary
     assert summary.participants == 2
     assert "too few windows of each class" in summary.skipped["brief"]
-
-
-def test_a_fixed_order_of_stimuli_is_pointed_out():
-    def is_cautioned(study, protocol=""):
-        notes = features(study, "valence", protocol).summary.notes
-        return any("same order" in note for note in notes)
-
-    def rotated(visit, trial):
-        return replace(trial, onset_s=(trial.onset_s + 20 * int(visit.participant[1])) % 80)
-
-    assert is_cautioned(grid())
-    assert not is_cautioned(grid(), "personal")
-    assert not is_cautioned(with_trials(grid(), rotated))

@@ -121,7 +121,7 @@ def test_quality_from_the_condition_lets_the_same_response_mean_opposite_things(
     study = Study(tuple(map(halves, planted(8).visits)))
     told = field(study, quality="condition")
     assert blocks(told, "heatmap")[0].rows == ["fear", "joy"]
-    assert told.summary.told is Told.CLIP
+    assert told.summary.told is Told.CONDITION
     assert rmse(told)["model"] < 0.5 * rmse(told)["clip"] < 0.5 * rmse(field(study))["model"]
     with pytest.raises(InputError, match="No chosen trial has a condition"):
         field(planted(8), quality="condition")

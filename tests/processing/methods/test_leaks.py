@@ -1,6 +1,7 @@
 """No registered method may learn from what it is tested on. All data here is simulated."""
 
 from dataclasses import replace
+from typing import get_args
 
 import numpy as np
 import pytest
@@ -69,7 +70,8 @@ def test_reading_or_scaling_by_whole_trials_counts_as_being_told(name):
     description = describe(name)
     usual = description.settings()
     assert description.told(usual.model_copy(update={"window_s": None})) is not Told.NOTHING
-    if "normalise" in description.settings.model_fields:
+    field = description.settings.model_fields.get("normalise")
+    if field and "trial" in get_args(field.annotation):
         scaled = description.settings(window_s=10, normalise="trial")
         assert description.told(scaled) is not Told.NOTHING
 

@@ -85,6 +85,7 @@ def _describe(summary: Summary) -> list[str]:
     return [
         *lines,
         "",
+        f"Conclusion: {summary.conclusion}",
         summary.verdict,
         *dict.fromkeys(summary.meaningless.values()),
         *summary.notes,

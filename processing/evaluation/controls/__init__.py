@@ -1,0 +1,1 @@
+"""Could the schedule alone give a score? The timing baseline, its test, and equal lengths."""

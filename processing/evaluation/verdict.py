@@ -1,0 +1,190 @@
+"""Draws a run's conclusion from its scores and controls, and says it in plain words."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from processing.confounds import Cause
+from processing.evaluation.baselines import BASELINES
+from processing.evaluation.conclusion import Conclusion, Controls, EqualLengths
+from processing.evaluation.controls.added import Added, added_to_schedule
+from processing.evaluation.controls.equal_lengths import length_goes_with
+from processing.evaluation.metrics import METRICS
+from processing.evaluation.outcome import Outcome
+from processing.evaluation.protocols import Protocol, Told
+from processing.evaluation.statistics import (
+    PairedTest,
+    Scores,
+    mean_scores,
+    paired_test,
+    scores_by_person,
+)
+from processing.evaluation.summary import Summary
+from processing.evaluation.task import Task
+
+_RIVALS = {
+    "constant": "always giving the same answer",
+    "timing": "knowing only the order and time",
+    "clip": "knowing only the clip",
+    "clip_time": "knowing only the clip and the moment",
+}
+_DESIGN = "The design could give this score."
+_NOTABLE_HANDICAP = 0.2
+_MOSTLY_LEFT = 0.6  # with more of the agreement left, it is the evidence that is lacking
+_AS_GOOD = 0.1  # of causes that explain about as much, the plainest is named
+_WHEN = (Cause.VISIT, Cause.ORDER, Cause.TIME)
+
+
+@dataclass(frozen=True, eq=False)
+class Verdict:
+    task: Task
+    outcome: Outcome
+    scores: Mapping[str, Mapping[str, Scores]]  # by predictor, then participant
+    equal_lengths: EqualLengths | None
+
+    @cached_property
+    def tests(self) -> dict[str, PairedTest]:
+        """The model against each baseline with a meaning, on the headline metric."""
+        found = {
+            name: paired_test(self.scores["model"], self.scores[name], self.task.headline)
+            for name in BASELINES
+            if name in self.scores
+        }
+        return {name: test for name, test in found.items() if test}
+
+    @cached_property
+    def above_chance(self) -> bool:
+        """Holding out a clip pushes the training mean away from it, so noise beats `constant`."""
+        fair = paired_test(self.scores["model"], self._overall, self.task.headline)
+        return self.tests["constant"].is_win and bool(fair and fair.is_win)
+
+    @cached_property
+    def controls(self) -> Controls:
+        return Controls(
+            p_value=self._added.p_value,
+            share=self._added.share,
+            equal_lengths=self.equal_lengths,
+            cause=self._cause if self.above_chance else None,
+        )
+
+    @property
+    def conclusion(self) -> Conclusion:
+        if self.controls.cause:
+            return Conclusion.DESIGN
+        return Conclusion.BODY if self.above_chance and self._added.is_clear else Conclusion.NONE
+
+    def sentences(self) -> list[str]:
+        label, cause = self.outcome.target.noun, self.controls.cause
+        if self.tests["constant"].participants < 2:
+            return ["One participant is too few to conclude anything.", *self._comparisons()]
+        if cause:
+            opening = f"{_DESIGN} {cause.fault(label)}"
+        elif self.conclusion is Conclusion.BODY:
+            opening = f"The body tells the {label}, beyond what order, time and length do."
+        elif self.above_chance:
+            opening = f"There are too few people or trials to show that the body tells the {label}."
+        else:
+            opening = f"The model finds no clear sign of the {label} in the body."
+        remedy = [f"To separate them: {cause.remedy[0].lower()}{cause.remedy[1:]}"] if cause else []
+        return [opening, *self._comparisons(), *self._on_equal_lengths(), *remedy]
+
+    def _comparisons(self) -> list[str]:
+        metric = METRICS[self.task.headline]
+        shown = {name: metric.text(self._mean(self.scores[name])) for name in self.tests}
+        opening = f"{metric.label} is {metric.text(self._mean(self.scores['model']))}."
+        if self.tests["constant"].participants < 2:
+            return [opening, f"For {_RIVALS['constant']} it is {shown['constant']}."]
+        win = "beats" if self.conclusion is Conclusion.BODY else "scores better than"
+        rivals: dict[str, list[str]] = {}
+        for baseline, test in self.tests.items():
+            other = "loses to" if test.is_clear else "does not clearly differ from"
+            verb = win if test.is_win else other
+            rivals.setdefault(verb, []).append(f"{_RIVALS[baseline]} ({shown[baseline]})")
+        clauses = [
+            f"{verb} {(' or ' if verb.startswith('does not') else ' and ').join(each)}"
+            for verb, each in rivals.items()
+        ]
+        return [opening, f"The model {'; it '.join(clauses)}.", *self._on_handicap()]
+
+    @cached_property
+    def _added(self) -> Added:
+        return added_to_schedule(self.outcome, self.task.plan)
+
+    @property
+    def _cause(self) -> Cause | None:
+        plan, added, cut = self.task.plan, self._added, self.equal_lengths
+        told_clip = plan.told in (Told.CLIP, Told.CONDITION)
+        if told_clip and "clip" in self.tests and not self.tests["clip"].is_win:
+            return Cause.CLIP
+        least = min(added.left_by.values(), default=1)
+        if (
+            added.is_clear
+            or added.share > _MOSTLY_LEFT
+            or least > 1 - _AS_GOOD
+            or (cut and least > _MOSTLY_LEFT)
+        ):
+            return Cause.LENGTH if cut and not cut.holds else None
+        cause = next(c for c in Cause if added.left_by.get(c, np.inf) <= least + _AS_GOOD)
+        if cause in _WHEN and plan.protocol is Protocol.PERSONAL:
+            return Cause.BLOCKS
+        return Cause.LENGTH if cause is Cause.MOMENT and length_goes_with(self.task) else cause
+
+    @cached_property
+    def _overall(self) -> dict[str, Scores]:
+        """The scores of the whole study's mean or commonest class."""
+        outcome = self.outcome
+        truth, classes = outcome.truth[outcome.rows], len(outcome.target.classes)
+        answer = np.bincount(truth.astype(int)).argmax() if classes else truth.mean()
+        people = outcome.windows.participant[outcome.rows]
+        return scores_by_person(people, truth, np.full(len(truth), answer), classes)
+
+    def _mean(self, by_person: Mapping[str, Scores]) -> float:
+        return mean_scores(by_person)[self.task.headline] or 0
+
+    def _on_handicap(self) -> list[str]:
+        metric, weak = METRICS[self.task.headline], not self.above_chance
+        fair, folded = self._mean(self._overall), self._mean(self.scores["constant"])
+        shortfall = fair - folded if metric.higher_is_better else folded - fair
+        if not self.tests["constant"].is_win or not (weak or shortfall > _NOTABLE_HANDICAP * fair):
+            return []
+        overall = "commonest class" if self.outcome.target.classes else "mean"
+        return [
+            f"These folds handicap the constant: the study's overall {overall} scores "
+            f"{metric.text(fair)}, and the model is {'not clearly ' * weak}better than that."
+        ]
+
+    def _on_equal_lengths(self) -> list[str]:
+        if not (cut := self.equal_lengths) or not (self.above_chance and self._added.is_clear):
+            return []
+        opening = f"On the first {cut.length_s:g} s of every trial, which hides their lengths, it"
+        if cut.score is None:
+            return [f"{opening} could not be fitted."]
+        holds = "still adds" if cut.holds else "adds nothing clear"
+        return [f"{opening} scores {METRICS[self.task.headline].text(cut.score)} and {holds}."]
+
+
+def as_published(published: Summary, twin: Summary, difference: str) -> Summary:
+    """A paper's protocol can score on what it leaks, so its strict twin decides."""
+    metric, controls, conclusion = METRICS[published.headline], twin.controls, twin.conclusion
+    sentences = [
+        f"{metric.label} is {metric.text(published.headline_score)} under the paper's protocol, "
+        "which can flatter a model.",
+        difference,
+        f"The strict protocol “{twin.protocol.label}” decides:",
+        twin.verdict,
+    ]
+    if (
+        controls
+        and conclusion is Conclusion.NONE
+        and published.beats["constant"] > twin.beats["constant"]
+    ):
+        controls, conclusion = (
+            controls.model_copy(update={"cause": Cause.PROTOCOL}),
+            Conclusion.DESIGN,
+        )
+        sentences.insert(0, f"{_DESIGN} {Cause.PROTOCOL.fault('')}")
+    verdict = " ".join(filter(None, sentences))
+    changes = {"conclusion": conclusion, "controls": controls, "verdict": verdict}
+    return published.model_copy(update={"twin": twin, "settings": twin.settings, **changes})
