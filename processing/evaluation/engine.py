@@ -89,7 +89,7 @@ class Evaluation:
         return [(arm, places) for arm in arms for places in arm.groups]
 
     def fit(self, numbers: Iterable[int], workspace: Workspace) -> dict[int, FoldAnswers]:
-        groups, found = self.groups, {}
+        groups, found = self.groups, dict[int, FoldAnswers]()
         wanted = {number: groups[number] for number in numbers}
         arms = dict.fromkeys(arm for arm, _ in wanted.values())
         with threadpool_limits(1):

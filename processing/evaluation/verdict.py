@@ -110,6 +110,8 @@ class Verdict:
 
     @cached_property
     def _added(self) -> Added:
+        if self.task.plan.protocol is Protocol.AS_PUBLISHED:
+            return Added(1.0, 0.0, {})  # its strict twin decides
         return added_to_schedule(self.outcome, self.task.plan)
 
     @property

@@ -113,7 +113,7 @@ def _tally(cells: Ints, truth: Floats, classes: int) -> tuple[Floats, Ints]:
         return sums.astype(float), sums.sum(axis=2)
     sums = np.bincount(cells.ravel(), np.repeat(truth, clocks), clocks * _BINS)
     counts = np.bincount(cells.ravel(), minlength=clocks * _BINS)
-    return sums.reshape(clocks, _BINS, 1), counts.reshape(clocks, _BINS)
+    return sums.reshape(clocks, _BINS, 1).astype(float), counts.reshape(clocks, _BINS)
 
 
 def _near_means(sums: Floats, counts: Ints) -> tuple[Floats, Floats]:

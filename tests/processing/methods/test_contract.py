@@ -56,7 +56,7 @@ def test_description_can_fill_a_form(name):
 def test_result_is_complete_and_survives_its_file(name, tmp_path):
     result = result_of(name)
     printed = json.loads(json.dumps(result.to_json(), allow_nan=False))
-    assert list(printed["scores"]) == ["model", "constant", "clip", "clip_time"]
+    assert list(printed["scores"]) == ["model", "constant", "clip", "clip_time", "timing"]
     assert printed["scores"]["constant"]
     assert set(printed["notes"]) == {k for k, scores in printed["scores"].items() if not scores}
     assert printed["windows"] == len(result.predictions)

@@ -59,7 +59,7 @@ def test_findings_are_laid_out_as_in_the_paper(results):
     sections = {section.title: section.blocks for section in experiment_findings(results)}
 
     strict = results["Results: Subject-independent"].twin.summary.scores
-    task, ours, _, paper, _, clip, _ = sections[ExperimentPart.RESULTS][0].rows[0]
+    task, ours, _, paper, _, clip, *_ = sections[ExperimentPart.RESULTS][0].rows[0]
     assert (task, paper) == ("Valence, two classes", "76.4% (0.76)")
     assert ours.startswith(f"{strict['model']['accuracy']:.1%}")
     assert clip.startswith(f"{strict['clip']['accuracy']:.1%}")
