@@ -12,6 +12,12 @@ def code_digest(code: str) -> str:
     return digest(code_key(code))
 
 
+def unmistakable(study: Study, codes: Iterable[str]) -> set[str]:
+    """“P07” can only be a person. “7” or “A” can be anything, and “S1” may be a stimulus too."""
+    stimuli = {code.casefold() for code in study.stimuli.values_list("code", flat=True)}
+    return {c for c in codes if len(c) > 1 and not c.isdecimal() and c.casefold() not in stimuli}
+
+
 class WithdrawnCodes:
     """As they stand when it is made, in any spelling."""
 

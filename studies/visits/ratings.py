@@ -20,6 +20,7 @@ from studies.access.models import User
 from studies.catalog.codes import Codes
 from studies.catalog.codes_in_names import stimulus_in
 from studies.catalog.models import Trial, Visit
+from studies.catalog.withdrawn_codes import WithdrawnCodes, unmistakable
 from studies.files.store import release_unused
 from studies.recordings.models import Annotation
 from studies.recordings.saving import save_ratings
@@ -139,6 +140,9 @@ def recutting(visit: Visit) -> Iterator[None]:
 
 def keep_ratings(visit: Visit, file: ReadRatings, name: str, stimulus: str) -> KeptRatings | None:
     """None if the visit already has exactly these. A correction of the same name replaces them."""
+    if raters := {trace.rater for trace in file.traces} - {""}:
+        study = visit.participant.study
+        WithdrawnCodes(study).refuse(*unmistakable(study, raters))
     kept = KeptRatings.from_file(visit, replace(file, name=name))
     kept.stimulus = stimulus
     facts = (kept.stimulus, kept.traces, kept.emotions, kept.samples)

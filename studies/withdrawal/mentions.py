@@ -1,7 +1,7 @@
 """Taking one person's codes and file names out of the text that others' rows hold."""
 
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from django.apps import apps
@@ -10,6 +10,7 @@ from studies.access.models import AuditEntry, Study
 from studies.archives.inventory import rows_of
 from studies.catalog.codes import Codes
 from studies.catalog.models import Participant
+from studies.catalog.withdrawn_codes import unmistakable
 from studies.files.models import StoredFile
 from studies.jobs.models import LogLine
 from studies.recordings.models import Recording
@@ -41,12 +42,6 @@ def codes_of(participant: Participant) -> set[str]:
     earlier = {*participant.former_codes, *participant.inputs.values_list("code", flat=True)}
     taken = Codes.of(participant.study.participants.exclude(pk=participant.pk))
     return {code for code in earlier if code not in taken} | {participant.code}
-
-
-def unmistakable(study: Study, codes: Iterable[str]) -> set[str]:
-    """“P07” can only be a person. “7” or “A” can be anything, and “S1” may be a stimulus too."""
-    stimuli = {code.casefold() for code in study.stimuli.values_list("code", flat=True)}
-    return {c for c in codes if len(c) > 1 and not c.isdecimal() and c.casefold() not in stimuli}
 
 
 def file_names(study: Study) -> set[str]:

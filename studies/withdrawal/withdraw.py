@@ -13,7 +13,7 @@ from studies.access import audit
 from studies.access.models import Study, User
 from studies.archives.models import HeldModel
 from studies.catalog.models import Participant, Trial
-from studies.catalog.withdrawn_codes import WithdrawnCodes
+from studies.catalog.withdrawn_codes import WithdrawnCodes, unmistakable
 from studies.exports.prepared import discard_prepared
 from studies.files.store import release_unused
 from studies.jobs import lifecycle
@@ -48,7 +48,7 @@ class Reach:
 
     @cached_property
     def rater_names(self) -> set[str]:
-        return mentions.unmistakable(self.study, self.codes)
+        return unmistakable(self.study, self.codes)
 
     @cached_property
     def counts(self) -> dict[str, int]:

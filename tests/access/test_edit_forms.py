@@ -5,6 +5,7 @@ import re
 import pytest
 from django.db import DatabaseError, transaction
 from django.http import Http404
+from django.urls import reverse
 
 from processing.errors import InputError
 from studies.catalog.forms import ParticipantForm
@@ -30,6 +31,10 @@ def link(study):
     return f"share/links/{make_link(study, stimuli=[examples.trial(study).stimulus]).pk}/edit/"
 
 
+def _path(study, route, pk):
+    return reverse(route, args=[study.slug, pk]).removeprefix("/s/films/")
+
+
 FORMS = {
     "participant": (
         lambda study: f"participants/{examples.trial(study).visit.participant_id}/edit/",
@@ -40,6 +45,16 @@ FORMS = {
         lambda study: f"stimuli/{examples.trial(study).stimulus_id}/edit/",
         {"title": "Storm"},
         {"intended_emotion": "fear"},
+    ),
+    "visit": (
+        lambda study: _path(study, "visits:edit_visit", examples.trial(study).visit_id),
+        {"name": "morning"},
+        {"start": "2024-03-01 15:07:00+00:00"},
+    ),
+    "trial": (
+        lambda study: _path(study, "visits:edit_trial", examples.trial(study).pk),
+        {"condition": "calm"},
+        {"emotion": "joy"},
     ),
     "study": (lambda study: "settings/", {"time_zone": "Asia/Tokyo"}, {"name": "Clips"}),
     "task": (

@@ -60,11 +60,12 @@ def test_loose_files_and_sheets(cast, gone):
             "people.csv": "participant,age\nP01,31\nP04,25",
             "log.csv": "participant,stimulus,start,end\nz09,calm,0,5\nP04,calm,0,5",
             "P01_eda.csv": steps.eda(seed=99),
+            "P02_judged.csv": "stimulus,rater,liking (1-9)\ncalm,P01,3\nstorm,P01,4",
         },
     )
     assert codes(cast) == ["P02", "P04"]
     refused = Item.objects.filter(problem__contains="withdrew").values_list("name", flat=True)
-    assert list(refused) == ["P01_eda.csv"]
+    assert sorted(refused) == ["P01_eda.csv", "P02_judged.csv"]
 
 
 def test_an_import_that_was_running_starts_again_without_them(cast, tmp_path):
