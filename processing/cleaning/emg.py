@@ -23,7 +23,7 @@ _HIGHEST_UV = 5000.0
 
 def clean(signal: Signal, companions: Sequence[Signal]) -> Cleaned:
     flags: tuple[Flag, ...] = ()
-    if _is_rectified(signal):
+    if is_rectified(signal):
         cleaned = decimate(signal, _SLOWEST_RAW_HZ)
     else:
         signal, flags = drop_stuck(signal, _STUCK_S)
@@ -35,7 +35,7 @@ def clean(signal: Signal, companions: Sequence[Signal]) -> Cleaned:
     return Cleaned(cleaned, {"envelope": blank(strength, too_large)}, flags=flags + excess)
 
 
-def _is_rectified(signal: Signal) -> bool:
+def is_rectified(signal: Signal) -> bool:
     """Some sensors give the envelope themselves, and a high-pass would leave only its noise.
 
     It rests a little above zero. So can raw voltage with an offset, but that is mostly fast.

@@ -26,6 +26,10 @@ _KEPT_IN_A_BLOCK = 32
 _SAMPLES_IN_A_PRODUCT = 1 << 17  # small enough to stay in the processor's cache
 
 
+def holds(signal: Signal, cut_off_hz: float) -> bool:
+    return cut_off_hz < _HIGHEST_CUT_OFF * signal.rate_hz
+
+
 def low_pass(signal: Signal, cut_off_hz: float, order: int = 4) -> Signal:
     return band_pass(signal, None, cut_off_hz, order)
 
@@ -45,7 +49,7 @@ def band_pass(
     edges = {
         side: hz
         for side, hz in (("highpass", low_hz), ("lowpass", high_hz))
-        if hz and hz < _HIGHEST_CUT_OFF * signal.rate_hz
+        if hz and holds(signal, hz)
     }
     if not edges:
         return bridge(signal)
@@ -63,7 +67,7 @@ def band_pass(
 
 
 def notch(signal: Signal, frequency_hz: float) -> Signal:
-    if frequency_hz >= _HIGHEST_CUT_OFF * signal.rate_hz:
+    if not holds(signal, frequency_hz):
         return bridge(signal)
     sections = tf2sos(*iirnotch(frequency_hz, frequency_hz / _NOTCH_WIDTH_HZ, fs=signal.rate_hz))
     return _filter_between_gaps(signal, sections, _SETTLING_PERIODS / _NOTCH_WIDTH_HZ)

@@ -66,7 +66,7 @@ class Measurer:
     def _measure(self, visit: Visit, start_s: Floats, end_s: Floats) -> Measured:
         values = np.full((len(start_s), len(self.features)), np.nan)
         pieces = self.study.pieces(visit, self.channel)
-        owner = _best_piece(pieces, start_s, end_s)
+        owner = best_piece(pieces, start_s, end_s)
         unusable = {"The channel was not recorded then.": owner < 0}
         for number, piece in enumerate(pieces):
             rows = np.flatnonzero(owner == number)
@@ -103,7 +103,7 @@ class Measurer:
         return {"values": values, "covered": covered, "problem": np.array(cleaned.problem)}
 
 
-def _best_piece(pieces: list[Signal], start_s: Floats, end_s: Floats) -> Ints:
+def best_piece(pieces: list[Signal], start_s: Floats, end_s: Floats) -> Ints:
     """For each stretch, the number of the piece that holds most of it, or -1."""
     owner, most_s = np.full(len(start_s), -1), np.zeros(len(start_s))
     for number, piece in enumerate(pieces):

@@ -1,0 +1,126 @@
+"""One measure's means by condition and group, with each person's own."""
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from processing.analysis import apa
+from processing.analysis.tables import apa_table
+from processing.analysis.tested import MeasureTests
+from processing.findings import Axis, Block, Cell, Chart, ChartSeries, Guide
+from processing.inference.design import Design
+from processing.screening.curves import Band, group_band, mean
+from processing.signals import Floats
+
+NO_CHANGE = {"ratio": 1.0}
+
+
+def within_band(values: Floats) -> Band:
+    """For people by cells by times. Each person's own level is taken off the interval first.
+
+    That is Cousineau's interval, widened by Morey's factor.
+    """
+    people, cells, _ = values.shape
+    plain = group_band(values.reshape(people, -1))
+    if cells < 2:
+        return plain
+    several = np.isfinite(values).sum(axis=1, keepdims=True) > 1
+    own = group_band(
+        np.where(several, values - mean(values, 1)[:, None], np.nan).reshape(people, -1)
+    )
+    reach = (own.high - own.mean) * np.sqrt(cells / (cells - 1))
+    return Band(plain.mean, plain.mean - reach, plain.mean + reach, plain.people)
+
+
+def floats(values: Floats) -> list[float | None]:
+    return [None if each != each else float(f"{each:.6g}") for each in values.tolist()]
+
+
+def cell_name(design: Design, cell: Mapping[str, int]) -> str:
+    return ", ".join(f.levels[cell[f.name]] for f in design.factors if f.name in cell)
+
+
+def cell_bands(tested: MeasureTests, values: Floats) -> list[Band]:
+    """For cells by people by times, in which someone outside a cell's group is NaN."""
+    between = [factor.name for factor in tested.design.between]
+    groups = [tuple(cell[name] for name in between) for cell in tested.cells]
+    bands = {}
+    for group in dict.fromkeys(groups):
+        places = [place for place, own in enumerate(groups) if own == group]
+        band = within_band(values[places].swapaxes(0, 1))
+        parts = (
+            np.split(part, len(places)) for part in (band.mean, band.low, band.high, band.people)
+        )
+        bands |= dict(zip(places, map(Band, *parts), strict=True))
+    return [bands[place] for place in range(len(groups))]
+
+
+def interval_words(design: Design) -> str:
+    return "95% within-person intervals" if design.within else "95% confidence intervals"
+
+
+def mean_blocks(tested: MeasureTests) -> Iterator[Block]:
+    design, cells = tested.design, tested.cells
+    values = np.array([design.means(tested.people, cell) for cell in cells])
+    bands = cell_bands(tested, values[:, :, None])
+    centre, low, high = (
+        np.array([getattr(b, n)[0] for b in bands]) for n in ("mean", "low", "high")
+    )
+    names = [cell_name(design, cell) or "All" for cell in cells]
+    # A group's cells stand side by side, so that its people's lines do not cross another's.
+    order = sorted(range(len(cells)), key=lambda n: [cells[n][f.name] for f in design.between])
+    means = ChartSeries(
+        name="Mean",
+        mark="points",
+        x=[names[n] for n in order],
+        y=floats(centre[order]),
+        low=floats(low[order]),
+        high=floats(high[order]),
+        colour="model",
+    )
+    changed = tested.scores.difference is not None
+    chart = Chart(
+        title="Means",
+        note=f"With {interval_words(design)}.",
+        x=Axis(label=apa.capitalised(", ".join(f.name for f in design.factors)), format="text"),
+        y=Axis(label=tested.scores.axis_label),
+        series=[means],
+        guides=[Guide(axis="y", value=NO_CHANGE.get(tested.settings.change, 0))] * changed,
+    )
+    dots = _dots(design, [names[n] for n in order], values[order])
+    note = "A line joins one person's means." if design.within else "A dot is one person's mean."
+    yield chart
+    yield chart.model_copy(
+        update={"title": "Each person", "note": note, "series": [dots, means], "individual": True}
+    )
+
+    spread = np.sqrt(
+        mean((values.T - centre) ** 2) * [n / max(n - 1, 1) for b in bands for n in b.people]
+    )
+    decimals = apa.decimals_for(spread)
+    yield apa_table(
+        "Descriptive statistics",
+        [chart.x.label or "Trials", "People", "M", "SD", "95% CI"],
+        (
+            [
+                names[n],
+                int(bands[n].people[0]),
+                apa.fixed(centre[n], decimals),
+                apa.fixed(spread[n], decimals),
+                apa.interval(low[n], high[n], decimals),
+            ]
+            for n in order
+        ),
+        f"Of people's means, with {interval_words(design)}.",
+    )
+
+
+def _dots(design: Design, names: list[str], values: Floats) -> ChartSeries:
+    points: list[tuple[Cell, float | None, str]] = [(name, None, "") for name in names]
+    for code, own in zip(design.person.levels, values.T, strict=True):
+        shown = [(x, y, code) for x, y in zip(names, floats(own), strict=True) if y is not None]
+        points += [*shown, (names[0], None, "")] if shown else []
+    x, y, labels = map(list, zip(*points, strict=True))
+    return ChartSeries(
+        name="One person", mark="line+points", x=x, y=y, labels=labels, colour="muted"
+    )

@@ -1,0 +1,166 @@
+"""The mean response over time in each condition and group, and where those differ."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations
+
+import numpy as np
+from scipy import sparse
+
+from processing.analysis import apa
+from processing.analysis.epochs import Epochs
+from processing.analysis.figures import cell_bands, cell_name, floats, interval_words
+from processing.analysis.tables import apa_table
+from processing.analysis.tested import MeasureTests
+from processing.cleaning.gaps import runs
+from processing.findings import Axis, Block, Chart, ChartSeries, Guide
+from processing.screening.curves import known, ratio
+from processing.screening.permutation import differs_from_zero, groups_differ
+from processing.signals import Floats
+
+MOST_CURVES = 12
+_MOST_PAIRS = 30  # with more, the permutations could not reach a corrected p of .05
+_FEWEST_DRAWN = 5  # a time at which fewer are left of a larger cell is not drawn
+_MOST_MARKED = 6
+
+
+@dataclass(frozen=True)
+class DifferingSpan:
+    higher: str
+    lower: str
+    from_s: float
+    to_s: float
+    p: float  # the least in it, corrected over all times and pairs
+
+
+@dataclass(frozen=True, eq=False)
+class MeanResponses:
+    tested: MeasureTests
+    epochs: Epochs
+
+    @cached_property
+    def names(self) -> list[str]:
+        return [cell_name(self.tested.design, cell) or "Mean" for cell in self.tested.cells]
+
+    @cached_property
+    def curves(self) -> Floats:
+        """Cells by people by times, of the very trials that were tested."""
+        design, values = self.tested.design, self.epochs.values[self.tested.rows]
+        axes = (*design.factors, design.person)
+        shape = [len(factor.levels) for factor in axes]
+        place = np.ravel_multi_index([factor.codes for factor in axes], shape)
+        weights = self.tested.people[design.person.codes].astype(float)
+        sums = sparse.csr_array((weights, (place, range(len(place)))), (np.prod(shape), len(place)))
+        means = ratio(sums @ known(values), sums @ np.isfinite(values).astype(float))
+        means = means.reshape(len(self.names), shape[-1], -1)
+        people = np.isfinite(means).sum(axis=1, keepdims=True)
+        whole = np.isfinite(means).any(axis=2, keepdims=True).sum(axis=1, keepdims=True)
+        return np.where(people >= np.minimum(whole, _FEWEST_DRAWN), means, np.nan)
+
+    @cached_property
+    def pairs(self) -> list[tuple[int, int, bool]]:
+        """Cells that differ in one factor, and whether that lies within people."""
+        cells, found = self.tested.cells, []
+        for a, b in combinations(range(len(cells)), 2):
+            apart = [f for f in self.tested.design.factors if cells[a][f.name] != cells[b][f.name]]
+            found += [(a, b, apart[0].within)] if len(apart) == 1 else []
+        return found if len(found) <= _MOST_PAIRS else []
+
+    @cached_property
+    def spans(self) -> list[DifferingSpan]:
+        after = self.epochs.times_s > min(self.tested.settings.from_s, 0)
+        times_s, found = self.epochs.times_s[after], []
+        half_s = (self.epochs.times_s[1] - self.epochs.times_s[0]) / 2
+        for a, b, within in self.pairs:
+            first, second = self.curves[a][:, after], self.curves[b][:, after]
+            p, lead = _corrected_over_time(first, second, within)
+            p = np.minimum(p * len(self.pairs), 1)
+            for sign in (1, -1):
+                higher, lower = (self.names[a], self.names[b])[::sign]
+                for start, stop in zip(*runs((p < apa.ALPHA) & (sign * lead > 0)), strict=True):
+                    ends_s = np.round([times_s[start] - half_s, times_s[stop - 1] + half_s], 6) + 0
+                    least = float(p[start:stop].min())
+                    found.append(DifferingSpan(higher, lower, *ends_s.tolist(), least))
+        return found
+
+    def blocks(self) -> Iterator[Block]:
+        settings, times_s = self.tested.settings, floats(self.epochs.times_s)
+        bands = cell_bands(self.tested, self.curves)
+        series = [
+            ChartSeries(
+                name=name,
+                mark="line",
+                x=times_s,
+                y=floats(b.mean),
+                low=floats(b.low),
+                high=floats(b.high),
+            )
+            for name, b in zip(self.names, bands, strict=True)
+        ]
+        window = (settings.from_s, settings.end_s)
+        if self.tested.scores.quantity.is_response:
+            window = (settings.latency_from_s, settings.latency_to_s)
+        edges = zip(window, ("Window", ""), strict=True) if window != (0, None) else ()
+        guides = {0.0: "Onset"} | {at: label for at, label in edges if at}
+        verdict = (
+            "Bars below mark where two differ" if self.spans else "No two differ at any one time"
+        )
+        chart = Chart(
+            title="Response over time",
+            note=f"Means with {interval_words(self.tested.design)}."
+            + f" {verdict}, corrected over all times and pairs." * bool(self.pairs),
+            x=Axis(label="Time from the onset (s)"),
+            y=Axis(label=self.epochs.label),
+            series=[*series, *self._bars(np.array([(b.low, b.high) for b in bands]))],
+            guides=[Guide(axis="x", value=at, label=label) for at, label in guides.items()],
+            size="full",
+        )
+        yield chart
+        if settings.single_people:
+            yield from self._people(chart, series)
+
+    def table(self) -> list[Block]:
+        rows = [[f"{s.higher} > {s.lower}", s.from_s, s.to_s, apa.p_value(s.p)] for s in self.spans]
+        headings = ["Comparison", "From (s)", "To (s)", "Least corrected p"]
+        return [apa_table("Where the responses differ", headings, rows)] if rows else []
+
+    def _bars(self, drawn: Floats) -> Iterator[ChartSeries]:
+        pairs = dict.fromkeys((span.higher, span.lower) for span in self.spans)
+        for place, pair in enumerate(list(pairs)[:_MOST_MARKED], 1):
+            low, high = np.nanmin(drawn), np.nanmax(drawn)
+            height = float(low - 0.04 * place * (high - low))
+            own = [span for span in self.spans if (span.higher, span.lower) == pair]
+            x = [at for span in own for at in (span.from_s, span.to_s, span.to_s)]
+            yield ChartSeries(
+                name=" > ".join(pair), mark="line", x=x, y=[height, height, None] * len(own)
+            )
+
+    def _people(self, chart: Chart, means: list[ChartSeries]) -> Iterator[Chart]:
+        for whole, curves in zip(means, self.curves, strict=True):
+            people = zip(self.tested.design.person.levels, curves, strict=True)
+            lines = {code: [*floats(own), None] for code, own in people if np.isfinite(own).any()}
+            each = ChartSeries(
+                name="One person",
+                mark="line",
+                x=[*whole.x, whole.x[-1]] * len(lines),
+                y=[y for own in lines.values() for y in own],
+                labels=[code for code, own in lines.items() for _ in own],
+                colour="muted",
+            )
+            own_mean = whole.model_copy(update={"colour": "model", "low": None, "high": None})
+            about = {"title": f"Each person: {whole.name}", "note": "", "size": "third"}
+            yield chart.model_copy(update=about | {"series": [each, own_mean], "individual": True})
+
+
+def _corrected_over_time(first: Floats, second: Floats, within: bool) -> tuple[Floats, Floats]:
+    """A p-value for each time, and how far the first lies above the second."""
+    sides = [first - second] if within else [first, second]
+    sides = [side[np.isfinite(side).any(axis=1)] for side in sides]
+    if min(map(len, sides)) < 2:
+        return np.ones(first.shape[1]), np.zeros(first.shape[1])
+    means = [ratio(known(side).sum(axis=0), np.isfinite(side).sum(axis=0)) for side in sides]
+    if within:
+        return differs_from_zero(sides[0]), means[0]
+    groups = np.repeat([0, 1], [len(side) for side in sides])
+    return groups_differ(np.vstack(sides), groups), means[0] - means[1]

@@ -1,0 +1,1 @@
+"""Tests whose unit is the person, as R's afex, lmerTest and emmeans compute them."""
