@@ -70,3 +70,4 @@ class Family:
     sets: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     is_companion: Callable[[Signal, Signal], bool] = lambda signal, other: False
     settings: tuple[str, ...] = ()
+    repairs: bool = False  # what the cleaner flags and keeps is mended, so features may read it

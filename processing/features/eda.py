@@ -124,6 +124,7 @@ FAMILY = Family(
     "processing.cleaning.eda:clean",
     (_PARTS, _RESPONSES, _WAVELET),
     version=4,
+    repairs=True,
     sets={
         "standard": (_PARTS.name, _RESPONSES.name),
         "personal-kld": (_WAVELET.name,),

@@ -7,6 +7,7 @@ from functools import partial
 
 import numpy as np
 
+from processing.features import family
 from processing.features.axes import stand_ins
 from processing.features.clean import Cleaning
 from processing.features.definitions import Feature, Group
@@ -91,7 +92,8 @@ class Measurer:
         values = np.full((len(start_s), len(self.features)), np.nan)
         if covered.any():
             start_s, end_s = start_s[covered], end_s[covered]
-            cleaned = replace(cleaned, signal=cleaned.trusted)
+            if not family(cleaned.signal.kind).repairs:
+                cleaned = replace(cleaned, signal=cleaned.trusted)
             computed = {
                 group: group.compute(cleaned, start_s, end_s)
                 for group in set(self.features.values())

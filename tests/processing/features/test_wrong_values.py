@@ -60,7 +60,7 @@ def test_a_repaired_spike_costs_no_window_but_a_long_repair_does():
     skin.values[220] = 12
     skin.values[within(skin, [(30, 50)])] += 200
 
-    level = extract(make_windows(study_of(skin), 2), "tonic_mean").values[:, 0]
+    level = extract(make_windows(study_of(skin), 2), ["tonic_mean", "mean"]).values
 
     assert level[:14] == pytest.approx(5, abs=0.01)
     assert np.isnan(level[16:24]).all()
