@@ -53,9 +53,10 @@ def start_sweep(
 @transaction.atomic
 def start_experiment(study: Study, user: User | None, method: str) -> Series:
     """All of the runs that the study allows, unless they are already under way."""
+    description = describe(method)
     if under_way := study.series.filter(kind=method, runs__job__state__in=ACTIVE).first():
         return under_way
-    description, outline = describe(method), study_outline(study)
+    outline = study_outline(study)
     series = study.series.create(kind=method, title=description.experiment_title)
     for name, spec in description.experiment(outline).specs.items():
         start_run(study, user, spec, outline=outline, series=series, series_key=name)
