@@ -68,13 +68,13 @@ def restore_backup(path: Path) -> None:
 
 
 @dataclass(frozen=True)
-class Verdict:
+class FileCheck:
     checked: int
     faults: dict[StoredFile, str]
     orphans: list[Path | str]
 
 
-def verify_lab() -> Verdict:
+def verify_lab() -> FileCheck:
     # First, so that a bucket out of reach is one error and not one a file.
     in_bucket = storage().held_elsewhere("studies/")
     files = list(StoredFile.objects.prefetch_related("study"))
@@ -95,7 +95,7 @@ def verify_lab() -> Verdict:
     ]
     for name in in_bucket:
         strays += map(bucket.address, orphans_in_bucket(int(name.rstrip("/"))))
-    return Verdict(len(files), faults, strays)
+    return FileCheck(len(files), faults, strays)
 
 
 def verify_bundle(path: Path) -> bundles.Manifest:

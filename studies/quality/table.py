@@ -124,9 +124,10 @@ def people(made: Preprocessing) -> list[OwnRows]:
 
 def _emptied_columns(made: Preprocessing) -> dict[int, list[int]]:
     """By visit, the places of the features whose channel is excluded there, with all its pieces."""
-    channels, places = Channel.objects.of(made.study), defaultdict(list)
+    channels = Channel.objects.of(made.study)
     if not channels.exclude(excluded_reason="").exists():
         return {}
+    places: dict[int, list[int]] = defaultdict(list)
     keys, rows = channel_keys(channels), channels.values_list("pk", "recording__visit")
     left = {(visit, keys.get(pk)) for pk, visit in rows.filter(excluded_reason="")}
     for visit, key in {(visit, keys.get(pk)) for pk, visit in rows} - left:
