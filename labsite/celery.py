@@ -6,6 +6,7 @@ from django.conf import settings
 from labsite import broker
 
 _TASK_MODULES = [
+    "studies.analyses.analysis_job",
     "studies.archives.restore_study",
     "studies.archives.study_archive",
     "studies.demo.simulated_study",

@@ -55,6 +55,7 @@ INSTALLED_APPS = [
     "studies.exports",
     "studies.screening",
     "studies.results",
+    "studies.analyses",
     "studies.runs",
     "studies.collection",
     "studies.stimuli",

@@ -9,6 +9,7 @@ from processing.layouts.plan import PlacedRecording
 from processing.readers.recording import Channel as ReadChannel
 from processing.readers.recording import Recording
 from processing.simulation import simulate_study
+from studies.analyses.start_analysis import analyse_here
 from studies.catalog.models import Trial
 from studies.files.store import keep, stage, temporary_folder
 from studies.jobs.perform import jobs_run_here
@@ -64,6 +65,11 @@ def finished_run(study, target="valence", method="features", protocol="", **sett
         )
     run.refresh_from_db()
     return run
+
+
+def finished_analysis(study, question="differences", **settings):
+    trial(study)
+    return analyse_here(study, question, settings)
 
 
 def picture():

@@ -10,7 +10,7 @@ from processing.analysis.quantities import Quantity
 from processing.analysis.scoring import baseline_spans, change_unit, changed
 from processing.analysis.settings import EventSettings
 from processing.cleaning.filters import moving_average, sample_at
-from processing.evaluation.labels import _mean_ratings as mean_ratings
+from processing.evaluation.labels import mean_ratings
 from processing.features.clean import clean
 from processing.features.table import channel_label
 from processing.features.windowed import Windowed

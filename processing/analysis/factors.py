@@ -11,7 +11,7 @@ from processing.analysis.events import Events
 from processing.analysis.scoring import EventScores
 from processing.analysis.settings import ComparisonSettings
 from processing.errors import InputError
-from processing.findings import Axis, Table
+from processing.findings import Axis, Block, Cell, Table
 from processing.inference.design import Design
 from processing.names import natural_key
 from processing.signals import Floats, Mask, Texts
@@ -92,8 +92,10 @@ def omissions(people: Texts, reasons: Texts) -> list[Omission]:
     ]
 
 
-def omissions_table(found: Iterable[Omission]) -> list[Table]:
-    rows = [list(each) for each in sorted(found, key=lambda each: natural_key(each[0]))]
+def omissions_table(found: Iterable[Omission]) -> list[Block]:
+    rows: list[list[Cell]] = [
+        list(each) for each in sorted(found, key=lambda each: natural_key(each[0]))
+    ]
     columns = [Axis(label=label, format="text") for label in ("Participant", "Left out", "Why")]
     table = Table(title="Who was left out", columns=columns, rows=rows, individual=True)
     return [table] if rows else []

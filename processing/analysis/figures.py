@@ -1,6 +1,7 @@
 """One measure's means by condition and group, with each person's own."""
 
 from collections.abc import Iterator, Mapping
+from typing import Any
 
 import numpy as np
 
@@ -32,7 +33,8 @@ def within_band(values: Floats) -> Band:
     return Band(plain.mean, plain.mean - reach, plain.mean + reach, plain.people)
 
 
-def floats(values: Floats) -> list[float | None]:
+def floats(values: Floats) -> list[Any]:
+    """For a chart: with None for NaN."""
     return [None if each != each else float(f"{each:.6g}") for each in values.tolist()]
 
 
@@ -44,7 +46,7 @@ def cell_bands(tested: MeasureTests, values: Floats) -> list[Band]:
     """For cells by people by times, in which someone outside a cell's group is NaN."""
     between = [factor.name for factor in tested.design.between]
     groups = [tuple(cell[name] for name in between) for cell in tested.cells]
-    bands = {}
+    bands: dict[int, Band] = {}
     for group in dict.fromkeys(groups):
         places = [place for place, own in enumerate(groups) if own == group]
         band = within_band(values[places].swapaxes(0, 1))

@@ -161,12 +161,13 @@ def _further(tested: "MeasureTests") -> Iterator[str]:
             if design.covariates and tested.effects
             else " or ".join(used)
         )
-        adjusted = len(tested.contrasts) > len(design.factors) or tested.simple_contrasts
-        yield f"Pairs were compared by {how}{', and adjusted by Holm’s method' * bool(adjusted)}."
+        several = len(tested.contrasts) > len(design.factors) or tested.simple_contrasts
+        holm = ", and adjusted by Holm's method" * bool(several)
+        yield f"Pairs were compared by {how}{holm}."
     if tested.against_baseline:
         what = "difference" if tested.baseline_tests_difference else "change"
-        adjusted = ", adjusted by Holm’s method" * (len(tested.against_baseline) > 1)
-        yield f"The {what} from the baseline was tested by one-sample t tests{adjusted}."
+        holm = ", adjusted by Holm's method" * (len(tested.against_baseline) > 1)
+        yield f"The {what} from the baseline was tested by one-sample t tests{holm}."
     if tested.mixed:
         terms = (" by ".join(f.name for f in term) for term in random_terms(design))
         yield (

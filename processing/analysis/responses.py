@@ -14,7 +14,7 @@ from processing.analysis.figures import cell_bands, cell_name, floats, interval_
 from processing.analysis.tables import apa_table
 from processing.analysis.tested import MeasureTests
 from processing.cleaning.gaps import runs
-from processing.findings import Axis, Block, Chart, ChartSeries, Guide
+from processing.findings import Axis, Block, Cell, Chart, ChartSeries, Guide
 from processing.screening.curves import known, ratio
 from processing.screening.permutation import differs_from_zero, groups_differ
 from processing.signals import Floats
@@ -79,9 +79,10 @@ class MeanResponses:
             for sign in (1, -1):
                 higher, lower = (self.names[a], self.names[b])[::sign]
                 for start, stop in zip(*runs((p < apa.ALPHA) & (sign * lead > 0)), strict=True):
-                    ends_s = np.round([times_s[start] - half_s, times_s[stop - 1] + half_s], 6) + 0
+                    ends_s = np.array([times_s[start] - half_s, times_s[stop - 1] + half_s])
+                    from_s, to_s = (ends_s.round(6) + 0).tolist()
                     least = float(p[start:stop].min())
-                    found.append(DifferingSpan(higher, lower, *ends_s.tolist(), least))
+                    found.append(DifferingSpan(higher, lower, from_s, to_s, least))
         return found
 
     def blocks(self) -> Iterator[Block]:
@@ -121,7 +122,9 @@ class MeanResponses:
             yield from self._people(chart, series)
 
     def table(self) -> list[Block]:
-        rows = [[f"{s.higher} > {s.lower}", s.from_s, s.to_s, apa.p_value(s.p)] for s in self.spans]
+        rows: list[list[Cell]] = [
+            [f"{s.higher} > {s.lower}", s.from_s, s.to_s, apa.p_value(s.p)] for s in self.spans
+        ]
         headings = ["Comparison", "From (s)", "To (s)", "Least corrected p"]
         return [apa_table("Where the responses differ", headings, rows)] if rows else []
 
@@ -131,7 +134,7 @@ class MeanResponses:
             low, high = np.nanmin(drawn), np.nanmax(drawn)
             height = float(low - 0.04 * place * (high - low))
             own = [span for span in self.spans if (span.higher, span.lower) == pair]
-            x = [at for span in own for at in (span.from_s, span.to_s, span.to_s)]
+            x: list[Cell] = [at for span in own for at in (span.from_s, span.to_s, span.to_s)]
             yield ChartSeries(
                 name=" > ".join(pair), mark="line", x=x, y=[height, height, None] * len(own)
             )

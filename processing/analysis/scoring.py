@@ -10,7 +10,7 @@ from processing.analysis.events import Events, Stretch, as_windows
 from processing.analysis.quantities import RESPONSE_PREFIX, Quantity
 from processing.analysis.settings import Change, EventSettings
 from processing.errors import InputError
-from processing.evaluation.labels import _mean_ratings as mean_ratings
+from processing.evaluation.labels import mean_ratings
 from processing.features.clean import clean
 from processing.features.extract import extract
 from processing.features.measure import best_piece

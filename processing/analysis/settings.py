@@ -42,7 +42,7 @@ class EventSettings(AnalysisSettings):
     )
     to_s: Annotated[
         float | None, _about("To (s)", "The window's end. Empty: the end of the trial.")
-    ] = Field(None, ge=-_DAY_S, le=_DAY_S)
+    ] = Field(default=None, ge=-_DAY_S, le=_DAY_S)
     baseline: Annotated[
         Literal["none", "before", "rest"],
         _about(
@@ -50,7 +50,9 @@ class EventSettings(AnalysisSettings):
             labels={"before": "Just before each onset", "rest": "The visit's rest trials"},
         ),
     ] = "none"
-    baseline_s: Annotated[float, _about("Seconds before the onset")] = Field(2.0, gt=0, le=_DAY_S)
+    baseline_s: Annotated[float, _about("Seconds before the onset")] = Field(
+        default=2.0, gt=0, le=_DAY_S
+    )
     change: Annotated[
         Change,
         _about("Change from the baseline", labels={"log-ratio": "Log ratio (usual for EMG)"}),
@@ -79,9 +81,9 @@ class EventSettings(AnalysisSettings):
             "A skin conductance response counts if it begins between these two latencies.",
             advanced=True,
         ),
-    ] = Field(1.0, ge=0, le=_DAY_S)
+    ] = Field(default=1.0, ge=0, le=_DAY_S)
     latency_to_s: Annotated[float, _about("Latest response (s)", advanced=True)] = Field(
-        4.0, gt=0, le=_DAY_S
+        default=4.0, gt=0, le=_DAY_S
     )
     scoring: Annotated[
         Scoring,
@@ -122,7 +124,7 @@ class EventSettings(AnalysisSettings):
 class TrialTableSettings(EventSettings):
     features: Annotated[
         Names, _about("Features", "Features or sets from the feature reference.", advanced=True)
-    ] = Field(("standard",), min_length=1)
+    ] = Field(default=("standard",), min_length=1)
 
 
 class ComparisonSettings(EventSettings):
@@ -137,7 +139,7 @@ class ComparisonSettings(EventSettings):
             "The lab works out whether each lies within or between people.",
             options="factors",
         ),
-    ] = Field((), max_length=3)
+    ] = Field(default=(), max_length=3)
     covariates: Annotated[
         Names, _about("Allow for", "Numbers about people.", options="scores", advanced=True)
     ] = ()
@@ -163,7 +165,7 @@ class RelationSettings(EventSettings):
             "To follow a continuous rating. Empty: one value a trial.",
             advanced=True,
         ),
-    ] = Field(None, ge=0.5)
+    ] = Field(default=None, ge=0.5)
     minus: Annotated[
         Names,
         _about(
@@ -181,4 +183,4 @@ class SynchronySettings(AnalysisSettings):
     ] = ""
     low_hz: Annotated[
         float, _about("Slowest change (Hz)", "Slower drift is removed.", advanced=True)
-    ] = Field(0.05, ge=0.005, le=0.5)
+    ] = Field(default=0.05, ge=0.005, le=0.5)

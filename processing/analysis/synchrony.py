@@ -19,7 +19,7 @@ from processing.errors import InputError
 from processing.features.curves import slow_curves
 from processing.features.measure import LEAST_COVERAGE
 from processing.features.table import channel_label
-from processing.findings import Axis, Chart, ChartSeries, Guide, Section
+from processing.findings import Axis, Block, Chart, ChartSeries, Guide, Section
 from processing.inference.adjusting import discovery_adjusted
 from processing.inference.correlations import FEWEST_VIEWERS, SHIFTS, synchrony
 from processing.kinds import Kind
@@ -79,7 +79,7 @@ def answer(
         raise InputError("The study has no signals. The screening room shows how raters agree.")
     usual = min(study.channels, key=lambda key: study.channels[key] is not Kind.EDA)
     channel = named(settings.measure or usual, study.channels, "channel")
-    chosen = EventSettings(conditions=settings.conditions, stimuli=settings.stimuli)
+    chosen = EventSettings.parse(settings.model_dump(include={"conditions", "stimuli"}))
     events, label = find_events(study, chosen, background), channel_label(channel)
     found = [
         each
@@ -119,7 +119,7 @@ def answer(
         y=floats(values),
         labels=people.tolist(),
     )
-    blocks = [
+    blocks: list[Block] = [
         chart,
         chart.model_copy(update={"title": "Each person", "series": [dots], "individual": True}),
         apa_table(

@@ -15,7 +15,7 @@ from processing.evaluation.outline import Outline
 from processing.features.clean import clean
 from processing.features.measure import best_piece
 from processing.features.table import channel_label
-from processing.findings import Axis, Section, Table
+from processing.findings import Axis, Block, Cell, Section, Table
 from processing.signals import Floats
 from processing.study import Study
 from processing.workspace import Workspace
@@ -102,7 +102,7 @@ def answer(
     columns = trial_table(events, scores, settings, workspace)
     people = np.unique(events.people).tolist()
     shown = list(columns)[:_SHOWN_COLUMNS]
-    blocks = [
+    blocks: list[Block] = [
         Table(
             title="The first rows",
             note=f"The download has all {len(events):,} rows and {len(columns):,} columns.",
@@ -133,8 +133,10 @@ def answer(
     return AnalysisResult(report, columns)
 
 
-def unmeasured_table(scores: Sequence[EventScores]) -> list[Table]:
-    rows = [[each.quantity.label, each.problem] for each in scores if each.problem]
+def unmeasured_table(scores: Sequence[EventScores]) -> list[Block]:
+    rows: list[list[Cell]] = [
+        [each.quantity.label, each.problem] for each in scores if each.problem
+    ]
     columns = [Axis(label=label, format="text") for label in ("Measure", "Why")]
     return [Table(title="Measures without values", columns=columns, rows=rows)] if rows else []
 

@@ -36,7 +36,7 @@ class Labels:
 def label_windows(windows: Windows, target: Target, settings: RunSettings) -> Labels:
     if not target.dimensions:
         return _trial_labels(windows, target)
-    parts = [_mean_ratings(windows, name, settings.lag_s) for name in target.dimensions]
+    parts = [mean_ratings(windows, name, settings.lag_s) for name in target.dimensions]
     ratings = np.column_stack([means for means, _, _ in parts])
     scales = [scale for _, scale, _ in parts]
     notes = tuple(note for _, _, notes in parts for note in notes)
@@ -67,7 +67,7 @@ def _trial_labels(windows: Windows, target: Target) -> Labels:
     return Labels(target, values, np.zeros(len(windows), bool))
 
 
-def _mean_ratings(
+def mean_ratings(
     windows: Windows, dimension: str, lag_s: float
 ) -> tuple[Floats, Scale | None, list[str]]:
     rated = [

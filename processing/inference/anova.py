@@ -1,13 +1,12 @@
 """ANOVA of each person's cell means: type III sums, with the Greenhouse-Geisser correction."""
 
 from dataclasses import dataclass
-from functools import reduce
 
 import numpy as np
 from scipy.linalg import helmert
 from scipy.special import fdtrc
 
-from processing.inference.design import Design, can_fit, subsets
+from processing.inference.design import Design, can_fit, kronecker, subsets
 
 ROUNDING = 1e-20  # of a sum of squares: what is left below this share of it is no variation
 
@@ -44,7 +43,7 @@ def anova(design: Design) -> list[Effect]:
             helmert(len(f.levels), full=True)[slice(1, None) if f in within else slice(1)]
             for f in design.within
         )
-        scores = means @ reduce(np.kron, parts, np.ones((1, 1))).T
+        scores = means @ kronecker(parts).T
         weights = inverse @ predictors.T @ scores
         residuals = scores - predictors @ weights
         error, size = float(np.square(residuals).sum()), scores.shape[1]

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import reduce
 from itertools import combinations, product
 from math import exp, isnan, lgamma, nan, sqrt
 
@@ -11,7 +10,7 @@ from scipy.special import stdtr, stdtrit
 
 from processing.inference.adjusting import holm_adjusted
 from processing.inference.anova import ROUNDING, has_anova
-from processing.inference.design import Design, Factor
+from processing.inference.design import Design, Factor, kronecker
 from processing.signals import Floats, Mask
 
 MOST_LEVELS = 16  # beyond this, the pairs are too many to read
@@ -123,7 +122,7 @@ def _adjusted_for_covariates(
         codes = {f.name: f.coding[levels[f.name]] for f in design.between if f.name in levels}
         for term, own in columns.items():
             if codes.keys() >= set(term):
-                row[own] = reduce(np.kron, (codes[name] for name in term), np.ones(1))
+                row[own] = kronecker(codes[name] for name in term)[0]
         return row
 
     def scores(levels: Mapping[str, int]) -> Floats:

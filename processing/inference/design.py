@@ -1,6 +1,6 @@
 """What was observed, and which factors vary within people and which between them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, reduce
 from itertools import combinations
@@ -135,12 +135,19 @@ class Design:
         return ":".join(sorted(term, key=lambda name: self.place((name,))))
 
 
+def kronecker(parts: Iterable[np.ndarray]) -> np.ndarray:
+    product: np.ndarray = np.ones((1, 1))
+    for part in parts:
+        product = np.kron(product, part)
+    return product
+
+
 def can_fit(predictors: Floats) -> bool:
     rows, columns = predictors.shape
     return rows > columns and np.linalg.matrix_rank(predictors.T @ predictors) == columns
 
 
-def _products(left: Floats, right: Floats) -> Floats:
+def _products(left: np.ndarray, right: np.ndarray) -> np.ndarray:
     return (left[:, :, None] * right[:, None, :]).reshape(len(left), -1)
 
 

@@ -15,15 +15,17 @@ for (const form of document.querySelectorAll("form[data-submit-on-change]")) {
   addEventListener("load", () => delete sessionStorage.changed);
 }
 
-document.addEventListener("click", async (event) => {
+document.addEventListener("click", (event) => {
   for (const menu of document.querySelectorAll(".menu[open]")) {
     if (!menu.contains(event.target)) menu.open = false;
   }
   const button = event.target.closest("[data-copy]");
   if (button) {
     const source = document.getElementById(button.dataset.copy);
-    source.select();
-    await navigator.clipboard.writeText(source.value);
+    if (source.select) source.select();
+    else getSelection().selectAllChildren(source);
+    // Unlike the clipboard's own interface, this keeps italics, and works without HTTPS.
+    document.execCommand("copy");
     button.lastChild.textContent = "Copied";
   }
 });

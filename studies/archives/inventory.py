@@ -14,6 +14,8 @@ Row = dict[str, Any]  # by column
 # A table's name in a bundle, which never changes, and the model that holds it today.
 ARCHIVED = {
     "access.auditentry": "access.AuditEntry",
+    "analyses.analysis": "analyses.Analysis",
+    "analyses.analysisinput": "analyses.AnalysisInput",
     "catalog.participant": "catalog.Participant",
     "catalog.stimulus": "catalog.Stimulus",
     "catalog.trial": "catalog.Trial",

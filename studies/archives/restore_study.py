@@ -12,6 +12,8 @@ from processing.errors import InputError
 from processing.readers import limits
 from studies.access import audit
 from studies.access.models import AuditEntry, Study, User
+from studies.analyses.analysis_job import execute_analysis
+from studies.analyses.models import Analysis
 from studies.archives import bundles, study_archive
 from studies.archives.inventory import Row, Table, archived_tables, columns, rows_of
 from studies.archives.models import HeldModel
@@ -20,8 +22,9 @@ from studies.archives.soundness import check_contents
 from studies.catalog.models import Participant
 from studies.files.models import StoredFile
 from studies.jobs.attempt import Attempt
-from studies.jobs.declare import task
+from studies.jobs.declare import JobTask, task
 from studies.jobs.models import ACTIVE, Job, LogLine, Queue, State
+from studies.runs.models import Run
 from studies.runs.run_job import execute_run
 
 _NOT_CONTENTS = (AuditEntry, Job, LogLine, StoredFile)
@@ -98,16 +101,20 @@ def _adopted(model: Table, row: Row, study: Study, loader: Loader) -> Row:
 def _settle_runs(study: Study, seals: set[str]) -> int:
     """Lets each be tried again, and holds back models that this lab did not write."""
     held = 0
+    for analysis in study.analyses.all():
+        _give_back_task(analysis, execute_analysis)
     for run in study.runs.select_related("model").defer("summary_data"):
-        Job.objects.filter(pk=run.job_id).update(
-            task=execute_run.name,
-            result_url=run.get_absolute_url() if run.result_id else "",
-        )
+        _give_back_task(run, execute_run)
         if run.model and study_archive.seal(run.model.sha256) not in seals:
             HeldModel.objects.update_or_create(run=run, defaults={"file": run.model})
             study.runs.filter(pk=run.pk).update(model=None)
             held += 1
     return held
+
+
+def _give_back_task(made: Run | Analysis, own: JobTask) -> None:
+    url = made.get_absolute_url() if made.result_id else ""
+    Job.objects.filter(pk=made.job_id).update(task=own.name, result_url=url)
 
 
 @transaction.atomic

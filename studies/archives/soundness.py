@@ -12,11 +12,21 @@ from processing.errors import InputError
 from studies.access.models import Study
 from studies.jobs.models import State
 from studies.recordings.models import Annotation, Channel
+from studies.recordings.staleness import part_label
 from studies.runs.models import Run
 
 # Media is served under its stored type, which must never be one that a browser would run.
 _MEDIA_TYPE = re.compile(r"|video/(mp4|webm)|image/(jpeg|png|gif|webp)")
-_FAULTS = (InputError, ValidationError, ValueError, TypeError, LookupError, EOFError, OverflowError)
+_FAULTS = (
+    AttributeError,
+    InputError,
+    ValidationError,
+    ValueError,
+    TypeError,
+    LookupError,
+    EOFError,
+    OverflowError,
+)
 
 
 def check_contents(study: Study) -> None:
@@ -37,6 +47,12 @@ def check_contents(study: Study) -> None:
             _require([run.title, run.protocol_label, run.headline])
             if run.result_id and run.kind == Run.Kind.EVALUATION:
                 _require(run.summary)
+    for analysis in study.analyses.select_related("job", "result").iterator(20):
+        with _checking(analysis):
+            finished = analysis.job.state == State.DONE
+            _require(finished == bool(analysis.result_id) == bool(analysis.trials_id))
+            _require(analysis.parsed_settings and all(map(part_label, analysis.reads)))
+            _require(not finished or analysis.report)
 
 
 def _require(holds: object) -> None:

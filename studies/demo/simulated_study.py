@@ -2,9 +2,11 @@
 
 from django.db import transaction
 
+from processing.analysis import DEFAULT_QUESTION
 from processing.evaluation.settings import RunSpec
 from studies.access.models import Study
 from studies.access.studies import create_study
+from studies.analyses.start_analysis import start_analysis
 from studies.jobs.attempt import Attempt
 from studies.jobs.declare import task
 from studies.jobs.models import Queue
@@ -44,6 +46,7 @@ def build_demo(attempt: Attempt) -> None:
 
 
 def _queue_analyses(study: Study) -> None:
+    start_analysis(study, None, DEFAULT_QUESTION, {})
     start_preprocessing(study)
     for spec in _RUNS:
         start_run(study, None, spec)

@@ -10,7 +10,7 @@ from django.db.models import QuerySet
 from studies.access.models import Study
 from studies.access.revisions import until_changed
 from studies.recordings.loading import included
-from studies.recordings.models import Edit
+from studies.recordings.models import Edit, Recording
 
 Checksums = dict[str, str]  # by part: "trials", "ratings:valence", "signal:eda"
 _Facts = Iterator[tuple[int, str, list[Any]]]  # whose, of which part, and its values
@@ -23,7 +23,7 @@ def study_checksums(study: Study) -> dict[int, Checksums]:
 
 
 def signal_checksums(study: Study) -> dict[int, Checksums]:
-    """Of all but ratings and attributes, which preprocessing does not read."""
+    """Of all but ratings, markers and attributes, which preprocessing does not read."""
     return _checksums(study, _signal_facts)
 
 
@@ -49,6 +49,9 @@ def _label_facts(study: Study) -> _Facts:
     rating = ("dimension", "trial__onset_s", "rater", "scale_low", "scale_high", "checksum")
     for person, dimension, *fact in _listed(included(study).annotations, "trial__visit", *rating):
         yield person, f"ratings:{dimension}", fact
+    marked = Recording.objects.filter(visit__in=included(study).visits).exclude(events=[])
+    for person, *fact in _listed(marked, "visit", "name", "offset_s", "drift_ppm"):
+        yield person, "markers", fact
     for person, attributes in study.participants.values_list("pk", "attributes"):
         for name, value in attributes.items():
             yield person, f"attribute:{name}", [value]

@@ -10,9 +10,8 @@ from studies.access.models import Study
 from studies.access.revisions import until_changed
 from studies.recordings.checksums import Checksums, study_checksums
 from studies.recordings.loading import Included
+from studies.recordings.staleness import changes, signal_parts
 from studies.runs.models import Run, RunInput
-
-_MOST_NAMED = 5
 
 
 def freeze_inputs(run: Run, rows: Included) -> list[RunInput]:
@@ -44,45 +43,23 @@ def _reasons(study: Study, results: frozenset[tuple[Run, int]]) -> dict[int, lis
     frozen = RunInput.objects.filter(run__in=runs)
     for run_id, person, checksums in frozen.values_list("run", "participant", "checksums"):
         then[run_id][person] = checksums
-    return {run.pk: _changes(run, then[run.pk], now, codes) for run in runs}
+    return {
+        run.pk: changes(
+            then[run.pk], now, codes, _reads(run), run.spec_today().settings["participants"]
+        )
+        for run in runs
+    }
 
 
-def _changes(
-    run: Run, then: dict[int | None, Checksums], now: dict[int, Checksums], codes: dict[int, str]
-) -> list[str]:
-    chosen, reads = run.spec_today().settings["participants"], _reads(run)
-    people = defaultdict(list)
-    for person, code in codes.items():
-        if person not in then:
-            if person in now and (not chosen or code in chosen):
-                people["Added since"].append(code)
-        elif person not in now:
-            people["Left out since"].append(code)
-        elif then[person] != now[person]:
-            for part in sorted(then[person].keys() | now[person].keys()):
-                if part in reads and then[person].get(part) != now[person].get(part):
-                    people[f"{reads[part]} changed"].append(code)
-    removed = ["A participant has been removed."] if None in then else []
-    return removed + [f"{change}: {_some(found)}." for change, found in people.items()]
-
-
-def _reads(run: Run) -> dict[str, str]:
-    """The parts that can change this run's result, with their names."""
+def _reads(run: Run) -> set[str]:
+    """The parts that can change this run's result."""
     kinds = set(describe(run.method).kinds) - {Kind.TRIGGER}
     if channels := run.settings.get("channels"):
         kinds = {Kind(key.partition(":")[0].casefold()) for key in channels}
-    if Kind.PPG in kinds:  # pulse is cleaned with the accelerometer's help
-        kinds.add(Kind.ACCELERATION)
-    parts = {"trials": "Trials"} | {f"signal:{kind}": kind.label for kind in kinds}
+    parts = {"trials", *signal_parts(kinds)}
     if run.kind != Run.Kind.APPLICATION:
         for target in (run.target, *run.settings.get("more_targets", ())):
-            for name in Target.parse(target).dimensions:
-                parts[f"ratings:{name}"] = f"{name.capitalize()} ratings"
+            parts |= {f"ratings:{name}" for name in Target.parse(target).dimensions}
             if target.startswith(ATTRIBUTE_PREFIX):
-                parts[target] = Target.parse(target).label
+                parts.add(target)
     return parts
-
-
-def _some(codes: list[str]) -> str:
-    rest = len(codes) - _MOST_NAMED
-    return ", ".join(codes[:_MOST_NAMED]) + (f" and {rest} more" if rest > 0 else "")

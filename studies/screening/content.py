@@ -21,7 +21,7 @@ MediaUrl = Callable[[Stimulus, str], str]  # given "playable", "poster" or "thum
 
 
 @dataclass(frozen=True)
-class Analysis:
+class VideoAnalysis:
     """The costly part, which is cached."""
 
     figure: Figure
@@ -36,7 +36,7 @@ class Analysis:
     has_prediction: bool
 
 
-_ANALYSIS = TypeAdapter(Analysis)
+_ANALYSIS = TypeAdapter(VideoAnalysis)
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class VideoPage:
     """For screening/_video.html and _controls.html."""
 
     cohort: Cohort
-    analysis: Analysis
+    analysis: VideoAnalysis
     player: Player
     showings = SHOWINGS
     delays_s = DELAYS_S
@@ -89,11 +89,11 @@ def shown_media(stimulus: Stimulus, part: str, reader: Reader, media_url: MediaU
     return media_url(stimulus, part) if reader.media and getattr(stimulus, f"{part}_id") else ""
 
 
-def _analyse(cohort: Cohort) -> Analysis:
+def _analyse(cohort: Cohort) -> VideoAnalysis:
     grid, tested = cohort.sources.grid, cohort.unaligned + cohort.body
     moments = find_moments(tested, grid, cohort.groups, cohort.reader.fewest)
     named = {measure.name: measure for measure in tested}
-    return Analysis(
+    return VideoAnalysis(
         figure=lanes.cohort_figure(cohort, (0, grid.duration_s)),
         paths=lanes.cohort_paths(cohort),
         moments=[told(moment, named[moment.measure]) for moment in moments],

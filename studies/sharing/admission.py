@@ -20,6 +20,7 @@ from processing.errors import InputError
 from studies.access.models import Role
 from studies.access.tokens import digest
 from studies.catalog.models import Stimulus
+from studies.sharing.disclosed_analyses import DisclosedAnalysis, disclosed_analyses
 from studies.sharing.disclosure import (
     DisclosedRun,
     DisclosedSeries,
@@ -59,6 +60,10 @@ class Guest:
     @property
     def home(self) -> str:
         return self.url("shared")
+
+    @cached_property
+    def analyses(self) -> list[DisclosedAnalysis]:
+        return disclosed_analyses(self.link.study, self.link.analyses.all(), self.disclosure)
 
     @cached_property
     def runs(self) -> list[DisclosedRun]:

@@ -21,6 +21,11 @@ from studies.runs.series import series_sections
 from studies.screening.selection import Reader
 from studies.sharing.models import ShareLink
 
+OVERLAPPING = (
+    "This is withheld, because other results here repeat it on nearly the same people, and their "
+    "difference could give someone away."
+)
+
 
 @dataclass(frozen=True)
 class Disclosure:
@@ -219,10 +224,7 @@ def _withhold_overlaps(
         if all(map(disclosure.allows_together, alike.values())):
             given |= alike
         else:
-            shown.withheld = (
-                "This is withheld, because other results here repeat it on nearly the same people, "
-                "and their difference could give someone away."
-            )
+            shown.withheld = OVERLAPPING
 
 
 def _analysis(run: Run) -> str:

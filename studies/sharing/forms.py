@@ -9,13 +9,16 @@ from django.utils import timezone
 
 from studies.access.edit_forms import RowForm
 from studies.access.models import Study
+from studies.analyses.models import Analysis
+from studies.analyses.settings_text import settings_line
 from studies.pages.fields import RowsField
 from studies.runs.models import Run
 from studies.screening.gallery import shown_stimuli
+from studies.sharing.disclosed_analyses import shareable_analyses
 from studies.sharing.disclosure import shareable_runs, shareable_series
 from studies.sharing.models import ShareLink
 
-CONTENTS = ("runs", "series", "stimuli")
+CONTENTS = ("analyses", "runs", "series", "stimuli")
 _USUAL_DAYS = 30
 _MOST_DAYS = 366
 _MOST_REPORTED = 50
@@ -23,6 +26,11 @@ _USUALLY_REPORTED_RUNS = 5
 _SMALL_GROUPS = "Groups of fewer than five people"
 _SMALL_GROUPS_HELP = "A mean of very few people can give one of them away."
 _INDIVIDUALS = "Single participants"
+
+
+class AnalysesField(RowsField):
+    def label_from_instance(self, obj: Analysis) -> str:
+        return f"{obj} ({line})" if (line := settings_line(obj)) else str(obj)
 
 
 class RunsField(RowsField):
@@ -45,6 +53,7 @@ class SeriesField(RowsField):
 
 
 def _offer_contents(fields: Any, study: Study) -> None:
+    fields["analyses"].queryset = shareable_analyses(study)
     fields["runs"].queryset = shareable_runs(study).defer("summary_data", "versions")
     numbers = {"first": Min("runs__number"), "last": Max("runs__number")}
     fields["series"].queryset = shareable_series(study).annotate(**numbers).order_by("-pk")
@@ -52,6 +61,7 @@ def _offer_contents(fields: Any, study: Study) -> None:
 
 
 class LinkForm(RowForm):
+    analyses = AnalysesField(None, required=False)
     runs = RunsField(None, required=False)
     series = SeriesField()
     last_day = forms.DateField(
@@ -110,10 +120,11 @@ class LinkForm(RowForm):
 
     def clean(self) -> None:
         if not any(self.cleaned_data.get(name) for name in CONTENTS):
-            raise forms.ValidationError("Choose at least one run, sweep or video page to share.")
+            raise forms.ValidationError("Choose at least one analysis, run or video page to share.")
 
 
 class ReportForm(forms.Form):
+    analyses = AnalysesField(None, required=False)
     runs = RunsField(None, required=False)
     series = SeriesField()
     stimuli = RowsField(None, label="Each video's curves", required=False)
@@ -132,6 +143,7 @@ class ReportForm(forms.Form):
         _offer_contents(fields, study)
         single = fields["runs"].queryset.filter(series=None)
         fields["runs"].initial = list(single[:_USUALLY_REPORTED_RUNS])
+        fields["analyses"].initial = list(fields["analyses"].queryset[:1])
         fields["series"].initial = list(fields["series"].queryset[:1])
 
     def clean_runs(self) -> list[Run]:

@@ -55,7 +55,8 @@ def _save(form: LinkForm, user: User, action: str) -> None:
 
 def contents_text(chosen: Mapping[str, Any]) -> str:
     runs = (f"run {run.number}" for run in chosen["runs"])
-    return ", ".join(map(str, [*runs, *chosen["series"], *chosen["stimuli"]]))
+    analyses = (f"analysis {each.number}" for each in chosen["analyses"])
+    return ", ".join(map(str, [*analyses, *runs, *chosen["series"], *chosen["stimuli"]]))
 
 
 def revoke(link: ShareLink, user: User) -> None:
@@ -87,6 +88,7 @@ def affected_links(study: Study, participant: Participant) -> QuerySet[ShareLink
     return links.filter(
         Q(pk__in=runs.values("share_links"))
         | Q(pk__in=runs.values("series__share_links"))
+        | Q(pk__in=participant.analysis_inputs.values("analysis__share_links"))
         | Q(pk__in=stimuli.values("share_links"))
     )
 

@@ -6,12 +6,13 @@ from django.urls import reverse
 from django.utils import timezone
 
 from studies.access.models import Study, StudyRows, User
+from studies.analyses.models import Analysis
 from studies.catalog.models import Stimulus
 from studies.runs.models import Run, Series
 
 
 class ShareLink(models.Model):
-    """Lets whoever holds its address read the chosen runs, sweeps and video pages."""
+    """Lets whoever holds its address read the chosen analyses, runs, sweeps and video pages."""
 
     class State(models.TextChoices):
         OPEN = "open"
@@ -30,6 +31,7 @@ class ShareLink(models.Model):
     revoked_at = models.DateTimeField(null=True)
     suspended_at = models.DateTimeField(null=True)
 
+    analyses = models.ManyToManyField(Analysis, related_name="share_links", blank=True)
     runs = models.ManyToManyField(Run, related_name="share_links", blank=True)
     series = models.ManyToManyField(Series, related_name="share_links", blank=True)
     stimuli = models.ManyToManyField(Stimulus, related_name="share_links", blank=True)

@@ -15,6 +15,7 @@ _members = [
 _guests = [
     path("", guests.shared, name="shared"),
     path("unlock/", guests.unlock, name="unlock"),
+    path("analyses/<int:analysis_number>/", guests.shared_analysis, name="shared_analysis"),
     path("runs/<int:run_number>/", guests.shared_run, name="shared_run"),
     path("runs/<int:run_number>/<int:person_number>/", guests.shared_person, name="shared_person"),
     path("series/<int:shared_series>/", guests.shared_series, name="shared_series"),

@@ -21,11 +21,12 @@ def overview(request: Request, slug: str) -> HttpResponse:
     study = authorise(request, slug, Role.OWNER)
     if chosen := asked_ids(request, "withdraw"):
         return redirect("withdrawal:withdraw", slug, chosen[0])
+    analyses = withdraw.erased_analyses(study).count()
     context = {
         "participants": study.participants.values_list("pk", "code"),
         "archive": prepared.latest(study, study_archive.KIND),
-        "erased": withdraw.erased_runs(study).count(),
-        "rerunnable": withdraw.rerunnable(study).count(),
+        "erased": withdraw.erased_runs(study).count() + analyses,
+        "rerunnable": withdraw.rerunnable(study).count() + analyses,
         "suspended": study.share_links.filter(revoked_at=None).exclude(suspended_at=None).count(),
         "held": HeldModel.objects.of(study).count(),
         "entries": study.audit_entries.select_related("actor").order_by("-created_at", "-pk")[:6],

@@ -11,6 +11,7 @@ from django.db.models import Q, QuerySet
 from processing.errors import InputError
 from studies.access import audit
 from studies.access.models import Study, User
+from studies.analyses.models import Analysis, AnalysisInput
 from studies.archives.models import HeldModel
 from studies.catalog.models import Participant, Trial
 from studies.catalog.withdrawn_codes import WithdrawnCodes, unmistakable
@@ -29,7 +30,7 @@ from studies.visits.trials_from_events import forget_orders
 from studies.withdrawal import mentions
 from studies.withdrawal.leftovers import erase_leftovers_on_commit
 
-_ERASED = "Its results and model were erased when a participant withdrew. Try again to rerun it."
+_ERASED = "Its results were erased when a participant withdrew. Try again to rerun it."
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,7 @@ class Reach:
 
     @property
     def has_data(self) -> bool:
-        return bool(self.counts or self.runs)
+        return bool(self.counts or self.runs or self.analyses)
 
     @property
     def ratings_of_others(self) -> QuerySet[Annotation]:
@@ -112,6 +113,15 @@ class Reach:
         reached = Run.objects.filter(pk__in=with_derived(found)).select_related("study", "job")
         return list(reached.defer("summary_data").order_by("pk"))
 
+    @cached_property
+    def analyses(self) -> list[Analysis]:
+        """Those that read them, their ratings, or an attribute or a reason that names them."""
+        everyone = self.study.participants.values_list("pk", "attributes", "excluded_reason")
+        texts = {pk: json.dumps(rest, ensure_ascii=False) for pk, *rest in everyone}
+        people = {self.participant.pk, *mentions.naming(self.study, self.codes, texts)}
+        people.update(self.ratings_of_others.values_list("trial__visit__participant", flat=True))
+        return list(self.study.analyses.filter(inputs__participant__in=people).distinct())
+
     @property
     def own_runs(self) -> list[Run]:
         return [run for run in self.runs if run.study_id == self.study.pk]
@@ -144,7 +154,7 @@ def withdraw(participant: Participant, user: User | None, as_editor: bool = Fals
 
     for reached in (study, *reach.other_studies):
         suspend_links(reached, participant)
-    _erase_results(reach.runs)
+    _erase_results(reach.runs, reach.analyses)
     # Unfinished runs keep answers too. One that is still running does not read this person.
     lifecycle.drop_parts(study.jobs.exclude(state=State.RUNNING))
     _strike_from_settings(reach)
@@ -164,11 +174,11 @@ def withdraw(participant: Participant, user: User | None, as_editor: bool = Fals
     erase_leftovers_on_commit(study)
 
 
-def _erase_results(runs: list[Run]) -> None:
+def _erase_results(runs: list[Run], analyses: list[Analysis]) -> None:
     """The settings stay, so that each can be run again."""
     for run in runs:  # its inputs, which say whose codes these were, are about to go
         Run.objects.filter(pk=run.pk).update(settings=run.spec_today().settings)
-    jobs = [run.job_id for run in runs]
+    jobs = [run.job_id for run in runs] + [analysis.job_id for analysis in analyses]
     Job.objects.filter(pk__in=jobs).update(
         state=State.CANCELLED,
         message=_ERASED,
@@ -182,6 +192,8 @@ def _erase_results(runs: list[Run]) -> None:
     LogLine.objects.filter(job__in=jobs).delete()
     RunInput.objects.filter(run__in=runs).delete()
     HeldModel.objects.filter(run__in=runs).delete()
+    AnalysisInput.objects.filter(analysis__in=analyses).delete()
+    Analysis.objects.filter(job__in=jobs).update(was_erased=True, result=None, trials=None)
     emptied: dict[str, Any] = {"result": None, "model": None, "summary_data": ""}
     Run.objects.filter(job__in=jobs).update(was_erased=True, brief={}, versions={}, **emptied)
 
@@ -237,6 +249,10 @@ def erased_runs(study: Study) -> QuerySet[Run]:
     return study.runs.filter(was_erased=True, job__state=State.CANCELLED).order_by("number")
 
 
+def erased_analyses(study: Study) -> QuerySet[Analysis]:
+    return study.analyses.filter(was_erased=True, job__state=State.CANCELLED).order_by("number")
+
+
 def rerunnable(study: Study) -> QuerySet[Run]:
     """A run that builds on another must wait until that one has results again."""
     return erased_runs(study).filter(Q(source=None) | Q(source__result__isnull=False))
@@ -244,9 +260,10 @@ def rerunnable(study: Study) -> QuerySet[Run]:
 
 @transaction.atomic
 def rerun_erased(study: Study, user: User) -> int:
-    runs = list(rerunnable(study).select_related("job"))
-    for run in runs:
-        Job.objects.filter(pk=run.job_id).update(created_by=user)
-        lifecycle.retry(run.job)
-        audit.record(study, user, "Started a run", str(run))
-    return len(runs)
+    erased: list[Analysis | Run] = [*erased_analyses(study), *rerunnable(study)]
+    for each in erased:
+        Job.objects.filter(pk=each.job_id).update(created_by=user)
+        lifecycle.retry(each.job)
+        action = "Started a run" if isinstance(each, Run) else "Started an analysis"
+        audit.record(study, user, action, str(each))
+    return len(erased)

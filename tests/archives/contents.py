@@ -58,6 +58,7 @@ def fill(study, user):
     study.jobs.filter(pk=job.pk).update(title=f"Import {CODE}.zip", message=f"Skipped {CODE}_b.")
     audit.record(study, user, "Edited a participant", f"{CODE} {TRAIT}", person.pk)
     audit.record(study, user, "Added files", f"Some of {CODE}")
+    examples.finished_analysis(study, measure="valence")
     series = study.series.create(kind="sweep", varied="window_s", title="By window")
     run = quick_run(study)
     study.runs.filter(pk=run.pk).update(series=series)

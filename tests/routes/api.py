@@ -5,13 +5,15 @@ from tests.cast import work
 from tests.routes import ANYONE, EDITOR, SIGNED_IN, VIEWER
 
 _READ = ("study", "jobs", "job", "run", "result", "run_table", "features")
-_LISTS = ("participants", "stimuli", "trials", "runs")
+_READ += ("analysis", "analysis_result", "analysis_trials", "analysis_script")
+_LISTS = ("participants", "stimuli", "trials", "runs", "analyses")
 _ACTIONS = ("import", "survey", "add", "cancel", "apply", "preprocess")
 
 ROUTES = {
     "api:tokens": {"GET": SIGNED_IN, "POST": SIGNED_IN},
     "api:revoke": {"POST": SIGNED_IN},
     **{f"api:{n}": {"GET": ANYONE} for n in ("home", "reference", "script", "styles", "schema")},
+    "v1:questions": {"GET": SIGNED_IN},
     "v1:methods": {"GET": SIGNED_IN},
     "v1:studies": {"GET": SIGNED_IN, "POST": SIGNED_IN},
     **{f"v1:{name}": {"GET": VIEWER} for name in _READ},

@@ -4,6 +4,7 @@ from tests.sharing.links import make_link
 
 GUEST_PAGES = (
     "shared",
+    "shared_analysis",
     "shared_run",
     "shared_series",
     "shared_person",
@@ -28,6 +29,7 @@ def token(study):
     run, stimulus = examples.finished_run(study), examples.trial(study).stimulus
     link = make_link(study, [run], [stimulus], with_media=True, with_individuals=True)
     link.series.add(series(study))
+    link.analyses.add(study.analyses.first() or examples.finished_analysis(study))
     return link.token
 
 
@@ -40,6 +42,7 @@ def series(study):
 EXAMPLES = {
     "share_link_id": lambda study: make_link(study).pk,
     "share_token": token,
+    "analysis_number": lambda study: 1,
     "run_number": lambda study: 1,
     "shared_series": series,
     "person_number": lambda study: 1,

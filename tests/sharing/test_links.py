@@ -57,7 +57,7 @@ def test_owner_makes_changes_and_revokes_a_link(cast, answers):
 def test_form_says_what_is_wrong(cast, answers):
     today = timezone.localdate()
     for change, message in (
-        ({"stimuli": []}, "at least one run, sweep or video"),
+        ({"stimuli": []}, "at least one analysis, run or video"),
         ({"last_day": today - timedelta(1)}, "between today and a year"),
         ({"last_day": "9999-12-31"}, "between today and a year"),
         ({"password": "short"}, "too short"),

@@ -50,7 +50,7 @@ def between_people(
     dots = ChartSeries(
         name="One person",
         mark="points",
-        x=[*floats(x[used])],
+        x=floats(x[used]),
         y=floats(y[used]),
         labels=people[used].tolist(),
     )
@@ -60,7 +60,7 @@ def between_people(
         y=Axis(label=scores.axis_label),
         series=[
             dots,
-            ChartSeries(name="Least squares", mark="line", x=[*floats(ends)], y=floats(line)),
+            ChartSeries(name="Least squares", mark="line", x=floats(ends), y=floats(line)),
         ],
         individual=True,
     )

@@ -100,7 +100,9 @@ def _controlled(
 ) -> dict[str, Correlation]:
     """Two things that drift, or that follow the same few stimuli, correlate alike in everyone."""
     sitting = codes(person.codes, events.labels["visit"][rows])
-    time_s = np.array([events.each[row].stretches[0].start_s for row in np.flatnonzero(rows)])
+    time_s = np.array(
+        [events.each[row].stretches[0].start_s for row in np.flatnonzero(rows).tolist()]
+    )
     moment = codes(events.labels["stimulus"][rows], (time_s - events.time_s[rows]).round(3))
     pairs = {_STEADY: [x, y]}
     if np.median(np.bincount(moment)[moment]) >= _FEWEST_SHARING:
@@ -147,7 +149,7 @@ def _within_charts(
             ChartSeries(
                 name="Mean",
                 mark="line+points",
-                x=[*floats(across.mean(axis=0))],
+                x=floats(across.mean(axis=0)),
                 y=floats(band.mean),
                 low=floats(band.low),
                 high=floats(band.high),

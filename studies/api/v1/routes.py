@@ -13,7 +13,7 @@ from ninja.parser import Parser
 from pydantic_core import from_json
 
 from processing.errors import InputError
-from studies.api.v1 import catalog, downloads, jobs, runs, uploads
+from studies.api.v1 import analyses, catalog, downloads, jobs, runs, uploads
 from studies.api.v1.conventions import VIEWER, Refusal
 from studies.runs.consent import ConsentLost
 
@@ -41,7 +41,7 @@ api = NinjaAPI(
     parser=_StrictJson(),
     openapi_url=None,
 )
-for area in (catalog, uploads, runs, jobs, downloads):
+for area in (catalog, uploads, analyses, runs, jobs, downloads):
     api.add_router("", area.router)
 
 

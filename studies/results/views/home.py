@@ -30,6 +30,7 @@ def study_home(request: Request, slug: str) -> HttpResponse:
         "Stimulus trials": shown.count(),
     }
     runs = list(study.runs.exclude(result=None).defer("summary_data")[:4])
+    analyses = list(study.analyses.exclude(result=None)[:4])
     labelled = Annotation.objects.of(study).exists() or shown.exclude(condition="").exists()
     steps = [
         StudyStep(
@@ -54,6 +55,13 @@ def study_home(request: Request, slug: str) -> HttpResponse:
             labelled,
         ),
         StudyStep(
+            "A first analysis",
+            "Test whether the conditions differ, in the ratings or the body.",
+            "analyses:new",
+            "New analysis",
+            bool(analyses or runs),
+        ),
+        StudyStep(
             "A first run",
             "See what the sensors add to knowing the clip.",
             "results:new_run",
@@ -65,6 +73,7 @@ def study_home(request: Request, slug: str) -> HttpResponse:
         "counts": counts,
         "steps": steps,
         "next_step": next((step for step in steps if not step.done), None),
+        "analyses": analyses,
         "runs": runs,
         "job": study.jobs.filter(state__in=ACTIVE, whole=None).order_by("-state", "pk").first(),
         "trials": shown.filter(visit=shown.order_by("visit")[:1].values("visit")).select_related(

@@ -12,11 +12,13 @@ from django.template.loader import render_to_string
 
 from processing.errors import InputError
 from studies.access.models import Study
+from studies.analyses.models import Analysis
 from studies.catalog.models import Stimulus
 from studies.runs.inputs import stale_reasons
 from studies.runs.models import Run, Series
 from studies.screening.content import video_content
 from studies.screening.selection import Selection
+from studies.sharing.disclosed_analyses import DisclosedAnalysis, disclosed_analyses
 from studies.sharing.disclosure import (
     DisclosedRun,
     DisclosedSeries,
@@ -38,10 +40,16 @@ def report_html(
     stimuli: Iterable[Stimulus],
     disclosure: Disclosure,
     series: Iterable[Series] = (),
+    analyses: Iterable[Analysis] = (),
 ) -> str:
     disclosed = disclosed_runs(runs, disclosure)
     sweeps = disclosed_series(series, disclosed, disclosure)
-    together: list[DisclosedRun | DisclosedSeries] = [*disclosed, *sweeps]
+    tests = disclosed_analyses(study, analyses, disclosure)[::-1]
+    together: list[DisclosedAnalysis | DisclosedRun | DisclosedSeries] = [
+        *tests,
+        *disclosed,
+        *sweeps,
+    ]
     if refusals := [f"{shown}. {shown.withheld}" for shown in together if shown.withheld]:
         raise InputError(f"{refusals[0]} Leave it out, or else allow small groups or run it again.")
     stale = stale_reasons(study, runs)
@@ -57,6 +65,7 @@ def report_html(
     context = {
         "study": study,
         "disclosure": disclosure,
+        "analyses": tests,
         "chapters": chapters,
         "sweeps": [(shown, bool(stale_reasons(study, shown.runs))) for shown in sweeps],
         "videos": [(video, moments_table(video) + video.analysis.tables) for video in videos],

@@ -54,6 +54,15 @@ def shared(request: HttpRequest, guest: Guest) -> HttpResponse:
 
 @require_safe
 @guest_view()
+def shared_analysis(request: HttpRequest, guest: Guest, analysis_number: int) -> HttpResponse:
+    for shown in guest.analyses:
+        if shown.analysis.number == analysis_number:
+            return _page(request, guest, "analysis", shown=shown, stale=shown.stale)
+    raise Http404
+
+
+@require_safe
+@guest_view()
 def shared_run(request: HttpRequest, guest: Guest, run_number: int) -> HttpResponse:
     shown = _disclosed(guest, run_number)
     stale = _is_stale(guest, shown.run)

@@ -35,7 +35,7 @@ def _owned_link(request: Request, slug: str, share_link_id: int) -> ShareLink:
 
 def _asked_for(request: Request) -> dict[str, list[int]]:
     """What the page that led here wants ticked."""
-    fields = {"runs": "run", "series": "series", "stimuli": "stimulus"}
+    fields = {"analyses": "analysis", "runs": "run", "series": "series", "stimuli": "stimulus"}
     return {field: asked_ids(request, name) for field, name in fields.items()}
 
 
@@ -112,10 +112,10 @@ def report(request: Request, slug: str) -> HttpResponse:
     if any((chosen := _asked_for(request)).values()):
         form.initial.update(chosen)
     if form.is_valid():
-        runs, series, stimuli = (form.cleaned_data[name] for name in CONTENTS)
+        analyses, runs, series, stimuli = (form.cleaned_data[name] for name in CONTENTS)
         disclosure = Disclosure(form.cleaned_data["individuals"], form.cleaned_data["small_groups"])
         with refusals_shown(request, form):
-            response = HttpResponse(report_html(study, runs, stimuli, disclosure, series))
+            response = HttpResponse(report_html(study, runs, stimuli, disclosure, series, analyses))
             name = f"{study.slug}-report-{timezone.localdate()}.html"
             response["Content-Disposition"] = content_disposition_header(True, name) or ""
             add_never_cache_headers(response)

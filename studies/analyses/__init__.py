@@ -1,0 +1,1 @@
+"""Saved analyses: tests of differences and relations, and the trial table."""

@@ -1,0 +1,97 @@
+"""A study's markers and exclusions, as an analysis takes them."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+
+from django.db.models import QuerySet
+
+from processing.analysis.background import WHOLE_PERSON, Background, Omission
+from processing.kinds import Kind
+from processing.names import natural_key
+from processing.signals import Event
+from studies.access.models import Study
+from studies.access.revisions import until_changed
+from studies.catalog.models import Participant, Trial
+from studies.pages.wording import counted
+from studies.recordings.loading import Included, included
+from studies.recordings.models import Channel, Edit, Recording
+from studies.visits.markers import sources_of
+
+_MOST_OFFERED = 100
+_SCANNED = 5  # recordings whose trigger lines a form may read
+
+
+def load_background(study: Study, rows: Included, with_markers: bool) -> Background:
+    consenting = study.participants.filter(consent=Participant.Consent.GIVEN)
+    people = consenting.exclude(excluded_reason="").values_list("code", "excluded_reason")
+    trials = Trial.objects.filter(visit__in=rows.visits).exclude(excluded_reason="")
+    channels = Channel.objects.filter(recording__visit__in=rows.visits).exclude(excluded_reason="")
+    lost = Counter(trials.values_list("visit__participant__code", "excluded_reason"))
+    unplugged = channels.values_list(
+        "recording__visit__participant__code", "name", "excluded_reason"
+    )
+    exclusions = [
+        *(Omission(code, WHOLE_PERSON, f"Excluded: {why}") for code, why in people),
+        *(
+            Omission(code, counted(n, "trial"), f"Excluded: {why}")
+            for (code, why), n in lost.items()
+        ),
+        *(Omission(code, name, f"Excluded: {why}") for code, name, why in unplugged),
+    ]
+    counts = {"participant": len(people), "trial": lost.total(), "channel": len(unplugged)}
+    told = [counted(count, noun) for noun, count in counts.items() if count]
+    if pending := study.participants.filter(consent=Participant.Consent.PENDING).count():
+        told.append(f"{counted(pending, 'participant')} who had not consented")
+    sample = ["The data are simulated: no real person was recorded."] * study.simulated
+    sample += [f"Excluded beforehand: {', '.join(told)}."] * bool(told)
+    if edits := Edit.objects.filter(channel__in=rows.channels).count():
+        sample.append(f"Reviewers made {counted(edits, 'correction')} to beats and artefacts.")
+    return Background(_markers(rows, trials) if with_markers else {}, exclusions, sample)
+
+
+def _markers(rows: Included, excluded: QuerySet[Trial]) -> dict[tuple[str, str], list[Event]]:
+    gaps = defaultdict(list)
+    markers: dict[tuple[str, str], list[Event]] = defaultdict(list)
+    for trial in excluded:
+        gaps[trial.visit_id].append(trial)
+    for recording in _recordings(rows).select_related("visit__participant"):
+        visit = recording.visit
+        markers[visit.participant.code, visit.name] += [
+            event
+            for event in _events(recording)
+            if not any(each.start_s - 0.05 <= event.time_s < each.end_s for each in gaps[visit.pk])
+        ]
+    return markers
+
+
+def _recordings(rows: Included) -> QuerySet[Recording]:
+    return Recording.objects.filter(visit__in=rows.visits).prefetch_related("channels__array")
+
+
+def _events(recording: Recording) -> Iterator[Event]:
+    """Its own markers, and each trigger line's pulses as the line's name and their code."""
+    for source in sources_of(recording):
+        if (line := source.channel) is None:
+            yield from source.placed_events()
+        elif (
+            line.kind == Kind.TRIGGER
+            and source.key.startswith("pulses")
+            and not line.excluded_reason
+        ):
+            yield from (
+                replace(each, label=f"{line} {each.label}") for each in source.placed_events()
+            )
+
+
+@until_changed
+def marker_labels(study: Study) -> list[str]:
+    """The commonest, for a form to offer."""
+    recordings = _recordings(included(study))
+    stored = recordings.prefetch_related(None).values_list("events", flat=True)
+    labels = Counter(event["label"] for events in stored.iterator() for event in events)
+    for recording in recordings.filter(channels__kind=Kind.TRIGGER).distinct()[:_SCANNED]:
+        labels.update(event.label for event in _events(recording))
+    return sorted(
+        (label for label, _ in labels.most_common(_MOST_OFFERED) if label), key=natural_key
+    )

@@ -1,0 +1,70 @@
+"""What an analysis read: whether it is stale, and whether everyone in it still consents."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from processing.analysis.result import AnalysisReport
+from processing.kinds import Kind
+from studies.access.models import Study
+from studies.access.revisions import until_changed
+from studies.analyses.models import Analysis, AnalysisInput
+from studies.catalog.models import Participant
+from studies.recordings.checksums import Checksums, study_checksums
+from studies.recordings.staleness import changes, signal_parts
+from studies.runs.consent import ConsentLost
+
+
+def freeze_inputs(analysis: Analysis) -> list[AnalysisInput]:
+    """Unsaved rows. Call it before reading the data, so that a change in between shows."""
+    checksums = study_checksums(analysis.study)
+    people = analysis.study.participants.filter(consent=Participant.Consent.GIVEN)
+    return [
+        AnalysisInput(analysis=analysis, participant_id=pk, code=code, checksums=own)
+        for pk, code, excluded in people.values_list("pk", "code", "excluded_reason")
+        if (own := checksums.get(pk, {})) or excluded
+    ]
+
+
+def parts_read(analysis: Analysis, report: AnalysisReport, dimensions: Iterable[str]) -> list[str]:
+    rated = set(report.measures).intersection(dimensions)
+    kinds = (key.partition(":")[0].partition(".")[0] for key in set(report.measures) - rated)
+    parts = {"trials", *signal_parts(map(Kind, kinds))}
+    parts |= {f"ratings:{name}" for name in rated}
+    parts |= {f"attribute:{name}" for name in report.attributes}
+    if analysis.settings.get("markers"):
+        parts |= {"markers", *signal_parts([Kind.TRIGGER])}
+    return sorted(parts)
+
+
+def stale_reasons(study: Study, analyses: Iterable[Analysis]) -> dict[Analysis, list[str]]:
+    """For each finished analysis whose inputs have changed, sentences on what did."""
+    finished = {each: each.result_id for each in analyses if each.result_id}
+    reasons = _reasons(study, frozenset(finished.items())) if finished else {}
+    return {each: list(reasons[each.pk]) for each in finished if reasons[each.pk]}
+
+
+@until_changed
+def _reasons(study: Study, results: frozenset[tuple[Analysis, int]]) -> dict[int, list[str]]:
+    analyses, now = [each for each, _ in results], study_checksums(study)
+    codes = dict(study.participants.values_list("pk", "code"))
+    then: dict[int, dict[int | None, Checksums]] = defaultdict(dict)
+    frozen = AnalysisInput.objects.filter(analysis__in=analyses)
+    for pk, person, checksums in frozen.values_list("analysis", "participant", "checksums"):
+        if checksums:
+            then[pk][person] = checksums
+    return {each.pk: changes(then[each.pk], now, codes, each.reads) for each in analyses}
+
+
+def withheld_analyses(study: Study) -> set[int]:
+    pending = AnalysisInput.objects.of(study).filter(
+        participant__consent=Participant.Consent.PENDING
+    )
+    return set(pending.values_list("analysis", flat=True))
+
+
+def require_consent(analysis: Analysis) -> None:
+    if analysis.pk in withheld_analyses(analysis.study):
+        raise ConsentLost(
+            f"Analysis {analysis.number} rests on a participant who has since taken back consent, "
+            "so its results are withheld. Run it again, which leaves them out."
+        )

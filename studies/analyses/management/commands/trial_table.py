@@ -1,0 +1,34 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import BaseCommand, CommandError
+
+from studies.access.studies import study_named
+from studies.analyses.downloads import trial_rows
+from studies.analyses.start_analysis import analyse_here
+from studies.pages.assignments import parse_assignments
+from studies.pages.downloads import MEDIA_TYPES, table_bytes
+
+
+class Command(BaseCommand):
+    help = "Write a row for each trial, with its ratings, features and quality."
+    requires_system_checks = ()
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("slug", help="the study")
+        parser.add_argument("file", type=Path, help="a .csv or .parquet file to write")
+        parser.add_argument(
+            "--set",
+            action="append",
+            default=[],
+            metavar="NAME=VALUE",
+            help="a setting, such as to_s=4 or baseline=before; may be repeated",
+        )
+
+    def handle(self, *args: Any, slug: str, file: Path, **options: Any) -> str:
+        if (form := file.suffix[1:].lower()) not in MEDIA_TYPES:
+            raise CommandError("Name a file that ends in .csv or .parquet.")
+        analysis = analyse_here(study_named(slug), "table", parse_assignments(options["set"]))
+        file.write_bytes(b"".join(table_bytes(form, [trial_rows(analysis, None)])))
+        return str(file)

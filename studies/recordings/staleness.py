@@ -1,0 +1,52 @@
+"""How a result's frozen checksums differ from today's, in words."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
+
+from processing.kinds import Kind
+from studies.recordings.checksums import Checksums
+
+_MOST_NAMED = 5
+
+
+def signal_parts(kinds: Iterable[Kind]) -> set[str]:
+    kinds = set(kinds)
+    if Kind.PPG in kinds:  # pulse is cleaned with the accelerometer's help
+        kinds.add(Kind.ACCELERATION)
+    return {f"signal:{kind}" for kind in kinds}
+
+
+def changes(
+    then: Mapping[int | None, Checksums],
+    now: Mapping[int, Checksums],
+    codes: Mapping[int, str],
+    reads: Collection[str],
+    chosen: Collection[str] = (),
+) -> list[str]:
+    """`reads` are the parts that matter, and `chosen` the people, if not everyone does."""
+    people = defaultdict(list)
+    for person, code in codes.items():
+        if person not in then:
+            if person in now and (not chosen or code in chosen):
+                people["Added since"].append(code)
+        elif person not in now:
+            people["Left out since"].append(code)
+        elif then[person] != now[person]:
+            for part in sorted(reads):
+                if then[person].get(part) != now[person].get(part):
+                    people[f"{part_label(part)} changed"].append(code)
+    removed = ["A participant has been removed."] if None in then else []
+    return removed + [f"{change}: {_some(found)}." for change, found in people.items()]
+
+
+def part_label(part: str) -> str:
+    kind, _, name = part.partition(":")
+    if kind == "signal":
+        return Kind(name).label
+    labels = {"ratings": f"{name.capitalize()} ratings", "attribute": f"Participant's {name}"}
+    return labels.get(kind, kind.capitalize())
+
+
+def _some(codes: list[str]) -> str:
+    rest = len(codes) - _MOST_NAMED
+    return ", ".join(codes[:_MOST_NAMED]) + (f" and {rest} more" if rest > 0 else "")

@@ -1,0 +1,235 @@
+import csv
+import io
+import json
+import zipfile
+
+import pytest
+from django.core.management import call_command
+from django.urls import reverse
+
+from processing.errors import InputError
+from processing.features.clean import Cleaning
+from processing.simulation import simulate_study
+from processing.workspace import Progress
+from studies.analyses.inputs import stale_reasons
+from studies.archives.study_archive import write_archive
+from studies.catalog.models import Trial
+from studies.files.store import temporary_folder
+from studies.recordings.models import Recording
+from studies.sharing.disclosure import Disclosure
+from studies.sharing.report.document import report_html
+from studies.withdrawal.withdraw import rerun_erased, withdraw
+from tests import examples
+from tests.cast import work
+from tests.processing.analysis.designs import rated_study
+from tests.sharing.links import make_link
+
+
+def rated(study, **design):
+    """With ratings alone."""
+    made = rated_study(**{"people": 10, "stimuli": 2} | design)
+    examples.populate(study, made)
+    for visit in made.visits:
+        study.participants.filter(code=visit.participant).update(attributes=visit.attributes)
+    return study
+
+
+def url(route, analysis, *more):
+    return reverse(f"analyses:{route}", args=[analysis.study.slug, analysis.pk, *more])
+
+
+def rows_in(response):
+    return list(csv.DictReader(io.StringIO(response.getvalue().decode("utf-8-sig"))))
+
+
+def submitted(client, address, **changes):
+    """Sends the form as it is offered, but for the changes."""
+    form = client.get(address).context["form"]
+    offered = {field.name: field.value() for field in form if field.value() not in (None, False)}
+    return client.post(address, offered | changes)
+
+
+def test_the_default_is_the_manipulation_check(cast):
+    rated(cast.study, effect=1.5)
+    for _ in range(2):
+        response = submitted(cast.editor, reverse("analyses:new", args=["films"]))
+    work()
+    analysis = cast.study.analyses.get()
+    assert response.url == analysis.get_absolute_url()
+    page = cast.viewer.get(response.url).text
+    assert "Analysis 1: Ratings by condition" in page
+    assert "Rated arousal differed by condition, <i>F</i>(" in page
+    assert "<h2>Rated valence</h2>" in page
+    script = zipfile.ZipFile(io.BytesIO(cast.viewer.get(url("script", analysis)).content))
+    assert script.namelist() == ["analysis.R", "trials.csv"]
+
+
+@pytest.mark.parametrize("question", ["relation", "synchrony", "table"])
+def test_each_question_is_answered_as_it_is_offered(cast, question):
+    examples.populate(cast.study, clips=4)
+    response = submitted(
+        cast.editor, reverse("analyses:new", args=["films"]) + f"?question={question}"
+    )
+    assert [(job.state, job.message) for job in work()] == [("done", "")]
+    assert "Skin conductance (" in cast.viewer.get(response.url).text
+
+
+def test_changing_the_measure_or_window_repeats_no_cleaning(cast, monkeypatch):
+    first = examples.finished_analysis(cast.study, measure="eda.mean")
+    monkeypatch.setattr(Cleaning, "_compute", None)
+    change = reverse("analyses:new", args=["films"]) + f"?from={first.pk}"
+    submitted(cast.editor, change, from_s=1, to_s=5, baseline="before")
+    submitted(cast.editor, change, measure="eda.scr_magnitude", latency_to_s=9)
+    assert [job.message for job in work()] == ["", ""]
+    assert [each.settings["measure"] for each in cast.study.analyses.all()] == [
+        "eda.scr_magnitude",
+        "eda.mean",
+        "eda.mean",
+    ]
+
+
+def test_the_command_prints_the_documented_keys(cast):
+    rated(cast.study)
+    asked = ("films", "--measure", "Arousal", "--by", "condition", "--by", "Group")
+    found = json.loads(call_command("analyse", *asked, "--json", stdout=io.StringIO()))
+    assert (found["participants"], found["trials"]) == (10, 60)
+    assert [each["term"] for each in found["effects"]] == ["condition", "group", "condition:group"]
+    assert found["effects"][0].keys() >= {"f", "df1", "df2", "p"}
+    assert found["contrasts"][0].keys() >= {
+        "a",
+        "b",
+        "estimate",
+        "t",
+        "df",
+        "p",
+        "p_adjusted",
+        "effect_size",
+    }
+    assert len(found["mixed"]["effects"]) == 3
+    assert "drug − placebo" in call_command("analyse", *asked, stdout=io.StringIO())
+    with pytest.raises(InputError, match="Try arousal"):
+        call_command("analyse", "films", "--measure", "arousl")
+
+
+def test_the_trial_table_of_ratings_alone(cast, tmp_path):
+    rated(cast.study, people=2)
+    call_command("trial_table", "films", file := tmp_path / "t.csv", stdout=io.StringIO())
+    rows = rows_in(cast.viewer.get(url("trials", cast.study.analyses.get(), "csv")))
+    assert rows == list(csv.DictReader(io.StringIO(file.read_text("utf-8-sig"))))
+    assert [row["order"] for row in rows] == [*"123456"] * 2
+    trial = Trial.objects.of(cast.study).order_by("pk").first()
+    assert (rows[0]["stimulus"], rows[0]["group"]) == (trial.stimulus.code, "drug")
+    assert float(rows[0]["arousal"]) == pytest.approx(
+        trial.annotations.get(dimension="arousal").value
+    )
+
+
+def test_markers_in_excluded_trials_are_left_out_and_realigning_shows(cast):
+    examples.populate(cast.study, simulate_study(4, 3, 20, ["eda"]))
+    for recording in Recording.objects.of(cast.study):
+        trials = recording.visit.trials.filter(role="stimulus")
+        recording.events = [
+            {"time_s": t.onset_s + at, "label": label}
+            for t in trials
+            for label, at in (("bang", 3), ("ping", 11))
+        ]
+        recording.save()
+    Trial.objects.filter(pk=examples.trial(cast.study).pk).update(excluded_reason="Sneezed")
+    form = cast.editor.get(reverse("analyses:new", args=["films"])).context["form"]
+    assert [name for name, _ in form.fields["markers"].choices] == ["bang", "ping"]
+    analysis = examples.finished_analysis(cast.study, measure="eda.mean", markers="bang,ping")
+    numbers = analysis.report.numbers
+    assert (numbers["trials"], numbers["within"]) == (22, ["event"])
+    assert "Excluded: Sneezed" in cast.viewer.get(analysis.get_absolute_url()).text
+    Recording.objects.filter(pk=recording.pk).update(offset_s=1)
+    assert "Markers changed" in " ".join(stale_reasons(cast.study, [analysis])[analysis])
+
+
+def test_only_what_it_read_makes_it_stale(cast):
+    analysis = examples.finished_analysis(rated(cast.study), measure="arousal", by="group")
+    person = cast.study.participants.first()
+    person.attributes["age"] = "99"
+    person.save()
+    assert stale_reasons(cast.study, [analysis]) == {}
+    person.attributes["group"] = "placebo"
+    person.save()
+    assert "s group changed: P0." in cast.viewer.get(analysis.get_absolute_url()).text
+    cast.editor.post(url("again", analysis))
+    work()
+    assert list(stale_reasons(cast.study, cast.study.analyses.all())) == [analysis]
+
+
+def test_it_follows_a_new_code_and_lost_consent(cast):
+    analysis = examples.finished_analysis(rated(cast.study))
+    link = make_link(cast.study)
+    link.analyses.add(analysis)
+    cast.study.participants.filter(code="P3").update(code="Q3")
+    page = cast.viewer.get(analysis.get_absolute_url()).text
+    assert ('"Q3"' in page, '"P3"' in page) == (True, False)
+    assert "Q3" in {
+        row["participant"] for row in rows_in(cast.viewer.get(url("trials", analysis, "csv")))
+    }
+
+    cast.study.participants.filter(code="Q3").update(consent="pending")
+    shared = reverse("sharing:shared_analysis", args=[link.token, 1])
+    for address in (
+        analysis.get_absolute_url(),
+        url("trials", analysis, "csv"),
+        url("script", analysis),
+        shared,
+    ):
+        page = cast.owner.get(address, follow=True).text
+        assert "taken back consent" in page
+        assert "differed" not in page
+
+
+def test_withdrawal_erases_it_and_it_can_be_run_again(cast):
+    analysis = examples.finished_analysis(rated(cast.study))
+    link = make_link(cast.study)
+    link.analyses.add(analysis)
+    withdraw(cast.study.participants.get(code="P3"), None)
+    link.refresh_from_db()
+    assert link.state == "suspended"
+    assert not cast.study.files.filter(name__startswith="analysis").exists()
+    assert "erased when a participant withdrew" in cast.viewer.get(analysis.get_absolute_url()).text
+    assert rerun_erased(cast.study, cast.owner.user) == 1
+    work()
+    assert cast.study.analyses.get().report.numbers["participants"] == 9
+
+
+def test_guests_get_group_results_only(cast, client):
+    study = rated(cast.study, people=12, groups="xxxxxxxxyyyy")
+    whole = examples.finished_analysis(study, measure="arousal", single_people=True)
+    small = examples.finished_analysis(study, measure="valence", by="group")
+    link = make_link(study)
+    link.analyses.set([whole, small])
+
+    def seen(number):
+        return client.get(reverse("sharing:shared_analysis", args=[link.token, number])).text
+
+    for text in (seen(1), report_html(study, [], [], Disclosure(), analyses=[whole])):
+        assert "Rated arousal differed" in text
+        assert '"P3"' not in text
+    assert "fewer than five" in seen(2)
+    assert "Rated valence did" not in client.get(reverse("sharing:shared", args=[link.token])).text
+
+    study.participants.filter(code="P3").update(excluded_reason="Asleep")
+    link.analyses.add(examples.finished_analysis(study, measure="arousal"))
+    assert "could give someone away" in seen(1)
+    assert "Excluded beforehand: 1 participant." in seen(3)
+    assert "Asleep" not in seen(3)
+    link.with_individuals = True
+    link.save()
+    assert '"P3"' in seen(1)
+    assert "Asleep" in seen(3)
+
+
+def test_an_archive_restores_it_fresh(cast, tmp_path):
+    original = examples.finished_analysis(rated(cast.study), by="condition,group")
+    with temporary_folder(cast.study) as scratch:
+        write_archive(cast.study, path := tmp_path / "study.zip", scratch, Progress())
+    call_command("import_study", path, "--study", "copy", stdout=io.StringIO())
+    copy = type(original).objects.get(study__slug="copy")
+    assert copy.report == original.report
+    assert stale_reasons(copy.study, [copy]) == {}
+    assert examples.finished_analysis(copy.study, **copy.settings).report == original.report
