@@ -10,7 +10,6 @@ from processing.signals import Floats, Ints
 from processing.study import Trial, Visit
 
 _NOTICEABLE = 0.1  # the share by which two durations must differ for a body to tell them apart
-_NEARLY_ALL = 0.8
 
 
 class Slot(NamedTuple):
@@ -92,11 +91,3 @@ def equal_bins(values: np.ndarray, count: int) -> Ints:
 def roughly(durations_s: Floats) -> Floats:
     """Blurred, since a length known to the second names the clip in most film studies."""
     return durations_s * np.exp(np.random.default_rng(0).normal(0, _NOTICEABLE, len(durations_s)))
-
-
-def is_between_people(people: np.ndarray, labels: np.ndarray) -> bool:
-    """Whether the label differs among people, and within hardly any of them."""
-    person = codes(people)
-    firsts = np.unique(codes(person, labels), return_index=True)[1]
-    steady = firsts[np.bincount(person[firsts])[person[firsts]] == 1]
-    return len(np.unique(labels[steady])) > 1 and len(steady) >= _NEARLY_ALL * (person.max() + 1)

@@ -19,15 +19,12 @@ from processing.evaluation.splits import Split, Splitter
 from processing.evaluation.targets import TargetKind
 from processing.evaluation.task import Task, needs_fitting
 from processing.features.doubts import doubt_notes
-from processing.schedule import is_between_people
-from processing.signals import Floats, Texts
 from processing.study import Study
 from processing.windows import Windows, make_windows
 from processing.workspace import Workspace
 
 # By a fold's place among those of its arm that need fitting.
 FoldAnswers = dict[int, Prediction | CannotFit]
-_FEW_PEOPLE = 5
 
 
 class Arm:
@@ -62,25 +59,6 @@ def chosen_windows(study: Study, plan: Plan) -> Windows:
     return windows[np.array(chosen)[windows.trial_index]]
 
 
-def with_scaling_chosen(study: Study, plan: Plan) -> Plan:
-    """Scaling by the person would erase a label that differs only between people."""
-    if getattr(plan.settings, "normalise", None) != "auto":
-        return plan
-    windows = chosen_windows(study, plan)
-    few = np.isin(windows.participant, plan.outline.participants[:_FEW_PEOPLE])
-
-    def labelled(some: Windows) -> tuple[Texts, Floats]:
-        values = label_windows(some, plan.targets[0], plan.settings).values
-        return some.participant[np.isfinite(values)], values[np.isfinite(values)]
-
-    # Reading every rating takes time, and the first few people's nearly always settle it.
-    people, values = labelled(windows[few])
-    all_vary = len(people) and all(np.ptp(values[people == each]) for each in set(people))
-    between = not all_vary and is_between_people(*labelled(windows))
-    chosen = {"normalise": "none" if between else "person"}
-    return replace(plan, settings=plan.settings.model_copy(update=chosen))
-
-
 def visible_windows(windows: Windows, plan: Plan) -> Windows:
     return blinded(windows, any(target.kind is TargetKind.CONDITION for target in plan.targets))
 
@@ -101,7 +79,7 @@ def prepare_tasks(
     prepared = replace(prepared, notes=[*doubts, *prepared.notes])
     splitter = Splitter.for_settings(visible, plan.protocol, settings, plan.groups)
     splitter = replace(splitter, reach_s=prepared.reach_s)
-    timing = Timing.of(cut.as_scheduled(windows) if cut else windows)
+    timing = Timing.of(cut.as_scheduled(windows) if cut else windows, method.channels)
     return prepared, [
         Task.of(plan, windows, each, splitter, timing, prepared.usable) for each in labels
     ]

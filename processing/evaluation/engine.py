@@ -20,7 +20,6 @@ from processing.evaluation.arms import (
     chosen_windows,
     prepare_tasks,
     visible_windows,
-    with_scaling_chosen,
 )
 from processing.evaluation.baselines import BASELINES
 from processing.evaluation.blinding import in_order
@@ -33,6 +32,7 @@ from processing.evaluation.planning import Plan
 from processing.evaluation.protocols import Protocol
 from processing.evaluation.result import Predictions, Result
 from processing.evaluation.saved_models import pack_model
+from processing.evaluation.scaling import with_scaling_chosen
 from processing.evaluation.summarise import summarise
 from processing.evaluation.summary import Summary
 from processing.evaluation.task import Task

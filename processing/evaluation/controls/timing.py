@@ -4,7 +4,7 @@ Each *clock*, such as the trial's number or the time into the visit, is cut into
 the mean training label within some number of bins of a window's own.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -20,7 +20,7 @@ from processing.windows import Windows
 _BINS = 96
 _REACHES = np.array([_BINS, 32, 16, 8, 4, 2, 1, 0])  # bins to either side, widest first
 _LOW, _HIGH = ((np.arange(_BINS) + r[:, None]).clip(0, _BINS) for r in (-_REACHES, _REACHES + 1))
-_MOST_CHECKED = 6_000  # windows: more only repeat their neighbours
+_MOST_CHECKED = 24_000  # windows times classes: more only repeat their neighbours
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +31,7 @@ class Timing:
     causes: tuple[Cause, ...]  # of each clock
 
     @classmethod
-    def of(cls, windows: Windows) -> Self:
+    def of(cls, windows: Windows, channels: Iterable[str]) -> Self:
         trials = Schedule.of(Slot.of(*each) for each in windows.trials)
         own, times_s = trials[windows.trial_index], (windows.start_s + windows.end_s) / 2
         # Finer bins would tell two lists of trials apart by where their windows happen to fall.
@@ -51,7 +51,10 @@ class Timing:
                 (Cause.PAUSE, equal_bins(roughly(each_s), 16)[windows.trial_index])
                 for each_s in (trials.pause_before_s, trials.since_last_onset_s)
             ),
-            (Cause.GAPS, equal_bins(codes(own.person * 0, *_recorded(windows, times_s)), _BINS)),
+            (
+                Cause.GAPS,
+                equal_bins(codes(own.person * 0, *_recorded(windows, channels, times_s)), _BINS),
+            ),
         ]
         distinct = {bins.tobytes(): (cause, bins) for cause, bins in reversed(clocks)}
         causes, columns = zip(*reversed(distinct.values()), strict=True)
@@ -60,7 +63,7 @@ class Timing:
 
 @dataclass(frozen=True, eq=False)
 class Lookups:
-    """Every lookup's out-of-fold answers, for an even sample of the tested windows."""
+    """Every lookup's out-of-fold answers, for a sample of the tested windows."""
 
     timing: Timing
     rows: Ints
@@ -79,8 +82,10 @@ def predict_timing(
     windows, classes = timing.windows, len(labels.target.classes)
     cells = timing.bins + _BINS * np.arange(len(timing.causes))
     clips, clocks = codes(windows.stimulus), np.arange(len(timing.causes))
-    stride = -(-sum(len(split.test) for split in splits) // _MOST_CHECKED)
-    checked = codes(windows.clip_time_s) % stride == 0
+    # Windows at the same point of a visit are compared with each other, so they are drawn together.
+    points = codes(timing.schedule.place, windows.clip_time_s)
+    share = _MOST_CHECKED / max(classes, 4) / sum(len(split.test) for split in splits)
+    checked = np.random.default_rng(0).permutation(points.max() + 1)[points] <= share * points.max()
     predicted, parts = np.full(len(windows), np.nan), []
     for split in splits:
         truth = labels.values[split.train]
@@ -131,10 +136,10 @@ def _near_means(sums: Floats, counts: Ints) -> tuple[Floats, Floats]:
     return means, (counts / windows[..., 0]).sum(axis=2)
 
 
-def _recorded(windows: Windows, times_s: Floats) -> list[Mask]:
+def _recorded(windows: Windows, channels: Iterable[str], times_s: Floats) -> list[Mask]:
     """For each channel, whether it has a sample at each time."""
     study = windows.study
-    found = {channel: np.zeros(len(windows), bool) for channel in study.channels}
+    found = {channel: np.zeros(len(windows), bool) for channel in channels}
     for visit, rows in windows.by_visit():
         for piece in visit.signals:
             inside = rows[(piece.start_s <= times_s[rows]) & (times_s[rows] < piece.end_s)]
