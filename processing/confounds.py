@@ -6,7 +6,7 @@ from enum import StrEnum
 
 import numpy as np
 
-from processing.schedule import Schedule, Slot, codes, equal_bins, roughly
+from processing.schedule import Slot, TrialSchedule, codes, equal_bins, roughly
 from processing.signals import Ints
 
 _NOTABLE_SHARE = 0.25
@@ -104,7 +104,7 @@ def find_confounds(
     rows = np.flatnonzero([bool(label) for label in labels])
     if len(set(labels) - {""}) < 2:
         return []
-    schedule, classes = Schedule.of(slots)[rows], codes(np.array(labels)[rows])
+    schedule, classes = TrialSchedule.of(slots)[rows], codes(np.array(labels)[rows])
     middle_s = schedule.onset_s + schedule.length_s / 2
     progress = schedule.share_of_visit(middle_s)
 

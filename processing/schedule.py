@@ -25,7 +25,7 @@ class Slot(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Schedule:
+class TrialSchedule:
     """An entry for each trial. A pause or an interval with nothing at its other end is 0."""
 
     person: Ints

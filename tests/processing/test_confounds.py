@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from processing.confounds import Cause, find_confounds
-from processing.schedule import Schedule, Slot
+from processing.schedule import Slot, TrialSchedule
 
 
 def causes(orders, lengths_s=None, pauses_s=None, **options):
@@ -56,7 +56,7 @@ def test_counterbalanced_blocks_matter_only_within_a_person():
 
 def test_a_schedule_keeps_the_given_order_and_an_interrupted_showing_its_place():
     slots = [Slot("P", "1", 100, 30), Slot("P", "1", 25, 40, 10), Slot("P", "1", 5, 10)]
-    schedule = Schedule.of([*slots, Slot("P", "2", 0, 30)])
+    schedule = TrialSchedule.of([*slots, Slot("P", "2", 0, 30)])
     assert schedule.place.tolist() == [1, 0, 0, 0]
     assert schedule.visit.tolist() == [0, 0, 0, 1]
     assert schedule.pause_before_s.tolist() == [35, 20, 0, 0]

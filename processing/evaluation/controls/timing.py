@@ -13,7 +13,7 @@ import numpy as np
 from processing.confounds import Cause
 from processing.evaluation.labels import Labels
 from processing.evaluation.splits import Split
-from processing.schedule import Schedule, Slot, codes, equal_bins, roughly
+from processing.schedule import Slot, TrialSchedule, codes, equal_bins, roughly
 from processing.signals import Floats, Ints, Mask
 from processing.windows import Windows
 
@@ -26,13 +26,13 @@ _MOST_CHECKED = 24_000  # windows times classes: more only repeat their neighbou
 @dataclass(frozen=True, eq=False)
 class Timing:
     windows: Windows  # as they were scheduled
-    schedule: Schedule  # an entry for each window
+    schedule: TrialSchedule  # an entry for each window
     bins: Ints  # windows by clocks
     causes: tuple[Cause, ...]  # of each clock
 
     @classmethod
     def of(cls, windows: Windows, channels: Iterable[str]) -> Self:
-        trials = Schedule.of(Slot.of(*each) for each in windows.trials)
+        trials = TrialSchedule.of(Slot.of(*each) for each in windows.trials)
         own, times_s = trials[windows.trial_index], (windows.start_s + windows.end_s) / 2
         # Finer bins would tell two lists of trials apart by where their windows happen to fall.
         grain_s = max(np.median(windows.end_s - windows.start_s), np.median(own.pause_before_s) / 2)
