@@ -10,15 +10,6 @@ from processing.inference.correlations import Correlation
 ALPHA = 0.05
 
 
-def listed(words: Iterable[str]) -> str:
-    *others, last = words
-    return f"{', '.join(others)} and {last}" if others else last
-
-
-def capitalised(words: str) -> str:
-    return words[:1].upper() + words[1:]
-
-
 def fixed(value: float, decimals: int = 2) -> str:
     return "–" if math.isnan(value) else f"{value:z,.{decimals}f}".replace("-", "−")
 

@@ -34,6 +34,7 @@ from processing.findings import Block, Section
 from processing.inference.adjusting import discovery_adjusted
 from processing.schedule import Slot
 from processing.study import Study, TrialRole
+from processing.wording import listed
 from processing.workspace import Workspace
 
 _MOST_NAMED = 8
@@ -62,7 +63,7 @@ def answer(
     what = (
         "Every measure" if screen else "Ratings" if len(measures) > 1 else scores[0].quantity.label
     )
-    by = apa.listed(map(term_words, predictors.factors)) if predictors.factors else ""
+    by = listed(map(term_words, predictors.factors)) if predictors.factors else ""
     methods = methods_text.measurement(events, scores, settings, background)
     methods["Statistics"] = methods_text.tests(measures, bool(screen), found.pop("over_time"))
     report = AnalysisReport(

@@ -12,6 +12,7 @@ from processing.findings import Axis, Block, Cell, Chart, ChartSeries, Guide
 from processing.inference.design import Design
 from processing.screening.curves import Band, group_band, mean
 from processing.signals import Floats
+from processing.wording import capitalised
 
 NO_CHANGE = {"ratio": 1.0}
 
@@ -84,7 +85,7 @@ def mean_blocks(tested: MeasureTests) -> Iterator[Block]:
     chart = Chart(
         title="Means",
         note=f"With {interval_words(design)}.",
-        x=Axis(label=apa.capitalised(", ".join(f.name for f in design.factors)), format="text"),
+        x=Axis(label=capitalised(", ".join(f.name for f in design.factors)), format="text"),
         y=Axis(label=tested.scores.axis_label),
         series=[means],
         guides=[Guide(axis="y", value=NO_CHANGE.get(tested.settings.change, 0))] * changed,

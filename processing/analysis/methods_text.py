@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from processing.analysis.apa import capitalised, listed
 from processing.analysis.background import Background
 from processing.analysis.events import Events
 from processing.analysis.scoring import EventScores
@@ -15,6 +14,7 @@ from processing.features.table import channel_label
 from processing.inference.mixed import random_terms
 from processing.screening.permutation import PERMUTATIONS
 from processing.study import Study
+from processing.wording import capitalised, listed
 
 if TYPE_CHECKING:
     from processing.analysis.tested import MeasureTests

@@ -3,11 +3,12 @@
 import math
 from collections.abc import Iterator, Sequence
 
-from processing.analysis.apa import ALPHA, capitalised, f_text, listed, t_text
+from processing.analysis.apa import ALPHA, f_text, t_text
 from processing.analysis.tested import MeasureTests
 from processing.inference.anova import Effect
 from processing.inference.contrasts import Contrast
 from processing.inference.mixed import has_several_stimuli
+from processing.wording import capitalised, listed
 
 _ALL_TOLD = 3  # of more tests than this, only the significant ones are
 _MOST_TOLD = 6

@@ -26,6 +26,7 @@ from processing.kinds import Kind
 from processing.names import natural_key
 from processing.signals import Floats
 from processing.study import Study
+from processing.wording import listed
 from processing.workspace import Workspace
 
 RATE_HZ = 4.0
@@ -143,7 +144,7 @@ def answer(
     most = ", most in " if len(clear) > _MOST_NAMED else ": "
     sentence = (
         f"{label} was more alike between viewers than by chance in {len(clear) or 'none'} of "
-        f"{len(found)} stimuli{most + apa.listed(clear[:_MOST_NAMED]) if clear else ''}."
+        f"{len(found)} stimuli{most + listed(clear[:_MOST_NAMED]) if clear else ''}."
     )
     methods = methods_text.sample_and_signals(events, [channel], background)
     methods["Statistics"] = (

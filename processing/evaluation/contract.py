@@ -126,6 +126,10 @@ class Description(Generic[S]):
         fitted = workload.folds * workload.training_windows
         return 2 + workload.channels * (2e-5 * workload.recorded_s + 2e-6 * fitted)
 
+    def account(self, settings: S, target: Target) -> str:
+        """For a report's Methods: what a run with these settings did, not what it could have."""
+        return self.summary
+
     def preparation(self, settings: Mapping[str, Any]) -> Preparation | None:
         """None: it reads the signals as the lab cleans them."""
         return None

@@ -151,6 +151,8 @@ def _results(
         model, notes = _final_model(method, prepared, task)
         notes = [*prepared.notes, *report.notes, *notes]
         summary = summarise(task, outcome, notes, report.figures, cut.get(outcome.target.name))
+        features = [key for key in prepared.units if key not in summary.channels]
+        summary = summary.model_copy(update={"features": features})
         results.append(replace(_result(summary, outcome), model=model))
     first = results[0]
     sections = (*first.sections, *report.sections)

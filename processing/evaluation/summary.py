@@ -52,6 +52,7 @@ class Summary(BaseModel, frozen=True):
     notes: list[str]
     verdict: str
     beats: dict[str, bool]  # for each baseline with a meaning: is the model clearly better?
+    features: list[str] = []  # the keys of the feature table's columns, if the method read one
     conclusion: Conclusion | None = None  # None: the run was made before there were controls
     controls: Controls | None = None
     twin: "Summary | None" = None  # of an `as-published` run: the same under a strict protocol

@@ -13,7 +13,7 @@ _ENVELOPE = group(
         _feature(
             "envelope_mean",
             "Mean activity",
-            definition="Mean of the envelope: the root mean square over 0.1 s, above 20 Hz.",
+            definition="Mean of the envelope, which is the root mean square over 0.1 s.",
         ): of_curve("envelope"),
         _feature("envelope_max", "Peak activity", definition="Maximum of the envelope."): of_curve(
             "envelope", "max"

@@ -1,16 +1,17 @@
 import re
+from dataclasses import replace
 
 import pytest
 
 from processing.cleaning import filters
 from processing.features.clean import clean
+from processing.features.cleaning_text import CLEANING, cleaning_sentence, cleaning_words
 from processing.kinds import Kind
 from processing.methods.instances import INSTANCE_FILTERS
 from processing.methods.instances.cutting import Stream, _filtered
 from processing.simulation import simulate_study
 from studies.catalog.models import Trial
 from studies.sharing.disclosure import DisclosedRun, Disclosure
-from studies.sharing.report.filters_text import CLEANING
 from studies.sharing.report.methods_text import methods_text
 from tests import examples
 
@@ -35,14 +36,25 @@ def test_stated_cut_offs_are_those_of_the_filters_that_run(monkeypatch):
     monkeypatch.setattr(filters, "iirfilter", watched)
     assert set(Kind) - set(CLEANING) == {Kind.TRIGGER, Kind.OTHER}
     signals = simulate_study(1, 1, 30, list(CLEANING)).visits[0].signals
-    for kind, text in CLEANING.items():
+    for kind in CLEANING:
         signal = next(signal for signal in signals if signal.kind is kind)
         designed.clear()
         clean(signal, signals)
-        assert stated_hz(text) <= designed, kind
+        assert stated_hz(cleaning_words(signal)) <= designed, kind
         designed.clear()
         _filtered(signal, Stream(kind))
         assert stated_hz(INSTANCE_FILTERS.get(kind, "")) == designed, kind
+
+
+def test_it_tells_what_each_recording_got():
+    raw, ecg = simulate_study(1, 1, 10, ["emg", "ecg"], 500).visits[0].signals
+    envelope = replace(raw, rate_hz=50)
+    assert "high-passed at 20 Hz" in cleaning_words(raw)
+    assert "high-passed" not in cleaning_sentence("EMG", [envelope])
+    assert "In 2 of them it was recorded as an envelope" in cleaning_sentence(
+        "EMG", [raw, envelope, envelope]
+    )
+    assert "was high-passed at 0.5 Hz" in cleaning_words(replace(ecg, rate_hz=64))
 
 
 def test_text_follows_the_run(cast):
@@ -61,14 +73,15 @@ def test_text_follows_the_run(cast):
         "rated from 1 to 9, in the classes “low” and “high” (cut at 5)",
         "a lag of 1.5 s",
         "undersampled",
-        "Model = Linear",
+        "for penalised logistic regression.",
+        "The features of Skin conductance were: Mean; SD;",
         "in 2 random groups",
         "each moment of each clip",
         "seed 7",
         f"NumPy {run.versions['numpy']}",
     ):
         assert phrase in text
-    assert re.findall(".{20}(?:Asleep| ECG|simulated|today's)", text) == []
+    assert re.findall(".{20}(?:Asleep| ECG|forest|simulated|today's)", text) == []
     assert "(trial): Fire alarm." in written(run, individuals=True)
     assert "today's" in written(run, stale=True)
 

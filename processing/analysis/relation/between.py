@@ -17,6 +17,7 @@ from processing.findings import Axis, Chart, ChartSeries
 from processing.inference import correlations
 from processing.inference.correlations import FEWEST_PAIRS
 from processing.inference.design import Factor
+from processing.wording import capitalised, listed
 
 
 def between_people(
@@ -44,7 +45,7 @@ def between_people(
     contrast = ""
     if minus:
         kept = dict.fromkeys(each or "no condition" for each in conditions[~taken].tolist())
-        contrast = f", as {apa.listed(kept)} minus {apa.listed(minus)},"
+        contrast = f", as {listed(kept)} minus {listed(minus)},"
     ends = np.array([x[used].min(), x[used].max()])
     line = np.polynomial.Polynomial.fit(x[used], y[used], 1)(ends)
     dots = ChartSeries(
@@ -56,7 +57,7 @@ def between_people(
     )
     chart = Chart(
         title="Each person",
-        x=Axis(label=apa.capitalised(other)),
+        x=Axis(label=capitalised(other)),
         y=Axis(label=scores.axis_label),
         series=[
             dots,

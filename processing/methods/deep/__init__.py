@@ -5,6 +5,7 @@ from pydantic import Field
 from processing.estimators.sequence_networks import Network
 from processing.evaluation.contract import Workload
 from processing.evaluation.protocols import Told
+from processing.evaluation.targets import Target
 from processing.methods.instances import ReadsInstances
 from processing.methods.instances.settings import (
     ADVANCED,
@@ -59,6 +60,9 @@ class Deep(ReadsInstances[DeepSettings]):
         "shuffled windows of the training people."
     )
     default_target = "valence-2"
+
+    def account(self, settings: DeepSettings, target: Target) -> str:
+        return f"A network ({NETWORK_TITLES[settings.network]}) learned from each window's samples."
 
     def told(self, settings: DeepSettings) -> Told:
         return Told.ONSET  # its instances are scaled by the trial, as CorrNet's are

@@ -7,7 +7,8 @@ from pydantic import Field, field_validator
 from processing.evaluation.contract import Description, Workload
 from processing.evaluation.sampling import TrainingCap
 from processing.evaluation.settings import RunSettings, WindowLength
-from processing.evaluation.targets import CLASS_TARGETS
+from processing.evaluation.targets import CLASS_TARGETS, Target
+from processing.features.catalogue import choose
 from processing.features.settings import RunNormalisation
 from processing.kinds import Kind
 from processing.settings import Names
@@ -85,6 +86,10 @@ class EcgVsPpg(Description[EcgVsPpgSettings]):
     default_target = "condition"
     targets = CLASS_TARGETS
     kinds = (Kind.ECG, Kind.PPG)
+
+    def account(self, settings: EcgVsPpgSettings, target: Target) -> str:
+        measures = ", ".join(feature.label for feature in choose(Kind.ECG, [self.name]))
+        return f"Each heart signal gave the same measures: {measures}."
 
     def reads(self, settings: EcgVsPpgSettings, channels: Mapping[str, Kind]) -> Mapping[str, Kind]:
         first = {kind: key for key, kind in reversed(list(channels.items()))}

@@ -16,6 +16,15 @@ ModelName = Literal["linear", "svm", "knn", "forest", "extra-trees", "boosting",
 
 _DEFAULT_CAPS = {"svm": 4_000, "forest": 20_000, "extra-trees": 20_000, "knn": 50_000}
 _SECONDS_A_WINDOW = {"svm": 5e-4, "forest": 2e-4, "extra-trees": 6e-5, "boosting": 3e-5}
+_MODEL_WORDS = {  # for classes, and for a rating if that differs
+    "linear": ("penalised logistic regression", "ridge regression"),
+    "svm": ("a support vector machine with a radial kernel",),
+    "knn": ("nearest neighbours",),
+    "forest": ("a random forest",),
+    "extra-trees": ("extremely randomised trees",),
+    "boosting": ("histogram-based gradient boosting",),
+    "naive-bayes": ("Gaussian naive Bayes",),
+}
 
 
 class FeatureSettings(CleaningSettings, SelectionSettings, RunSettings):
@@ -68,6 +77,10 @@ class Features(Description[FeatureSettings]):
     implementation = "processing.methods.features.method:FeaturesMethod"
     reads_feature_table = True
     selection = "processing.methods.features.selecting:select_features"
+
+    def account(self, settings: FeatureSettings, target: Target) -> str:
+        model = _MODEL_WORDS[settings.model][-1 if target.is_continuous else 0]
+        return f"Each window's features were standardised on the training fold, for {model}."
 
     def conflict(self, settings: FeatureSettings, target: Target) -> str | None:
         if settings.model == "naive-bayes" and target.is_continuous:

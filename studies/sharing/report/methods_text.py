@@ -1,27 +1,33 @@
 """A run's methods section, written from its stored settings, summary, inputs and versions."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from django.db.models import Max, Min
+import numpy as np
 
 from processing.evaluation.metrics import METRICS
 from processing.evaluation.protocols import Protocol
 from processing.evaluation.settings import RunSettings
 from processing.evaluation.summary import PREDICTORS, Summary
 from processing.evaluation.targets import Target
+from processing.features.catalogue import choose
+from processing.features.cleaning_text import UNFILTERED, ZERO_PHASE, cleaning_sentence
+from processing.features.table import channel_label
 from processing.kinds import Kind
 from processing.methods import describe
+from processing.signals import Signal
+from processing.wording import listed
 from studies.access.models import Study
 from studies.access.revisions import until_changed
 from studies.catalog.models import Participant, Trial
 from studies.pages.wording import counted
+from studies.recordings.loading import included, readable
 from studies.recordings.models import Channel, Edit
+from studies.recordings.naming import channel_keys
 from studies.runs.models import Run
 from studies.runs.settings_text import setting_texts
 from studies.sharing.disclosure import DisclosedRun
-from studies.sharing.report.filters_text import CLEANING, UNFILTERED
 
 _BASELINES = {
     "constant": "a constant (the training windows' mean rating or commonest class)",
@@ -72,7 +78,7 @@ def _methods_text(
         "Model": _model(run),
         "Protocol": _protocol(run),
         "Baselines and statistics": _statistics(run.summary),
-        "Software": [f"The run had seed {run.settings['seed']}. Installed: {_listed(versions)}."],
+        "Software": [f"The run had seed {run.settings['seed']}. Installed: {listed(versions)}."],
     }
     return MethodsText(
         {heading: " ".join(each) for heading, each in sentences.items()},
@@ -80,13 +86,12 @@ def _methods_text(
     )
 
 
-def _listed(words: Iterable[str]) -> str:
-    *others, last = words
-    return f"{', '.join(others)} and {last}" if others else last
+def _kind(channel: str) -> Kind:
+    return Kind(channel.partition(":")[0])
 
 
-def _kinds(run: Run) -> Counter[Kind]:
-    return Counter(Kind(key.partition(":")[0]) for key in run.summary.channels)
+def _kinds(run: Run) -> set[Kind]:
+    return set(map(_kind, run.summary.channels))
 
 
 def _participants(run: Run, with_reasons: bool, stale: bool) -> Iterator[str]:
@@ -118,7 +123,7 @@ def _participants(run: Run, with_reasons: bool, stale: bool) -> Iterator[str]:
             "rates given here are today's, and may not be the run's."
         )
     yield (
-        f"Excluded: {_listed(counts)}."
+        f"Excluded: {listed(counts)}."
         if counts
         else "No participant, trial or channel was excluded."
     )
@@ -131,27 +136,40 @@ def _participants(run: Run, with_reasons: bool, stale: bool) -> Iterator[str]:
 
 
 def _signals(run: Run) -> Iterator[str]:
-    channels = Channel.objects.filter(
-        recording__visit__participant__in=run.inputs.values("participant"), excluded_reason=""
-    )
-    spans = channels.order_by().values_list("kind").annotate(Min("rate_hz"), Max("rate_hz"))
-    rates = defaultdict(list)
-    for kind, *ends in spans:
-        rates[kind] = [" to ".join(dict.fromkeys(f"{end:.4g}" for end in ends)) + " Hz"]
+    everyones = included(run.study).channels
+    keys, signals = channel_keys(everyones), defaultdict(list)
+    read = everyones.filter(recording__visit__participant__in=run.inputs.values("participant"))
+    for channel in readable(read.filter(kind__in=_kinds(run))):
+        signals[keys[channel.pk]].append(channel)
     own = describe(run.method).preparation(run.settings)
-    yield f"The method read {counted(len(run.summary.channels), 'channel')}."
     if own:
         yield own.before
-    for kind, count in _kinds(run).items():
-        facts = ", ".join([counted(count, "channel"), *rates[kind]])
-        steps = (own.filters if own else CLEANING).get(kind, UNFILTERED)
-        yield f"{kind.label} ({facts}) {steps}."
+    for key in run.summary.channels:
+        steps = own.filters.get(_kind(key), UNFILTERED) if own else ""
+        pieces = [_as_far_as_told(channel) for channel in signals[key]]
+        gone = f"{channel_label(key)} was read, and is no longer in the study."
+        yield cleaning_sentence(channel_label(key), pieces, steps) if pieces else gone
     if own:
         yield own.after
-    yield (
-        "Fast recordings were first brought to a working rate. Filters were zero-phase, and "
-        "Butterworth unless stated; a cut-off that the rate could not hold was left out."
-    )
+    yield ZERO_PHASE
+
+
+def _as_far_as_told(channel: Channel) -> Signal:
+    """Only muscle is cleaned by what its samples show, so no other file need be fetched."""
+    if channel.kind == Kind.EMG:
+        return channel.signal()
+    return Signal(channel.name, Kind(channel.kind), channel.unit, channel.rate_hz, np.empty(0))
+
+
+def _features(summary: Summary) -> Iterator[str]:
+    """Channels that gave the same features are told together."""
+    channels = defaultdict(list)
+    for key in summary.channels:
+        every = {f"{key}.{each.name}": each.label for each in choose(_kind(key), ["all"])}
+        if labels := tuple(every[name] for name in summary.features if name in every):
+            channels[labels].append(channel_label(key))
+    for labels, names in channels.items():
+        yield f"The features of {listed(names)} were: {'; '.join(labels)}."
 
 
 def _windows(run: Run) -> Iterator[str]:
@@ -165,7 +183,7 @@ def _windows(run: Run) -> Iterator[str]:
     yield f"In all, {summary.windows:,} windows were scored."
     for name in ("stimuli", "conditions"):
         if settings[name]:
-            yield f"Only these {name} were used: {_listed(settings[name])}."
+            yield f"Only these {name} were used: {listed(settings[name])}."
     targets = [summary, *summary.others]
     yield from map(_target, targets)
     if any(Target.parse(each.target).dimensions for each in targets):
@@ -180,21 +198,25 @@ def _windows(run: Run) -> Iterator[str]:
 def _target(summary: Summary) -> str:
     scale = ", rated from {:g} to {:g}".format(*summary.scale) if summary.scale else ""
     classes = (
-        f", in the classes {_listed(f'“{name}”' for name in summary.classes)}"
+        f", in the classes {listed(f'“{name}”' for name in summary.classes)}"
         if summary.classes
         else ""
     )
-    cuts = f" (cut at {_listed(f'{cut:g}' for cut in summary.cuts)})" if summary.cuts else ""
+    cuts = f" (cut at {listed(f'{cut:g}' for cut in summary.cuts)})" if summary.cuts else ""
     target = Target.parse(summary.target)
     return (
-        f"The model predicted {_listed(target.dimensions or [target.name])}{scale}{classes}{cuts}."
+        f"The model predicted {listed(target.dimensions or [target.name])}{scale}{classes}{cuts}."
     )
 
 
 def _model(run: Run) -> Iterator[str]:
     method = describe(run.method)
     following = f", following {method.paper}" if method.paper else ""
-    yield f"The method was “{method.title}”{following}. {method.summary}"
+    yield f"The method was “{method.title}”{following}."
+    settings = method.settings.parse(run.settings)
+    targets = (Target.parse(each.target) for each in (run.summary, *run.summary.others))
+    yield from dict.fromkeys(method.account(settings, target) for target in targets)
+    yield from _features(run.summary)
     # The shared settings, among them the chosen participants, are told in the other paragraphs.
     given = {name for name, value in run.settings.items() if value not in (None, "", [])}
     if run.settings.get("selection") == "none":
@@ -241,9 +263,9 @@ def _statistics(summary: Summary) -> Iterator[str]:
     used = [words for name, words in _BASELINES.items() if summary.scores[name]]
     yield f"Baselines used no sensor and were fitted on the same folds: {'; '.join(used)}."
     if summary.meaningless:
-        yield f"Not scored: {_listed(f'“{PREDICTORS[name]}”' for name in summary.meaningless)}."
+        yield f"Not scored: {listed(f'“{PREDICTORS[name]}”' for name in summary.meaningless)}."
         yield from dict.fromkeys(summary.meaningless.values())
-    metrics = _listed(METRICS[name].label for name in summary.intervals["model"])
+    metrics = listed(METRICS[name].label for name in summary.intervals["model"])
     yield (
         f"{metrics} were computed for each participant and averaged, with 95% Student's t "
         "intervals. The model was compared with each baseline by a two-sided paired t-test over "

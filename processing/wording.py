@@ -1,0 +1,12 @@
+"""Small turns of English that results and methods texts share."""
+
+from collections.abc import Iterable
+
+
+def listed(words: Iterable[str]) -> str:
+    *others, last = words
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def capitalised(words: str) -> str:
+    return words[:1].upper() + words[1:]
