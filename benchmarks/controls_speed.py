@@ -9,12 +9,12 @@ from unittest.mock import patch
 from benchmarks.designs import REAL
 from benchmarks.harness import real_study, timed
 from processing.evaluation import arms, engine, length_control, task, verdict
-from processing.evaluation.controls.timing import Timing
+from processing.evaluation.controls.timing import TimingBins
 from processing.evaluation.settings import RunSpec
 from processing.methods.running import run
 
 CONTROLS = (
-    (Timing, "of"),
+    (TimingBins, "of"),
     (task, "predict_timing"),
     (verdict, "added_to_schedule"),
     (engine, "with_scaling_chosen"),

@@ -9,7 +9,7 @@ import numpy as np
 from processing.evaluation.blinding import blinded
 from processing.evaluation.contract import Method, Prepared
 from processing.evaluation.controls.equal_lengths import EqualStarts
-from processing.evaluation.controls.timing import Timing
+from processing.evaluation.controls.timing import TimingBins
 from processing.evaluation.folds import CannotFit, Prediction
 from processing.evaluation.labels import Labels, label_windows
 from processing.evaluation.outcome import Outcome
@@ -79,7 +79,7 @@ def prepare_tasks(
     prepared = replace(prepared, notes=[*doubts, *prepared.notes])
     splitter = Splitter.for_settings(visible, plan.protocol, settings, plan.groups)
     splitter = replace(splitter, reach_s=prepared.reach_s)
-    timing = Timing.of(cut.as_scheduled(windows) if cut else windows, method.channels)
+    timing = TimingBins.of(cut.as_scheduled(windows) if cut else windows, method.channels)
     return prepared, [
         Task.of(plan, windows, each, splitter, timing, prepared.usable) for each in labels
     ]

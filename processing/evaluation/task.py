@@ -7,7 +7,7 @@ import numpy as np
 
 from processing.errors import InputError
 from processing.evaluation.baselines import BASELINES, predict_baselines
-from processing.evaluation.controls.timing import Timing, predict_timing
+from processing.evaluation.controls.timing import TimingBins, predict_timing
 from processing.evaluation.folds import CannotFit, Fold, Prediction
 from processing.evaluation.labels import Labels
 from processing.evaluation.outcome import Outcome
@@ -30,7 +30,7 @@ class Task:
     windows: Windows
     labels: Labels
     splitter: Splitter  # on the windows that a method may see
-    timing: Timing
+    timing: TimingBins
     rows: Ints  # those that take part
     skipped: dict[str, str]
 
@@ -41,7 +41,7 @@ class Task:
         windows: Windows,
         labels: Labels,
         splitter: Splitter,
-        timing: Timing,
+        timing: TimingBins,
         usable: Mask,
     ) -> "Task":
         rows = np.flatnonzero(usable & np.isfinite(labels.values))

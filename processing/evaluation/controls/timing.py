@@ -24,7 +24,7 @@ _MOST_CHECKED = 24_000  # windows times classes: more only repeat their neighbou
 
 
 @dataclass(frozen=True, eq=False)
-class Timing:
+class TimingBins:
     windows: Windows  # as they were scheduled
     schedule: TrialSchedule  # an entry for each window
     bins: Ints  # windows by clocks
@@ -65,7 +65,7 @@ class Timing:
 class Lookups:
     """Every lookup's out-of-fold answers, for a sample of the tested windows."""
 
-    timing: Timing
+    timing: TimingBins
     rows: Ints
     answers: Floats  # rows by lookups by classes, or by one rating
     clip_seen: Mask  # whether the row's clip was in its training data
@@ -76,7 +76,7 @@ class Lookups:
 
 
 def predict_timing(
-    timing: Timing, labels: Labels, splits: Sequence[Split]
+    timing: TimingBins, labels: Labels, splits: Sequence[Split]
 ) -> tuple[Floats, Lookups]:
     """The baseline takes, in each fold, the lookup that best fits training for its roughness."""
     windows, classes = timing.windows, len(labels.target.classes)
