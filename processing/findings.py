@@ -41,6 +41,7 @@ class ChartSeries(_Data):
     moments: list[SignalPlace] | None = None
     colour: Colour | None = None
     dashed: bool = False
+    faint: bool = False  # a crowd of single people behind their mean
 
 
 class Guide(_Data):

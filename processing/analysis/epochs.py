@@ -12,7 +12,6 @@ from processing.analysis.settings import EventSettings
 from processing.cleaning.filters import moving_average, sample_at
 from processing.evaluation.labels import mean_ratings
 from processing.features.clean import clean
-from processing.features.table import channel_label
 from processing.features.windowed import Windowed
 from processing.signals import Floats, Signal
 from processing.windows import Windows
@@ -64,7 +63,7 @@ def _grid(events: Events, quantity: Quantity, settings: EventSettings) -> tuple[
     whole = [event.length_s for event in events.each if len(event.stretches) < 2]
     end_s = min(whole or [max(event.length_s for event in events.each)])
     if quantity.is_response:
-        end_s = settings.latency_to_s + _RECOVERY_S
+        end_s = settings.latency_s[1] + _RECOVERY_S
     elif settings.end_s is not None:
         end_s = max(min(end_s, 2 * settings.end_s), settings.end_s)
     start_s = min(-before_s, settings.from_s)
@@ -100,9 +99,7 @@ def _of_signal(
             base[own] = np.where(np.isnan(level), base[own], level)
     if shown is None:
         return None
-    channel = channel_label(quantity.channel)
-    name = channel if shown.name == channel else f"{channel}: {shown.name.lower()}"
-    return name, shown.unit, values, base
+    return shown.name, shown.unit, values, base
 
 
 def _curve_behind(quantity: Quantity, curves: dict[str, Signal]) -> Signal:

@@ -14,7 +14,8 @@ from processing.screening.curves import Band, group_band, mean
 from processing.signals import Floats
 from processing.wording import capitalised
 
-NO_CHANGE = {"ratio": 1.0}
+_NO_CHANGE = {"ratio": 1.0}
+_MOST_DOTS = 20_000
 
 
 def within_band(values: Floats) -> Band:
@@ -86,16 +87,20 @@ def mean_blocks(tested: MeasureTests) -> Iterator[Block]:
         title="Means",
         note=f"With {interval_words(design)}.",
         x=Axis(label=capitalised(", ".join(f.name for f in design.factors)), format="text"),
-        y=Axis(label=tested.scores.axis_label),
+        y=Axis(label=tested.scores.short_label),
         series=[means],
-        guides=[Guide(axis="y", value=NO_CHANGE.get(tested.settings.change, 0))] * changed,
+        guides=[Guide(axis="y", value=_NO_CHANGE.get(tested.settings.change, 0))] * changed,
     )
     dots = _dots(design, [names[n] for n in order], values[order])
     note = "A line joins one person's means." if design.within else "A dot is one person's mean."
-    yield chart
     yield chart.model_copy(
-        update={"title": "Each person", "note": note, "series": [dots, means], "individual": True}
+        update={
+            "y": _framed(chart.y, np.r_[low, centre, high, [guide.value for guide in chart.guides]])
+        }
     )
+    if len(dots.x) <= _MOST_DOTS:
+        own = {"title": "Each person", "note": note, "series": [dots, means], "individual": True}
+        yield chart.model_copy(update=own)
 
     spread = np.sqrt(
         mean((values.T - centre) ** 2) * [n / max(n - 1, 1) for b in bands for n in b.people]
@@ -118,6 +123,13 @@ def mean_blocks(tested: MeasureTests) -> Iterator[Block]:
     )
 
 
+def _framed(axis: Axis, values: Floats) -> Axis:
+    """Or Plotly would start the axis at zero, as it does for bars."""
+    low, high = np.nanmin(values), np.nanmax(values)
+    margin = 0.15 * (high - low) or 1
+    return axis.model_copy(update={"limits": (float(low - margin), float(high + margin))})
+
+
 def _dots(design: Design, names: list[str], values: Floats) -> ChartSeries:
     points: list[tuple[Cell, float | None, str]] = [(name, None, "") for name in names]
     for code, own in zip(design.person.levels, values.T, strict=True):
@@ -125,5 +137,5 @@ def _dots(design: Design, names: list[str], values: Floats) -> ChartSeries:
         points += [*shown, (names[0], None, "")] if shown else []
     x, y, labels = map(list, zip(*points, strict=True))
     return ChartSeries(
-        name="One person", mark="line+points", x=x, y=y, labels=labels, colour="muted"
+        name="One person", mark="line+points", x=x, y=y, labels=labels, colour="muted", faint=True
     )

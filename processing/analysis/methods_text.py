@@ -45,7 +45,7 @@ def sample_and_signals(
     people = len(np.unique(events.people))
     sample = [
         *background.about_the_sample,
-        f"{people:,} participant{'s' * (people != 1)} had such trials.",
+        f"{people:,} participant{'s' * (people != 1)} had trials to analyse.",
     ]
     return {"Participants": " ".join(sample)} | _signals(events.study, channels)
 
@@ -92,8 +92,8 @@ def _measures(scores: Sequence[EventScores], settings: EventSettings) -> Iterato
         how = "deconvolution" if settings.scoring == "deconvolution" else "trough and peak"
         yield (
             f"Skin conductance responses were found by {how}, and counted if they rose by at least "
-            f"{settings.smallest_response_us:g} µS and began {settings.latency_from_s:g} to "
-            f"{settings.latency_to_s:g} s after the {event}."
+            f"{settings.smallest_response_us:g} µS and began {settings.latency_s[0]:g} to "
+            f"{settings.latency_s[1]:g} s after the {event}."
         )
     if changed := [each for each in scores if each.difference is not None]:
         base = f"the {settings.baseline_s:g} s before the {event}"
@@ -107,7 +107,7 @@ def _definition(scores: EventScores) -> str:
     subject, feature = capitalised(scores.quantity.words), scores.quantity.feature
     if feature is None:
         return f"{subject} was the one value given, or the mean of a continuous rating."
-    return f"{subject} was defined as: {feature.definition[:1].lower()}{feature.definition[1:]}"
+    return f"{subject}: {feature.definition[:1].lower()}{feature.definition[1:]}"
 
 
 def tests(measures: Sequence["MeasureTests"], screen: bool, over_time: bool) -> str:

@@ -4,7 +4,7 @@ import difflib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from processing.analysis.settings import EVERY_MEASURE, EVERY_RATING
+from processing.analysis.settings import EVERY_MEASURE, EVERY_RATING, RESPONSE_PREFIX
 from processing.errors import InputError
 from processing.evaluation.outline import Outline
 from processing.features.axes import is_first_axis
@@ -15,7 +15,6 @@ from processing.features.table import channel_label
 from processing.kinds import Kind
 from processing.names import fold
 
-RESPONSE_PREFIX = "scr_"
 _RESPONSE_SCORES = [
     replace(score, name=RESPONSE_PREFIX + score.name, label=f"Event-related {score.label.lower()}")
     for score in SCORES

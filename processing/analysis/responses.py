@@ -99,13 +99,14 @@ class MeanResponses:
             )
             for name, b in zip(self.names, bands, strict=True)
         ]
-        window = (settings.from_s, settings.end_s)
-        if self.tested.scores.quantity.is_response:
-            window = (settings.latency_from_s, settings.latency_to_s)
+        scored = self.tested.scores.quantity.is_response
+        window = settings.latency_s if scored else (settings.from_s, settings.end_s)
         edges = zip(window, ("Window", ""), strict=True) if window != (0, None) else ()
         guides = {0.0: "Onset"} | {at: label for at, label in edges if at}
         verdict = (
-            "Bars below mark where two differ" if self.spans else "No two differ at any one time"
+            "Bars below mark where two differ"
+            if self.spans
+            else "No two differ significantly at any one time"
         )
         chart = Chart(
             title="Response over time",
@@ -150,6 +151,7 @@ class MeanResponses:
                 y=[y for own in lines.values() for y in own],
                 labels=[code for code, own in lines.items() for _ in own],
                 colour="muted",
+                faint=True,
             )
             own_mean = whole.model_copy(update={"colour": "model", "low": None, "high": None})
             about = {"title": f"Each person: {whole.name}", "note": "", "size": "third"}

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from processing.analysis.events import Events, Stretch, as_windows
-from processing.analysis.quantities import RESPONSE_PREFIX, Quantity
-from processing.analysis.settings import Change, EventSettings
+from processing.analysis.quantities import Quantity
+from processing.analysis.settings import RESPONSE_PREFIX, Change, EventSettings
 from processing.errors import InputError
 from processing.evaluation.labels import mean_ratings
 from processing.features.clean import clean
@@ -19,9 +19,11 @@ from processing.features.windowed import ratio
 from processing.signals import Floats, Ints, Texts
 from processing.study import TrialRole
 from processing.windows import Windows
+from processing.wording import capitalised
 from processing.workspace import Workspace
 
 _MOST_NOT_POSITIVE = 0.05  # of the trials: past this, leaving them out would bias the rest
+_NO_BASELINE = "A response is measured from its own foot, so the chosen baseline was not used."
 _CHANGE_UNITS = {"ratio": "ratio", "log-ratio": "log ratio", "percent": "% change"}
 
 
@@ -36,6 +38,11 @@ class EventScores:
     difference: Floats | None = None  # from the baseline, if there is one
     problem: str = ""  # why there are no values at all
     notes: tuple[str, ...] = ()
+
+    @property
+    def short_label(self) -> str:
+        """For an axis under a heading that names the signal."""
+        return capitalised(self.axis_label.rpartition(": ")[2].removeprefix("event-related "))
 
     @property
     def axis_label(self) -> str:
@@ -143,7 +150,9 @@ def score(
             scores = _from_baseline(scores, bases.means(base), settings)
         found[scores.quantity] = scores
     responses = [each for each in quantities if each.is_response]
-    found |= {each.quantity: each for each in _responses(events, responses, settings, workspace)}
+    unused = (_NO_BASELINE,) * (settings.baseline != "none" and not with_baseline)
+    for scores in _responses(events, responses, settings, workspace):
+        found[scores.quantity] = replace(scores, notes=unused)
     return [_checked(found[each]) for each in quantities]
 
 
@@ -182,7 +191,7 @@ def _from_baseline(scores: EventScores, base: Floats, settings: EventSettings) -
 
 def _rating(events: Events, windows: Windows, quantity: Quantity) -> EventScores:
     values, scale, notes = mean_ratings(windows, quantity.key, 0)
-    unit = f"{scale.low:g} to {scale.high:g}" if scale else ""
+    unit = f"scale of {scale.low:g} to {scale.high:g}" if scale else ""
     reasons = np.full(len(events), "It was not rated then.")
     return EventScores(quantity, unit, values, reasons, notes=tuple(notes))
 
@@ -219,7 +228,7 @@ def _features(
 def _responses(
     events: Events, quantities: Sequence[Quantity], settings: EventSettings, workspace: Workspace
 ) -> Iterator[EventScores]:
-    latency_s = (settings.latency_from_s, settings.latency_to_s)
+    latency_s = settings.latency_s
     for channel in dict.fromkeys(each.channel for each in quantities):
         events.study.check_unit(channel, events.people.tolist())
         found: dict[str, Floats] = defaultdict(lambda: np.full(len(events), np.nan))

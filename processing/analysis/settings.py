@@ -10,6 +10,7 @@ from processing.features.skin_responses import Scoring
 from processing.settings import Names
 
 EVERY_RATING, EVERY_MEASURE = "ratings", "all"
+RESPONSE_PREFIX = "scr_"
 AFTER_EVENT_S = 6.0  # for events that have no length of their own
 _DAY_S = 86_400
 _MOMENT = re.compile(r"(?:(.+?)\s*=\s*)?(.+?)\s*@\s*(?:(\d{1,4}):)?(\d{1,6}(?:\.\d+)?)\s*s?")
@@ -114,6 +115,13 @@ class EventSettings(AnalysisSettings):
         return not (self.markers or self.moments)
 
     @property
+    def latency_s(self) -> tuple[float, float]:
+        """Where a response score is the measure, a window that was set can only mean this."""
+        if self.to_s is not None and f".{RESPONSE_PREFIX}" in getattr(self, "measure", "").lower():
+            return self.from_s, self.to_s
+        return self.latency_from_s, self.latency_to_s
+
+    @property
     def end_s(self) -> float | None:
         """None: each trial's own."""
         if self.to_s is None and not self.at_onsets:
@@ -130,7 +138,7 @@ class TrialTableSettings(EventSettings):
 class ComparisonSettings(EventSettings):
     measure: Annotated[
         str,
-        _about("Measure", "Automatic: the ratings, as a manipulation check.", options="screens"),
+        _about("Measure", "A rating, a feature of a signal, or many at once.", options="screens"),
     ] = ""
     by: Annotated[
         Names,

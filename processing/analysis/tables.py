@@ -98,5 +98,5 @@ def _contrast_table(title: str, family: Sequence[Contrast], unit: str) -> Table:
             ]
             for test in family
         ),
-        f"Estimates: {unit}. " * bool(unit) + "Intervals are not adjusted.",
+        f"Unit: {unit}. " * bool(unit) + "Intervals are not adjusted.",
     )

@@ -70,6 +70,8 @@ def _trace(chart: Chart, series: ChartSeries, shade: str, across: str, up: str) 
         crowded = len(series.x) > 200
         trace["marker"] |= {"size": 4 if crowded else 8, "opacity": 0.55 if crowded else 0.9}
         trace["line"] = {"color": shade, "width": 2, "dash": "dot" if series.dashed else "solid"}
+        if series.faint:
+            trace["opacity"], trace["line"]["width"], trace["marker"]["size"] = 0.45, 1, 5
         trace["mode"] = _MODES[series.mark]
         trace["cliponaxis"] = False  # or a score of 0% or 100% would be half a point
     else:

@@ -54,6 +54,8 @@ def readable_addresses(study):
     run = study.runs.first()
     values = {name: EXAMPLES[name](study) for name in _READ_ONLY_EXAMPLES}
     values |= {"run_id": run.pk, "job_id": run.job_id}
+    if analysis := study.analyses.first():
+        values["analysis_id"] = analysis.pk
     return {
         route: address(route, {name: values[name] for name in names})
         for route, names in served_routes()

@@ -165,3 +165,27 @@ def test_case_gives_the_reference_figures():
     amusing, scary = analyse(study, asked).report.numbers["stimuli"]
     assert (amusing["r"], scary["r"]) == pytest.approx((0.03, 0.66), abs=0.02)
     assert scary["q"] < 0.05 < amusing["q"]
+
+
+def test_a_response_is_scored_in_its_latency_window():
+    times_s = np.arange(0, 120, 0.05)
+    since_s = (times_s - 45).clip(min=0)
+    shape = np.exp(-since_s / 3) - np.exp(-since_s / 0.7)
+    signal = Signal("eda", Kind.EDA, "µS", 20, 5 + 0.5 * shape / shape.max())
+    trials = (Trial("a", 40, 8, "a"), Trial("b", 80, 8, "b"))
+    study = Study(
+        tuple(
+            Visit(f"P{n}", "1", (replace(signal, values=signal.values * (1 + n / 9)),), trials)
+            for n in range(3)
+        )
+    )
+
+    def first_trial(**settings):
+        table = analyse(study, TrialTableSettings.parse(settings)).trials
+        return [table[f"eda.scr_{name}"][0] for name in ("magnitude", "latency", "frequency")]
+
+    assert first_trial() == pytest.approx([0, np.nan, 0], nan_ok=True)
+    assert first_trial(latency_to_s=7) == pytest.approx([0.5, 5, 1], rel=0.1)
+    assert (
+        compare(study, "eda.scr_magnitude", from_s=1, to_s=7).trials["eda.scr_magnitude"][0] > 0.4
+    )
