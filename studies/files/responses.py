@@ -1,8 +1,9 @@
 """The one way in which a stored file leaves the server. Callers have already authorised it."""
 
-from django.http import HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
+from django.http import FileResponse, HttpRequest, HttpResponse, HttpResponseBase
 from werkzeug.exceptions import RequestedRangeNotSatisfiable
 from werkzeug.utils import send_file
+from werkzeug.wsgi import ClosingIterator
 
 from studies.files.models import StoredFile
 
@@ -26,6 +27,13 @@ def file_response(
     except RequestedRangeNotSatisfiable:
         return HttpResponse(status=416, headers={"Content-Range": f"bytes */{stored.size}"})
     body, _, headers = answer.get_wsgi_response(request.META)
-    response = StreamingHttpResponse(body, status=answer.status_code, headers=dict(headers))
+    response = FileResponse(body, status=answer.status_code, headers=dict(headers))
+    if request.method == "GET" and answer.status_code in (200, 206):
+        # Given an open file, the server sends Content-Length bytes of it as the client reads them.
+        # Iterating over the body would hold a thread for each paused video.
+        file = stored.path.open("rb")
+        file.seek(answer.content_range.start or 0)
+        response.streaming_content = ClosingIterator(body, file.close)
+        response.file_to_stream = file
     response["Cache-Control"] = "private, no-cache"
     return response

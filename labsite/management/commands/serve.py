@@ -40,18 +40,24 @@ class Command(BaseCommand):
             "trusted_proxy": "*",
             "trusted_proxy_headers": "x-forwarded-for x-forwarded-proto",
         }
-        waitress.serve(
+        server = waitress.create_server(
             application,
             host=host,
             port=port,
             threads=16,
-            connection_limit=500,
+            # A browser opens up to six. Windows has no `poll`, and its `select` watches only 512.
+            connection_limit=500 if sys.platform == "win32" else 5000,
             asyncore_use_poll=True,
             # A piece of an upload stays in memory, or a full disk could not be explained.
             inbuf_overflow=9 * 2**20,
+            # What a stalled client has not read yet waits in a file, and so holds no thread.
+            outbuf_high_watermark=sys.maxsize,
             max_request_body_size=MAX_REQUEST_BYTES,
             **(behind_proxy if settings.VALAB_URL.startswith("https://") else {}),
         )
+        self.stdout.write(f"Serving on port {port}")  # `valab up` waits for this
+        self.stdout.flush()
+        server.run()
 
 
 def _warm_up() -> None:
