@@ -19,7 +19,7 @@ SPEC = RunSpec("features", "arousal", settings={"model": "forest", "features": [
 
 
 def timed_run(study: Any, cores: list[int]) -> tuple[float, Any]:
-    from labsite import launcher
+    from labsite.launcher import LabProcess
     from studies.files.folders import cache_folder
     from studies.jobs import heartbeats
     from studies.runs.start_run import start_run
@@ -29,7 +29,7 @@ def timed_run(study: Any, cores: list[int]) -> tuple[float, Any]:
     with ExitStack() as workers:
         for core in cores:
             os.sched_setaffinity(0, {core})  # the worker and its jobs inherit it
-            workers.enter_context(launcher.running([["worker", "--queue=train", "--jobs=1"]]))
+            workers.enter_context(LabProcess("worker", "--queue=train", "--jobs=1"))
         os.sched_setaffinity(0, everywhere)
         while len(heartbeats.serving("train")) < len(cores):
             time.sleep(0.1)
@@ -45,11 +45,9 @@ def timed_run(study: Any, cores: list[int]) -> tuple[float, Any]:
 
 
 def measure(people: int) -> None:
-    from labsite import broker
     from studies.access.studies import create_study
     from tests.examples import populate
 
-    broker.create_tables()
     size = {"participants": people, "clips": 8, "clip_s": 120, "channels": ("ecg", "eda")}
     study = populate(create_study(None, "Simulated"), **size)
     cores = sorted(os.sched_getaffinity(0))

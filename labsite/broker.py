@@ -5,6 +5,7 @@ from contextlib import closing
 from pathlib import Path
 
 from django.conf import settings
+from filelock import FileLock
 
 
 def _file() -> Path:
@@ -16,12 +17,12 @@ def embedded_url() -> str:
 
 
 def create_tables() -> None:
-    """Done before any worker starts, because kombu's first use races with itself."""
+    """Under a lock, because kombu's first use races with itself."""
     from kombu import Connection
 
     from studies.jobs.models import Queue
 
-    with Connection(embedded_url()) as connection:
+    with FileLock(_file().with_suffix(".lock")), Connection(embedded_url()) as connection:
         for queue in Queue.values:
             connection.default_channel.queue_declare(queue)
 

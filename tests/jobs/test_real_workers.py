@@ -2,13 +2,14 @@
 
 import signal
 import sqlite3
+import subprocess
 from contextlib import ExitStack, closing, contextmanager
 
 import psutil
 import psycopg
 import pytest
 
-from tests.live import wait_until
+from tests.live import Lab, wait_until
 from tests.services import Redis
 
 JOB = "from studies.jobs.models import Job; job = Job.objects.get()\n"
@@ -157,7 +158,7 @@ def test_a_lost_worker_costs_only_its_own_part_and_changes_no_number(server_lab)
 
 def test_a_chord_joins_a_runs_parts_on_the_embedded_broker_with_no_sweeper(lab):
     lab.environment |= SPREADING
-    lab.python(POPULATE + "from labsite import broker; broker.create_tables()")
+    lab.python(POPULATE)
     with ExitStack() as running:
         workers = [psutil.Process(each.pid) for each in start_workers(lab, running)]
         database = running.enter_context(closing(sqlite3.connect(lab.home / "lab.sqlite3")))
@@ -206,3 +207,31 @@ def test_stopping_the_lab_stops_everything_and_loses_no_job(lab, gate, stop):
         wait_for_exit(*family)
     with lab.up():
         assert outcome(lab, gate) == "from attempt 2"
+
+
+def test_the_lab_starts_a_killed_worker_again_and_its_job_with_it(lab, gate):
+    lab.environment["VALAB_LEASE_S"] = "4"
+    with lab.up() as launcher:
+        enqueue(lab, gate)
+        attempt_process(gate, 1).parent().kill()
+        attempt_process(gate, 2)
+        assert outcome(lab, gate) == "from attempt 2"
+        assert launcher.poll() is None
+
+
+@pytest.mark.parametrize(("shared", "refusal"), [("port", "is in use"), ("home", "already")])
+def test_of_two_labs_started_together_only_one_runs(lab, tmp_path, shared, refusal):
+    other = Lab(lab.home if shared == "home" else tmp_path / "other")
+    other.port = lab.port if shared == "port" else other.port
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with ExitStack() as running:
+        both = [
+            running.enter_context(x.start("up", "--port", x.port, **pipes)) for x in (lab, other)
+        ]
+        for launcher in both:
+            running.callback(launcher.terminate)
+        refused, winner = sorted(both, key=lambda each: "is running" in each.stdout.readline())
+        assert (refused.wait(), winner.poll()) == (1, None)
+        complaint = refused.stderr.read()
+        assert refusal in complaint
+        assert "Traceback" not in complaint

@@ -1,12 +1,15 @@
 import socket
 import webbrowser
 from argparse import ArgumentParser
+from contextlib import ExitStack
 from typing import Any
 
 from django.conf import settings
 from django.core.management.base import BaseCommand, CommandError
+from filelock import FileLock, Timeout
 
-from labsite import broker, launcher
+from labsite import broker
+from labsite.launcher import LabProcess, stop_signal
 from studies.access.invitations import first_account_path
 from studies.demo.simulated_study import ensure_demo
 from studies.jobs.models import Queue
@@ -26,28 +29,31 @@ class Command(BaseCommand):
     def handle(self, *args: Any, port: int, demo: bool, **options: Any) -> None:
         if not 0 < port < 65_536:
             raise CommandError("The port must be between 1 and 65535.")
-        if _is_listening(port):
-            raise CommandError(f"Port {port} is in use. Choose another with --port.")
-        if not settings.VALAB_BROKER_URL:
-            broker.create_tables()
-
-        stopping = launcher.stop_signal()
-        commands = [
-            ["serve", "--port", str(port)],
+        with ExitStack() as running:
+            try:
+                running.enter_context(FileLock(settings.VALAB_HOME / "up.lock", timeout=0))
+            except Timeout:
+                raise CommandError(f"A lab is already running on {settings.VALAB_HOME}.") from None
+            in_use = CommandError(f"Port {port} is in use. Choose another with --port.")
+            if _is_listening(port):
+                raise in_use
+            if not settings.VALAB_BROKER_URL:
+                broker.create_tables()
+            stopping = stop_signal()
+            web = running.enter_context(LabProcess("serve", "--port", str(port), announces=True))
             # A worker for each queue, so that training never holds up an upload.
-            *(["worker", "--queue", queue] for queue in Queue.values),
-            ["sweep"],
-        ]
-        with launcher.running(commands) as check:
+            commands = [*(["worker", "--queue", queue] for queue in Queue.values), ["sweep"]]
+            processes = [web, *(running.enter_context(LabProcess(*each)) for each in commands)]
+            if not web.is_ready():  # another lab may have taken the port meanwhile
+                raise in_use if _is_listening(port) else CommandError("The web server stopped.")
             if demo:
                 ensure_demo()
-            while not _is_listening(port) and not stopping.wait(0.05):
-                check()
             address = self._announce(settings.VALAB_URL or f"http://{HOST}:{port}")
             if options["open"]:
                 webbrowser.open(address)
             while not stopping.wait(0.5):
-                check()
+                for process in processes:
+                    process.restart_if_stopped()
 
     def _announce(self, url: str) -> str:
         self.stdout.write(f"VA Lab is running at {url}/ (Ctrl-C stops it)")

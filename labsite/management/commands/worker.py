@@ -2,8 +2,10 @@ import warnings
 from argparse import ArgumentParser
 from typing import Any
 
+from django.conf import settings
 from django.core.management.base import BaseCommand
 
+from labsite import broker
 from labsite.lifeline import exit_with_parent
 from studies.jobs.heartbeats import worker_beating
 from studies.jobs.models import Queue
@@ -30,6 +32,8 @@ class Command(BaseCommand):
         warnings.simplefilter("ignore", SecurityWarning)
         exit_with_parent()
         keep_host_tidy()
+        if not settings.VALAB_BROKER_URL:
+            broker.create_tables()
         queues = queue or Queue.values
         supervisor = Supervisor(queues)
         register_tasks(app, supervisor)
