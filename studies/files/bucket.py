@@ -3,10 +3,11 @@
 import errno
 import functools
 import io
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Container, Iterator
+from contextlib import contextmanager, suppress
 from typing import IO, TYPE_CHECKING, Any
 from urllib.parse import urlsplit
+from xml.etree.ElementTree import ParseError
 
 from django.conf import settings
 
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 
 _BLOCK_BYTES = 2**20
 _PART_BYTES = 2**24
+_TRIES = 3
 
 
 class BucketError(OSError):
@@ -29,9 +31,33 @@ def put(name: str, file: IO[bytes] | None = None) -> None:
     """Stores a whole file, or an empty object."""
     source: Any = file or io.BytesIO()
     size = source.seek(0, io.SEEK_END)
-    source.seek(0)
+    for _ in range(_TRIES):
+        source.seek(0)
+        # S3 says 200 before it joins a large file's parts, and any error after that in the body.
+        # minio reads such a body as a result with no ETag.
+        with _talking() as (client, bucket, prefix), suppress(ParseError):
+            if client.put_object(bucket, prefix + name, source, size, part_size=_PART_BYTES).etag:
+                return
+        abort_unfinished(name)
+    raise BucketError("The file storage could not finish a file. Check it, then try again.")
+
+
+def abort_unfinished(start: str, wanted: Callable[[], Container[str]] = tuple) -> None:
+    """Erases the parts of large files that were never joined, which no listing shows.
+
+    It spares those whose names go on from `start` with a `wanted` name, asked for after listing.
+    """
     with _talking() as (client, bucket, prefix):
-        client.put_object(bucket, prefix + name, source, size, part_size=_PART_BYTES)
+        after = None
+        while after != "":
+            # minio has no public call for either step.
+            page = client._list_multipart_uploads(bucket, prefix=prefix + start, key_marker=after)
+            spared = wanted() if page.uploads else ()
+            for upload in page.uploads:
+                name = upload.object_name
+                if name.removeprefix(prefix + start).partition("/")[0] not in spared:
+                    client._abort_multipart_upload(bucket, name, str(upload.upload_id))
+            after = page.next_key_marker if page.is_truncated else ""
 
 
 def blocks(name: str) -> Iterator[bytes]:
@@ -89,11 +115,14 @@ def _client(host: str, secure: bool, access_key: str, secret_key: str, region: s
     from minio import Minio
     from urllib3 import PoolManager, Retry, Timeout
 
+    # Of any method, since a large file begins and ends with a POST.
+    busy = [500, 502, 503, 504]
+    retries = Retry(_TRIES, allowed_methods=None, status_forcelist=busy, backoff_factor=0.3)
     # Its own pool waits five minutes, six times over, for a server that is silent.
     pool = PoolManager(
         maxsize=16,
         timeout=Timeout(connect=5, read=60),
-        retries=Retry(3, backoff_factor=0.3, status_forcelist=[500, 502, 503, 504]),
+        retries=retries,
     )
     return Minio(
         host, access_key, secret_key, secure=secure, region=region or None, http_client=pool

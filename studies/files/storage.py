@@ -46,6 +46,10 @@ class DiskStorage:
     def erase(self, study_id: int, key: uuid.UUID) -> None:
         self.local_path(study_id, key).unlink(missing_ok=True)
 
+    def abandon(self, study_id: int, key: uuid.UUID) -> None:
+        """Erases a file whose row never came, even if it was only half sent."""
+        self.erase(study_id, key)
+
     def held_elsewhere(self, folder: str) -> dict[str, Any]:
         return {}
 
@@ -99,6 +103,10 @@ class BucketStorage:
     def erase(self, study_id: int, key: uuid.UUID) -> None:
         self.local_path(study_id, key).unlink(missing_ok=True)
         bucket.remove(_object(study_id, key))
+
+    def abandon(self, study_id: int, key: uuid.UUID) -> None:
+        self.erase(study_id, key)
+        bucket.abort_unfinished(_object(study_id, key))
 
     def held_elsewhere(self, folder: str) -> dict[str, Any]:
         return bucket.listing(folder)

@@ -42,5 +42,5 @@ def marks() -> dict[Mark, float]:
 def settle(mark: Mark) -> None:
     """For a mark whose maker has ended."""
     if not StoredFile.objects.filter(key=mark.key).exists():
-        storage().erase(mark.study_id, mark.key)
+        storage().abandon(mark.study_id, mark.key)
     mark.lift()

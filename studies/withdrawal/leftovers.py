@@ -18,7 +18,7 @@ from studies.files.folders import (
     scratch_folder,
     study_folder,
 )
-from studies.files.orphans import orphans, orphans_in_bucket, stored_keys
+from studies.files.orphans import abort_abandoned, orphans, orphans_in_bucket, stored_keys
 from studies.files.storage import COPY_SUFFIX, storage
 from studies.jobs.attempt import attempt_folder
 from studies.jobs.models import Job, State
@@ -95,6 +95,7 @@ def _erase_in_bucket(study_id: int) -> bool:
         for name in orphans_in_bucket(study_id):
             bucket.remove(name)
         relay.clear_ended()
+        abort_abandoned(study_id)
     except OSError as error:
         logger.warning("Erased files are still in the bucket, for now: %s", error)
         return False
