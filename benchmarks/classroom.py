@@ -1,4 +1,4 @@
-"""A hundred people watch a video at 4 Mbit/s and rate it, beside fifty stalled downloads."""
+"""A hundred people each fetch 5 MB of video and send ratings, beside fifty stalled downloads."""
 
 import statistics
 import tempfile
@@ -7,6 +7,7 @@ from pathlib import Path
 from benchmarks.harness import empty_lab
 
 PEOPLE, STALLED = 100, 50
+SEND_EVERY_S = 2  # as the rating page does
 
 
 def main() -> None:
@@ -14,7 +15,7 @@ def main() -> None:
         from tests.faults.classroom import hold_class
         from tests.live import Lab
 
-        seconds, rated = hold_class(Lab(Path(folder)), PEOPLE, STALLED, 500_000, pace_s=1)
+        seconds, rated = hold_class(Lab(Path(folder)), PEOPLE, STALLED, 500_000, SEND_EVERY_S)
     print("| People | Stalled | Requests | Median, s | Slowest, s | People's ratings stored |")
     print("|--:|--:|--:|--:|--:|--:|")
     times = f"{statistics.median(seconds):.3f} | {max(seconds):.2f}"
