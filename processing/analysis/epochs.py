@@ -7,8 +7,8 @@ import numpy as np
 
 from processing.analysis.events import Events, as_windows
 from processing.analysis.quantities import Quantity
-from processing.analysis.scoring import baseline_spans, change_unit, changed
 from processing.analysis.settings import EventSettings
+from processing.analysis.stretches import baseline_stretches, change_unit, changed
 from processing.cleaning.filters import moving_average, sample_at
 from processing.evaluation.labels import mean_ratings
 from processing.features.clean import clean
@@ -37,7 +37,7 @@ def find_epochs(
         just_before = {"baseline": "before", "baseline_s": 1.0, "change": "difference"}
         settings = settings.model_copy(update=just_before)
     times_s, step_s = _grid(events, quantity, settings)
-    bases = baseline_spans(events, settings) if settings.baseline != "none" else None
+    bases = baseline_stretches(events, settings) if settings.baseline != "none" else None
     windows = as_windows(events.study, bases.stretches if bases else [])
     if quantity.channel:
         found = _of_signal(events, quantity, times_s, step_s, windows, settings, workspace)

@@ -54,7 +54,7 @@ def _lowered(label: str) -> str:
 def list_quantities(outline: Outline, features: Sequence[str] = ("standard",)) -> list[Quantity]:
     check_names(features, outline.kinds)
     found = [Quantity(name) for name in sorted(outline.dimensions, key=_valence_first)]
-    for channel, kind in outline.channels.items():
+    for channel, kind in sorted(outline.channels.items(), key=lambda each: [*Kind].index(each[1])):
         chosen = choose(kind, features).items()
         first = is_first_axis(channel, outline.channels)
         own = [

@@ -1,5 +1,6 @@
 """The mean response over time in each condition and group, and where those differ."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -22,7 +23,6 @@ from processing.signals import Floats
 MOST_CURVES = 12
 _MOST_PAIRS = 30  # with more, the permutations could not reach a corrected p of .05
 _FEWEST_DRAWN = 5  # a time at which fewer are left of a larger cell is not drawn
-_MOST_MARKED = 6
 
 
 @dataclass(frozen=True)
@@ -86,7 +86,7 @@ class MeanResponses:
         return found
 
     def blocks(self) -> Iterator[Block]:
-        settings, times_s = self.tested.settings, floats(self.epochs.times_s)
+        design, times_s = self.tested.design, floats(self.epochs.times_s)
         bands = cell_bands(self.tested, self.curves)
         series = [
             ChartSeries(
@@ -99,28 +99,32 @@ class MeanResponses:
             )
             for name, b in zip(self.names, bands, strict=True)
         ]
-        scored = self.tested.scores.quantity.is_response
-        window = settings.latency_s if scored else (settings.from_s, settings.end_s)
-        edges = zip(window, ("Window", ""), strict=True) if window != (0, None) else ()
-        guides = {0.0: "Onset"} | {at: label for at, label in edges if at}
-        verdict = (
-            "Bars below mark where two differ"
-            if self.spans
-            else "No two differ significantly at any one time"
-        )
-        chart = Chart(
-            title="Response over time",
-            note=f"Means with {interval_words(self.tested.design)}."
-            + f" {verdict}, corrected over all times and pairs." * bool(self.pairs),
-            x=Axis(label="Time from the onset (s)"),
-            y=Axis(label=self.epochs.label),
-            series=[*series, *self._bars(np.array([(b.low, b.high) for b in bands]))],
-            guides=[Guide(axis="x", value=at, label=label) for at, label in guides.items()],
-            size="full",
-        )
-        yield chart
-        if settings.single_people:
-            yield from self._people(chart, series)
+        # With two factors or more, each level of the last gets a chart, all on the same axes.
+        apart = [*design.within, *design.between][-1:] if len(design.factors) > 1 else []
+        panels = defaultdict(list)
+        for cell, own in zip(self.tested.cells, series, strict=True):
+            panels["".join(f": {f.levels[cell[f.name]]}" for f in apart)].append(own)
+        drawn = np.array([(b.low, b.mean, b.high) for b in bands])
+        low, high = float(np.nanmin(drawn)), float(np.nanmax(drawn))
+        step = 0.04 * (high - low) or 0.1
+        for name, lines in panels.items():
+            bars = list(self._bars({line.name for line in lines}, low, step))
+            verdict = "Bars below mark where two differ" if bars else "No two differ significantly"
+            chart = Chart(
+                title=f"Response over time{name}",
+                note=f"Means with {interval_words(design)}."
+                + f" {verdict}, corrected over all times and pairs." * bool(self.pairs),
+                x=Axis(label="Time from the onset (s)"),
+                y=Axis(label=self.epochs.label, limits=(low - (len(bars) + 1) * step, high + step)),
+                series=[*lines, *bars],
+                guides=self._guides(),
+                size="half" if apart else "full",
+            )
+            yield chart
+        if self.tested.settings.single_people:
+            yield from self._people(
+                chart.model_copy(update={"y": Axis(label=self.epochs.label)}), series
+            )
 
     def table(self) -> list[Block]:
         rows: list[list[Cell]] = [
@@ -129,16 +133,22 @@ class MeanResponses:
         headings = ["Comparison", "From (s)", "To (s)", "Least corrected p"]
         return [apa_table("Where the responses differ", headings, rows)] if rows else []
 
-    def _bars(self, drawn: Floats) -> Iterator[ChartSeries]:
-        pairs = dict.fromkeys((span.higher, span.lower) for span in self.spans)
-        for place, pair in enumerate(list(pairs)[:_MOST_MARKED], 1):
-            low, high = np.nanmin(drawn), np.nanmax(drawn)
-            height = float(low - 0.04 * place * (high - low))
-            own = [span for span in self.spans if (span.higher, span.lower) == pair]
+    def _guides(self) -> list[Guide]:
+        settings = self.tested.settings
+        scored = self.tested.scores.quantity.is_response
+        start_s, end_s = settings.latency_s if scored else (settings.from_s, settings.end_s)
+        marks = [(0.0, "Onset")] + [mark for mark in ((start_s, "Window"), (end_s, "")) if mark[0]]
+        return [Guide(axis="x", value=at or 0, label=label) for at, label in marks]
+
+    def _bars(self, names: set[str], low: float, step: float) -> Iterator[ChartSeries]:
+        found = defaultdict(list)
+        for span in self.spans:
+            if names >= {span.higher, span.lower}:
+                found[f"{span.higher} > {span.lower}"].append(span)
+        for place, (name, own) in enumerate(found.items(), 1):
             x: list[Cell] = [at for span in own for at in (span.from_s, span.to_s, span.to_s)]
-            yield ChartSeries(
-                name=" > ".join(pair), mark="line", x=x, y=[height, height, None] * len(own)
-            )
+            height = low - place * step
+            yield ChartSeries(name=name, mark="line", x=x, y=[height, height, None] * len(own))
 
     def _people(self, chart: Chart, means: list[ChartSeries]) -> Iterator[Chart]:
         for whole, curves in zip(means, self.curves, strict=True):

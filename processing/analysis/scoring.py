@@ -6,25 +6,29 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from processing.analysis.events import Events, Stretch, as_windows
+from processing.analysis.events import Events, as_windows
 from processing.analysis.quantities import Quantity
-from processing.analysis.settings import RESPONSE_PREFIX, Change, EventSettings
+from processing.analysis.settings import RESPONSE_PREFIX, EventSettings
+from processing.analysis.stretches import (
+    EventStretches,
+    baseline_stretches,
+    change_unit,
+    changed,
+    window_stretches,
+)
 from processing.errors import InputError
 from processing.evaluation.labels import mean_ratings
 from processing.features.clean import clean
 from processing.features.extract import extract
 from processing.features.measure import best_piece
 from processing.features.skin_responses import score_events
-from processing.features.windowed import ratio
-from processing.signals import Floats, Ints, Texts
-from processing.study import TrialRole
+from processing.signals import Floats, Texts
 from processing.windows import Windows
-from processing.wording import capitalised
+from processing.wording import capitalised, listed
 from processing.workspace import Workspace
 
 _MOST_NOT_POSITIVE = 0.05  # of the trials: past this, leaving them out would bias the rest
 _NO_BASELINE = "A response is measured from its own foot, so the chosen baseline was not used."
-_CHANGE_UNITS = {"ratio": "ratio", "log-ratio": "log ratio", "percent": "% change"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,77 +53,6 @@ class EventScores:
         return self.quantity.label + (f" ({self.unit})" if self.unit else "")
 
 
-def changed(values: Floats, base: Floats, change: Change) -> Floats:
-    if change == "difference":
-        return values - base
-    share = values / np.where(base > 0, base, np.nan)
-    if change == "log-ratio":
-        return np.log(np.where(share > 0, share, np.nan))
-    return share if change == "ratio" else 100 * (share - 1)
-
-
-def change_unit(unit: str, change: Change) -> str:
-    return _CHANGE_UNITS.get(change, f"change in {unit}" if unit else "change")
-
-
-@dataclass(frozen=True, eq=False)
-class EventStretches:
-    """Stretches to measure, and how their values are averaged into one for each event."""
-
-    stretches: list[Stretch]
-    owner: Ints  # of each stretch
-    owner_of_event: Ints
-
-    @classmethod
-    def of(
-        cls, each: Sequence[Sequence[Stretch]], owner_of_event: Ints | None = None
-    ) -> "EventStretches":
-        owner = np.repeat(np.arange(len(each)), [len(own) for own in each])
-        owners = np.arange(len(each)) if owner_of_event is None else owner_of_event
-        return cls([stretch for own in each for stretch in own], owner, owners)
-
-    def means(self, values: Floats) -> Floats:
-        lengths = np.array([each.end_s - each.start_s for each in self.stretches])
-        weights = lengths * np.isfinite(values)
-        size = int(self.owner_of_event.max()) + 1
-        # As shares, so that a lone stretch keeps its value to the last digit.
-        totals = np.bincount(self.owner, weights, size)
-        shares = np.nan_to_num(ratio(weights, totals[self.owner]) * values)
-        return np.where(totals > 0, np.bincount(self.owner, shares, size), np.nan)[
-            self.owner_of_event
-        ]
-
-
-def window_spans(events: Events) -> EventStretches:
-    return EventStretches.of([event.stretches for event in events.each])
-
-
-def baseline_spans(events: Events, settings: EventSettings) -> EventStretches:
-    if settings.baseline == "before":
-        length_s = settings.baseline_s
-        return EventStretches.of(
-            [[Stretch(e.visit, e.trial, e.time_s - length_s, e.time_s)] for e in events.each]
-        )
-    if not any(t.role is TrialRole.BASELINE for visit in events.by_visit for t in visit.trials):
-        raise InputError(
-            "No trial has the role “baseline”, so there is no rest to compare with. Give the rest "
-            "period that role, or take the baseline just before each onset."
-        )
-    # Rest is measured in pieces about as long as the windows, since peaks and spreads grow with
-    # the length over which they are taken.
-    lengths_s = [each.end_s - each.start_s for each in window_spans(events).stretches]
-    usual_s = max(float(np.median(lengths_s)), 0.1)
-    rests, owners = [], np.empty(len(events), int)
-    for number, (visit, rows) in enumerate(events.by_visit.items()):
-        owners[rows], pieces = number, []
-        for trial in (each for each in visit.trials if each.role is TrialRole.BASELINE):
-            count = max(int((trial.end_s - trial.start_s) / usual_s), 1)
-            edges_s = np.linspace(trial.start_s, trial.end_s, count + 1).tolist()
-            pieces += [Stretch(visit, trial, *edges_s[n : n + 2]) for n in range(count)]
-        rests.append(pieces)
-    return EventStretches.of(rests, owners)
-
-
 def score(
     events: Events,
     quantities: Sequence[Quantity],
@@ -128,7 +61,7 @@ def score(
     change_ratings: bool = False,
 ) -> list[EventScores]:
     """A response score never takes a baseline, and a rating only if asked."""
-    own = window_spans(events)
+    own = window_stretches(events)
     if not own.stretches:
         raise InputError(f"No trial lasts beyond {settings.from_s:g} s. Start the window earlier.")
     with_baseline = [
@@ -136,10 +69,11 @@ def score(
         for each in quantities
         if settings.baseline != "none" and not each.is_response and (each.channel or change_ratings)
     ]
-    bases = baseline_spans(events, settings) if with_baseline else EventStretches.of([])
+    bases = baseline_stretches(events, settings) if with_baseline else EventStretches.of([])
     windows = as_windows(events.study, own.stretches + bases.stretches)
-    features = [each for each in quantities if each.channel and not each.is_response]
-    found = {}
+    found = {each.quantity: each for each in _in_mixed_units(events, quantities)}
+    signals = [each for each in quantities if each.channel and each not in found]
+    features = [each for each in signals if not each.is_response]
     for scores in (
         *_features(events, windows, features, settings, workspace),
         *(_rating(events, windows, each) for each in quantities if not each.channel),
@@ -149,7 +83,7 @@ def score(
         if scores.quantity in with_baseline and np.isfinite(scores.values).any():
             scores = _from_baseline(scores, bases.means(base), settings)
         found[scores.quantity] = scores
-    responses = [each for each in quantities if each.is_response]
+    responses = [each for each in signals if each.is_response]
     unused = (_NO_BASELINE,) * (settings.baseline != "none" and not with_baseline)
     for scores in _responses(events, responses, settings, workspace):
         found[scores.quantity] = replace(scores, notes=unused)
@@ -160,6 +94,24 @@ def require_values(scores: EventScores) -> EventScores:
     if scores.problem:
         raise InputError(f"There are no values of {scores.quantity.words}. {scores.problem}")
     return scores
+
+
+def _in_mixed_units(events: Events, quantities: Sequence[Quantity]) -> Iterator[EventScores]:
+    """So that one such channel does not stop a table of all the others."""
+    people = set(events.people.tolist())
+    for channel in dict.fromkeys(filter(None, (each.channel for each in quantities))):
+        pieces = (
+            events.study.pieces(v, channel) for v in events.study.visits if v.participant in people
+        )
+        units = sorted({piece.unit or "no unit" for own in pieces for piece in own})
+        problem = (
+            f"Its recordings are in {listed(units or [''])}. Correct the unit, or exclude those "
+            "that differ."
+        )
+        for each in quantities if len(units) > 1 else ():
+            if each.channel == channel and each.feature and "{unit}" in each.feature.unit:
+                nothing = np.full(len(events), np.nan)
+                yield EventScores(each, "", nothing, np.full(len(events), ""), problem=problem)
 
 
 def _checked(scores: EventScores) -> EventScores:
@@ -230,7 +182,6 @@ def _responses(
 ) -> Iterator[EventScores]:
     latency_s = settings.latency_s
     for channel in dict.fromkeys(each.channel for each in quantities):
-        events.study.check_unit(channel, events.people.tolist())
         found: dict[str, Floats] = defaultdict(lambda: np.full(len(events), np.nan))
         reasons, unit = np.full(len(events), "The channel was not recorded then.", object), ""
         for visit, rows in events.by_visit.items():

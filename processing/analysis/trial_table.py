@@ -9,8 +9,9 @@ from processing.analysis.background import Background
 from processing.analysis.events import Events, find_events
 from processing.analysis.quantities import list_quantities
 from processing.analysis.result import AnalysisReport, AnalysisResult, Columns
-from processing.analysis.scoring import EventScores, score, window_spans
+from processing.analysis.scoring import EventScores, score
 from processing.analysis.settings import EventSettings, TrialTableSettings
+from processing.analysis.stretches import window_stretches
 from processing.evaluation.outline import Outline
 from processing.features.clean import clean
 from processing.features.measure import best_piece
@@ -75,7 +76,7 @@ def attribute_column(name: str, scores: Sequence[EventScores]) -> str:
 
 
 def _quality(events: Events, channel: str, settings: EventSettings, workspace: Workspace) -> Floats:
-    spans = window_spans(events)
+    spans = window_stretches(events)
     start_s, end_s = np.array([each[2:] for each in spans.stretches]).T
     found = np.zeros(len(start_s))
     for visit, rows in events.by_visit.items():
@@ -105,10 +106,13 @@ def answer(
     blocks: list[Block] = [
         Table(
             title="The first rows",
-            note=f"The download has all {len(events):,} rows and {len(columns):,} columns.",
+            note=f"“Download”, at the top, gives all {len(events):,} rows and {len(columns):,} columns.",
             individual=True,
             columns=[
-                Axis(label=name, format="text" if columns[name].dtype.kind == "U" else "number")
+                Axis(
+                    label=name.capitalize() if name == "participant" else name,
+                    format="text" if columns[name].dtype.kind == "U" else "number",
+                )
                 for name in shown
             ],
             rows=[
@@ -122,7 +126,7 @@ def answer(
     report = AnalysisReport(
         title="Trial table",
         sentences=[],
-        sections=[Section(title="", blocks=blocks)],
+        sections=[Section(title="The table", blocks=blocks)],
         methods=methods_text.measurement(events, scores, settings, background),
         numbers={"participants": len(people), "trials": len(events), "columns": list(columns)},
         measures=[each.quantity.key for each in scores],

@@ -95,9 +95,10 @@ def _options(study: Study, outline: Outline) -> dict[str, list[Any]]:
 def _usual(outline: Outline, options: Mapping[str, list[Any]]) -> dict[str, Any]:
     """For a relation, the body against arousal."""
     keys = [each.key for each in list_quantities(outline) if not each.is_response]
+    bodily = sorted((key for key in keys if "." in key), key=lambda key: key != "eda.phasic_mean")
     related = [key for _, group in options["related"] for key, _ in group]
     return {
-        "measure": next((key for key in keys if key not in outline.dimensions), "".join(keys[:1])),
+        "measure": "".join([*bodily, *keys][:1]),
         "against": "arousal" if "arousal" in outline.dimensions else "".join(related[-1:]),
         "by": [name for name, _ in options["factors"][:1] if name != "event"],
     }

@@ -20,6 +20,7 @@ from studies.sharing.disclosure import Disclosure
 from studies.sharing.report.document import report_html
 from studies.withdrawal.withdraw import rerun_erased, withdraw
 from tests import examples
+from tests.api.clients import Script
 from tests.cast import work
 from tests.processing.analysis.designs import rated_study
 from tests.sharing.links import make_link
@@ -233,3 +234,15 @@ def test_an_archive_restores_it_fresh(cast, tmp_path):
     assert copy.report == original.report
     assert stale_reasons(copy.study, [copy]) == {}
     assert examples.finished_analysis(copy.study, **copy.settings).report == original.report
+
+
+def test_a_script_gets_the_tests_and_the_table(cast):
+    rated(cast.study)
+    script = Script(cast.editor.user)
+    assert "must end after" in script.refusal("post", "/analyses", {"settings": {"to_s": -1}})
+    path = f"/analyses/{script('post', '/analyses', {'settings': {'measure': 'arousal'}})['id']}"
+    assert "queued" in script.refusal("get", f"{path}/result", status=409)
+    work()
+    assert script("get", path)["stale"] == []
+    assert script("get", f"{path}/result")["numbers"]["effects"][0]["term"] == "condition"
+    assert len(rows_in(script.send("get", f"{path}/trials.csv"))) == 60

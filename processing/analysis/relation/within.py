@@ -134,6 +134,10 @@ def _within_charts(
     ranks = np.argsort(order) - (np.cumsum(counts) - counts)[person.codes]
     bins = min(_BINS, int(counts[used].min()))
     cell = person.codes * bins + ranks * bins // counts[person.codes]
+    spreads = [
+        np.sqrt(np.bincount(person.codes, each**2) / counts)[person.codes] for each in (x, y)
+    ]
+    x, y = (each / np.where(sd > 0, sd, 1) for each, sd in zip((x, y), spreads, strict=True))
     across, up = (
         group_means(each, cell, used[person.codes], people * bins).reshape(people, bins)[used]
         for each in (x, y)
@@ -141,10 +145,10 @@ def _within_charts(
     band = within_band(up[:, :, None])
     trend = Chart(
         title="The mean relation",
-        note=f"Each person's trials in {bins} equal parts, from lowest to highest, less "
-        "their own means. With 95% within-person intervals.",
-        x=Axis(label=scores[0].axis_label),
-        y=Axis(label=scores[1].axis_label),
+        note=f"Each person's trials in {bins} equal parts, from lowest to highest, as "
+        "their own z-scores. With 95% within-person intervals.",
+        x=Axis(label=f"{scores[0].quantity.label} (z)"),
+        y=Axis(label=f"{scores[1].quantity.label} (z)"),
         series=[
             ChartSeries(
                 name="Mean",

@@ -189,3 +189,13 @@ def test_a_response_is_scored_in_its_latency_window():
     assert (
         compare(study, "eda.scr_magnitude", from_s=1, to_s=7).trials["eda.scr_magnitude"][0] > 0.4
     )
+
+
+def test_a_channel_in_mixed_units_is_refused_alone():
+    first, *rest = responding_study(0, people=3).visits
+    odd = replace(first, signals=(replace(first.signals[0], unit="mV"), RAMP))
+    study = Study((odd, *rest))
+    columns = analyse(study, TrialTableSettings()).trials
+    assert ("other:ramp.mean" in columns, "other:level.mean" in columns) == (True, False)
+    with pytest.raises(InputError, match="in V and mV"):
+        compare(study, "other:level.mean")
