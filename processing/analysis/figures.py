@@ -103,7 +103,8 @@ def mean_blocks(tested: MeasureTests) -> Iterator[Block]:
         yield chart.model_copy(update=own)
 
     spread = np.sqrt(
-        mean((values.T - centre) ** 2) * [n / max(n - 1, 1) for b in bands for n in b.people]
+        mean((values.T - centre) ** 2)
+        * [n / (n - 1) if n > 1 else np.nan for b in bands for n in b.people]
     )
     decimals = apa.decimals_for(spread)
     yield apa_table(

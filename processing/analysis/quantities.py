@@ -36,13 +36,15 @@ class Quantity:
         """As a heading."""
         if self.feature is None:
             return f"Rated {self.key}"
+        if self.feature.label == channel_label(self.channel):
+            return self.feature.label
         return f"{channel_label(self.channel)}: {_lowered(self.feature.label)}"
 
     @property
     def words(self) -> str:
         """Within a sentence."""
-        if self.feature is None:
-            return f"rated {self.key}"
+        if self.feature is None or ": " not in self.label:
+            return _lowered(self.label)
         return f"{_lowered(self.feature.label)} ({_lowered(channel_label(self.channel))})"
 
 

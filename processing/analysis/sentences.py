@@ -34,7 +34,8 @@ def _sentences(tested: MeasureTests) -> Iterator[str]:
             first = (tested.design.within or tested.design.factors)[0].name
             yield from _pairs([each for each in tested.simple_contrasts if each.factor == first])
     if tested.mixed:
-        over = "people and stimuli" if has_several_stimuli(tested.design) else "all trials"
+        people = f"all {tested.mixed.participants:,} " * (not tested.design.complete.all())
+        over = f"{people}people" + " and stimuli" * has_several_stimuli(tested.design)
         told = (
             f"the {_term(effect)} {'was' if effect.p < ALPHA else 'was not'} significant, "
             f"{f_text(effect)}"

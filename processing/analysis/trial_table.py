@@ -106,7 +106,7 @@ def answer(
     blocks: list[Block] = [
         Table(
             title="The first rows",
-            note=f"“Download”, at the top, gives all {len(events):,} rows and {len(columns):,} columns.",
+            note=f"“Download” gives all {len(events):,} rows and {len(columns):,} columns.",
             individual=True,
             columns=[
                 Axis(

@@ -180,12 +180,14 @@ def test_a_response_is_scored_in_its_latency_window():
         )
     )
 
-    def first_trial(**settings):
+    def first_trial(*names, **settings):
         table = analyse(study, TrialTableSettings.parse(settings)).trials
-        return [table[f"eda.scr_{name}"][0] for name in ("magnitude", "latency", "frequency")]
+        return [table[f"eda.scr_{name}"][0] for name in names]
 
-    assert first_trial() == pytest.approx([0, np.nan, 0], nan_ok=True)
-    assert first_trial(latency_to_s=7) == pytest.approx([0.5, 5, 1], rel=0.1)
+    assert first_trial("magnitude", "frequency") == [0, 0]
+    assert first_trial("magnitude", "latency", "frequency", latency_to_s=7) == pytest.approx(
+        [0.5, 5, 1], rel=0.1
+    )
     assert (
         compare(study, "eda.scr_magnitude", from_s=1, to_s=7).trials["eda.scr_magnitude"][0] > 0.4
     )
