@@ -12,6 +12,8 @@ from processing.signals import Floats, Signal
 
 # A log kept to the second can make neighbouring trials overlap by that much.
 OVERLAP_ALLOWED_S = 1.0
+# Trials whose times are not known yet wait before this, where no signal can be taken for theirs.
+UNTIMED_BEFORE_S = -1_000_000
 
 
 class TrialRole(StrEnum):
@@ -66,6 +68,10 @@ class Trial:
     @property
     def end_s(self) -> float:
         return self.onset_s + self.duration_s
+
+    @property
+    def timed(self) -> bool:
+        return self.onset_s > UNTIMED_BEFORE_S
 
 
 def showing_numbers(trials: Iterable[tuple[Hashable, float]]) -> list[int]:

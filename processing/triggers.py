@@ -1,4 +1,8 @@
-"""Events from sampled channels: a trigger line, or a column of label codes."""
+"""Events from sampled channels: trigger lines, or a column of label codes."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -48,6 +52,41 @@ def trigger_events(
     if not digital:
         pulses = [(a, b, round(float(np.median(values[a:b])))) for a, b, _ in pulses]
     return _events(signal, pulses)
+
+
+def line_events(lines: Sequence[Signal]) -> tuple[Event, ...]:
+    """The pulses of one line for each condition, labelled with their line's name."""
+    events = (replace(event, label=line.name) for line in lines for event in trigger_events(line))
+    return tuple(sorted(events, key=lambda event: event.time_s))
+
+
+def coded_events(lines: Sequence[Signal]) -> tuple[Event, ...]:
+    """The codes that lines spell, the first line counting 1, the next 2, the next 4.
+
+    A single line carries its codes as its levels.
+    """
+    if len(lines) < 2:
+        return trigger_events(lines[0]) if lines else ()
+    edges = sorted(
+        (event.time_s + lag_s, sign * 2**bit)
+        for bit, line in enumerate(lines)
+        for event in trigger_events(line)
+        for lag_s, sign in ((0, 1), (event.duration_s, -1))
+    )
+    # Lines that switch together may be sampled on either side of the switch.
+    settle_s = 1.5 / min(line.rate_hz for line in lines)
+    switches: list[list[tuple[float, int]]] = []
+    for edge in edges:
+        # A line that switches twice has sent a pulse, however short.
+        again = switches and any(change == -edge[1] for _, change in switches[-1])
+        if not switches or edge[0] - switches[-1][0][0] > settle_s or again:
+            switches.append([])
+        switches[-1].append(edge)
+    events, code = [], 0
+    for switch, following in pairwise(switches):
+        if code := code + sum(change for _, change in switch):
+            events.append(Event(switch[0][0], str(code), following[0][0] - switch[0][0]))
+    return tuple(events)
 
 
 def _held(values: Floats) -> Floats:

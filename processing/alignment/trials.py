@@ -11,11 +11,14 @@ from processing.settings import Names, Settings
 from processing.signals import Event
 from processing.study import Trial
 
+EDGES = {"start": "Rising edge: the pulse starts", "end": "Falling edge: the pulse ends"}
+
 
 class TrialRule(Settings):
     starts: Names = Field(
         (), title="Events that start a trial", description="Their labels. Empty: every event."
     )
+    edge: Literal["start", "end"] = Field("start", title="The edge of a pulse that is the onset")
     until: Literal["duration", "next", "pair", "marker", "fixed", "stimulus"] = Field(
         "duration",
         title="A trial ends",
@@ -71,7 +74,7 @@ def make_trials(
     `order` is this participant's stimuli as shown, `durations_s` each stimulus's length, and
     `end_s` the recording's end, which closes the last trial when each runs until the next.
     """
-    starts = _starts_and_ends(_debounced(events, rule.debounce_s), rule, end_s)
+    starts = _starts_and_ends(_debounced(at_edge(events, rule.edge), rule.debounce_s), rule, end_s)
     if rule.until == "next" and len(starts) - 1 == (len(order) or expected):
         starts.pop()  # the last event only closes the trial before it
     expected = len(order) or expected
@@ -95,6 +98,10 @@ def make_trials(
             problems.append(f"{place} starts {overlap_s:.1f} s before the one before it ends.")
         trials.append(trial)
     return FoundTrials(tuple(trials), len(starts), expected, tuple(problems))
+
+
+def at_edge(events: Iterable[Event], edge: str) -> list[Event]:
+    return [Event(e.time_s + e.duration_s, e.label) if edge == "end" else e for e in events]
 
 
 def _debounced(events: Iterable[Event], within_s: float) -> list[Event]:

@@ -11,6 +11,7 @@ from processing.errors import InputError
 from processing.layouts.plan import (
     PlacedRecording,
     PlannedParticipant,
+    PlannedRatings,
     PlannedStimulus,
     PlannedVisit,
     StudyPlan,
@@ -25,7 +26,7 @@ from processing.layouts.upload import (
 from processing.names import code_key
 from processing.readers import table_recording
 from processing.readers.ratings import CASE_SCALE
-from processing.readers.ratings_trace import ReadRatings, Trace, cut, in_time_order
+from processing.readers.ratings_trace import ReadRatings, Trace, in_time_order
 from processing.readers.recording import ReadOptions
 from processing.readers.table import TableFile, load_table
 from processing.study import Trial, TrialRole
@@ -99,7 +100,7 @@ def _read_visit(participant: str, files: Mapping[str, Path], scratch: Path) -> P
     notes = [f"There is no {kind} file." for kind in {"physiological", "annotations"} - set(files)]
     recordings: tuple[PlacedRecording, ...] = ()
     trials: tuple[Trial, ...] = ()
-    ratings: tuple[tuple[ReadRatings, Path], ...] = ()
+    ratings: tuple[PlannedRatings, ...] = ()
     if path := files.get("physiological"):
         with noting_failure(f"physiological/{path.name}", notes):
             recording = with_usable_channels(table_recording.read(path, _PHYSIOLOGY, scratch))
@@ -107,11 +108,11 @@ def _read_visit(participant: str, files: Mapping[str, Path], scratch: Path) -> P
     if path := files.get("annotations"):
         with noting_failure(f"annotations/{path.name}", notes):
             trials, traces = _read_trials(path, "jstime", _DIMENSIONS)
-            ratings = ((ReadRatings(path.name, "case", traces), path),)
+            ratings = (PlannedRatings(ReadRatings(path.name, "case", traces), path),)
     if recordings and not trials:
         with noting_failure("The order of the videos", notes):
             trials, _ = _read_trials(files["physiological"], "daqtime", ())
-    originals = tuple(original for _, original in ratings)
+    originals = tuple(one.original for one in ratings if one.original)
     return PlannedVisit(
         participant, ONLY_VISIT, recordings, trials, None, originals, tuple(notes), ratings
     )
@@ -144,7 +145,6 @@ def _read_trials(
             raise table.error(first, columns[1], f"CASE has no video {videos[first]:g}.")
         video, onset_s = int(videos[first]), float(times_s[first])
         duration_s = round(end_s - onset_s, 6)
-        ratings = tuple(filter(None, (cut(trace, onset_s, duration_s) for trace in traces)))
         role = _ROLES.get(video, TrialRole.STIMULUS)
-        trials.append(Trial(_CODES[video], onset_s, duration_s, _condition(video), role, ratings))
+        trials.append(Trial(_CODES[video], onset_s, duration_s, _condition(video), role))
     return tuple(trials), tuple(traces)

@@ -1,19 +1,17 @@
-"""A plain study's optional study.json."""
+"""An optional study.json, which gives in writing what the page would ask."""
 
 import json
 from collections.abc import Iterable, Mapping
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import Any, Self
 from zoneinfo import available_timezones
 
 from pydantic import Field, field_validator
 
 from processing.errors import InputError
-from processing.readers.ratings import RatingOptions
-from processing.readers.recording import ReadOptions
+from processing.layouts.answers import Answers, Content
 from processing.readers.text import read_text
 from processing.settings import Settings
-from processing.study import Scale
 
 _MAX_BYTES = 1_000_000
 
@@ -24,8 +22,9 @@ class StudyDescription(Settings):
     simulated: bool = False
     scales: dict[str, tuple[float, float]] = {}
     # Answers to what files do not say, by a pattern for their names.
-    recordings: dict[str, ReadOptions] = {}
-    annotations: dict[str, RatingOptions] = {}
+    files: dict[str, Answers] = {}
+    recordings: dict[str, Answers] = {}
+    annotations: dict[str, Answers] = {}
 
     @field_validator("time_zone")
     @classmethod
@@ -37,19 +36,17 @@ class StudyDescription(Settings):
     @field_validator("scales")
     @classmethod
     def _ordered(cls, scales: dict[str, tuple[float, float]]) -> dict[str, tuple[float, float]]:
-        if any(low >= high for low, high in scales.values()):
-            raise ValueError("give each scale's lowest value, then its highest")
-        return {dimension.strip().casefold(): ends for dimension, ends in scales.items()}
+        return Answers.parse({"scales": scales}).scales
 
-    @property
-    def stated_scales(self) -> dict[str, Scale]:
-        return {dimension: Scale(*ends) for dimension, ends in self.scales.items()}
+    def with_answers(self, files: Mapping[str, Any]) -> Self:
+        return self.parse(self.model_dump(exclude_unset=True) | {"files": {**self.files, **files}})
 
-    def read_options(self, path: Path) -> ReadOptions:
-        return ReadOptions.parse(_answers(self.recordings, path))
-
-    def rating_options(self, path: Path) -> RatingOptions:
-        return RatingOptions.parse({"scales": self.scales} | _answers(self.annotations, path))
+    def answers_for(self, path: Path, content: Content) -> dict[str, Any]:
+        own = {Content.RECORDING: self.recordings, Content.RATINGS: self.annotations}
+        answers = _answers(self.files, path) | _answers(own.get(content, {}), path)
+        if self.scales and answers.get("content", content) in (Content.RATINGS, Content.TRIALS):
+            answers["scales"] = self.scales | answers.get("scales", {})
+        return answers
 
 
 def _answers(by_pattern: Mapping[str, Settings], path: Path) -> dict[str, Any]:
@@ -62,7 +59,8 @@ def _answers(by_pattern: Mapping[str, Settings], path: Path) -> dict[str, Any]:
 
 
 def read_description(files: Iterable[Path]) -> StudyDescription:
-    path = next((file for file in files if file.name.casefold() == "study.json"), None)
+    found = (file for file in files if file.name.casefold() == "study.json")
+    path = min(found, key=lambda file: len(file.parts), default=None)
     if path is None:
         return StudyDescription()
     if path.stat().st_size > _MAX_BYTES:

@@ -1,9 +1,9 @@
-"""The spreadsheet of trials: who saw what and when, and how they rated it."""
+"""A table of trials: who saw what and when, and how they rated it."""
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from itertools import pairwise
 from pathlib import Path
@@ -12,8 +12,8 @@ import numpy as np
 
 from processing.alignment.absolute import localise
 from processing.errors import InputError
+from processing.layouts.answers import Answers, Meaning
 from processing.layouts.sheets import required_codes
-from processing.layouts.upload import ONLY_VISIT
 from processing.names import fold
 from processing.readers import times
 from processing.readers.clocks import Clock, Times
@@ -26,6 +26,18 @@ from processing.study import OVERLAP_ALLOWED_S, Rating, Scale, Trial, TrialRole
 _START = ("start", "start time", "onset", "onset time", "begin", "from")
 _END = ("end", "end time", "offset", "stop", "stop time", "finish", "to")
 _DURATION = ("duration", "length")
+_SPELLINGS = {
+    Meaning.PARTICIPANT: (*PARTICIPANT, "id"),
+    Meaning.VISIT: VISIT,
+    Meaning.STIMULUS: STIMULUS,
+    Meaning.ONSET: _START,
+    Meaning.END: _END,
+    Meaning.DURATION: _DURATION,
+    Meaning.CONDITION: ("condition",),
+    Meaning.ROLE: ("role",),
+    Meaning.EMOTION: EMOTION,
+}
+_NEXT_DAY_S = 15 * 3600  # dated trials further apart than this are separate visits
 _OFFSET = re.compile(r":[\d.,]+ ?(?:UTC|GMT)?([-+]\d\d):?(\d\d)?$")
 _LONGEST_TRIAL_H = 24
 _LONGEST_WITHOUT_UNIT_H = 2  # longer ones are more likely short trials in milliseconds
@@ -33,13 +45,15 @@ _LONGEST_WITHOUT_UNIT_H = 2  # longer ones are more likely short trials in milli
 
 @dataclass(frozen=True, eq=False)
 class VisitTrials:
-    participant: str
+    participant: str  # this and the visit's name are empty unless the rows give them
     name: str
-    trials: tuple[Trial, ...]
+    trials: tuple[Trial, ...]  # NaN for an onset or a duration that the table does not give
     # When the trials' clock reads zero. None: at the recording's start. Naive: zone unknown.
-    started_at: datetime | None
-    by_wall_clock: bool | None = None  # its dates state no zone; None if it has no dates
+    started_at: datetime | None = None
+    clock: Clock = Clock.ELAPSED
     utc_offset: str = ""  # as its dates state it, like +01:00
+    codes: tuple[str, ...] = ()  # what each trial sent to the trigger line
+    attributes: Mapping[str, str] = field(default_factory=dict)  # of the participant
 
 
 def read_trials(
@@ -48,54 +62,84 @@ def read_trials(
     """Any fault refuses the whole sheet: a study with some trials missing would look complete."""
     table = load_table(path, (*PARTICIPANT, *STIMULUS, *_START, *_END)).with_rows()
     _refuse_wide(table)
-    who, what = table.require(*PARTICIPANT, "id"), table.require(*STIMULUS)
-    start = table.require(*_START)
-    end = table.find(*_END) or table.find(*_DURATION) or table.require(*_END)
-    visit, condition, role, emotion = (
-        table.find(*spellings) for spellings in (VISIT, ["condition"], ["role"], EMOTION)
-    )
-    starts, durations_s, by_wall_clock = _spans(table, start, end, time_zone)
-    ratings = _ratings(
-        table, {who, what, start, end, visit, condition, role, emotion}, scales or {}
-    )
+    for spellings in (STIMULUS, _START, (*_END, *_DURATION)):
+        table.require(*spellings)
+    answers = Answers.parse({"columns": sheet_meanings(table)})
+    return trials_in(table, answers, _ratings(table, answers, scales or {}), time_zone)
+
+
+def sheet_meanings(table: TextTable) -> dict[str, Meaning]:
+    """Going by the names that trials.csv may have."""
+    found = {table.find(*spellings): meaning for meaning, spellings in _SPELLINGS.items()}
+    found |= dict.fromkeys(rating_columns(table, set(found)), Meaning.RATING)
+    return {name: meaning for name, meaning in found.items() if name}
+
+
+def trials_in(
+    table: TextTable,
+    answers: Answers,
+    ratings: Sequence[tuple[Rating, ...]],
+    time_zone: str | None,
+    unit: str | None = None,
+) -> tuple[VisitTrials, ...]:
+    """Of a table with one row a trial. `unit` is for times whose header states none."""
+    column = answers.column
+    starts, durations_s, clock = _spans(table, answers, time_zone, unit)
     cells = zip(
-        required_codes(table, what),
+        required_codes(table, column(Meaning.STIMULUS) or ""),
         starts.seconds.tolist(),
         durations_s.tolist(),
-        codes(table, condition),
-        _roles(table, role),
+        codes(table, column(Meaning.CONDITION)),
+        _roles(table, column(Meaning.ROLE)),
         ratings,
-        codes(table, emotion),
+        codes(table, column(Meaning.EMOTION)),
         strict=True,
     )
     trials = [Trial(*fields) for fields in cells]
+    written, sent = table.texts(column(Meaning.ONSET)), codes(table, column(Meaning.CODE))
+    facts = {name: codes(table, name) for name in answers.all_columns(Meaning.ATTRIBUTE)}
 
-    rows_of = defaultdict(list)
-    for row, key in enumerate(_visits(table, who, visit)):
-        rows_of[key].append(row)
-    visits, written = [], table.texts(start)
-    for (participant, name), rows in rows_of.items():
-        rows.sort(key=lambda row: trials[row].onset_s)
+    visits = []
+    for (participant, name), rows in _sittings(table, answers, starts):
         _refuse_overlap(table, trials, rows)
         started_at = starts.moment(trials[rows[0]].onset_s)
         zero_s = trials[rows[0]].onset_s if started_at else 0.0
         own = (replace(trials[row], onset_s=round(trials[row].onset_s - zero_s, 6)) for row in rows)
         stated = _OFFSET.search(written[rows[0]]) if started_at else None
-        offset = f"{stated[1]}:{stated[2] or '00'}" if stated else ""
-        wall = by_wall_clock if started_at else None
-        visits.append(VisitTrials(participant, name, tuple(own), started_at, wall, offset))
+        visits.append(
+            VisitTrials(
+                participant,
+                name,
+                tuple(own),
+                started_at,
+                clock if started_at else Clock.ELAPSED,
+                f"{stated[1]}:{stated[2] or '00'}" if stated else "",
+                tuple(sent[row] for row in rows),
+                {name: cells[rows[0]] for name, cells in facts.items() if cells[rows[0]]},
+            )
+        )
     return tuple(visits)
 
 
-def _visits(table: TextTable, who: str, visit: str | None) -> list[tuple[str, str]]:
-    """Each row's participant and visit. Only someone whose rows name no visit has the one."""
-    pairs = list(zip(required_codes(table, who), codes(table, visit), strict=True))
-    named = {participant for participant, name in pairs if name}
-    for row, (participant, name) in enumerate(pairs):
-        if not name and participant in named:
-            problem = f"it names no visit, but other rows of {participant} do. Fill it in."
-            raise table.error(row, visit, problem)
-    return [(participant, name or ONLY_VISIT) for participant, name in pairs]
+def _sittings(
+    table: TextTable, answers: Answers, starts: Times
+) -> Iterator[tuple[tuple[str, str], list[int]]]:
+    """Each participant and visit with its rows, in the order of their onsets."""
+    who, visit = answers.column(Meaning.PARTICIPANT), answers.column(Meaning.VISIT)
+    people = required_codes(table, who) if who else table.texts(None)
+    rows_of = defaultdict(list)
+    for row, (person, name) in enumerate(zip(people, codes(table, visit), strict=True)):
+        rows_of[person, re.sub(r"^0+(?=\d+$)", "", name)].append(row)
+    named = {person for person, name in rows_of if name}
+    for (person, name), rows in rows_of.items():
+        if not name and person in named:
+            problem = f"it names no visit, but other rows of {person} do. Fill it in."
+            raise table.error(rows[0], visit, problem)
+        ordered = np.array(rows)[np.argsort(starts.seconds[rows], kind="stable")]
+        by_date = not name and starts.clock in (Clock.WALL, Clock.UTC)
+        breaks = np.flatnonzero(np.diff(starts.seconds[ordered]) > _NEXT_DAY_S) + 1
+        for part in np.split(ordered, breaks if by_date else []):
+            yield (person, name), part.tolist()
 
 
 def _refuse_wide(table: TextTable) -> None:
@@ -110,15 +154,22 @@ def _refuse_wide(table: TextTable) -> None:
 
 
 def _spans(
-    table: TextTable, start: str, end: str, time_zone: str | None
-) -> tuple[Times, Floats, bool]:
-    """The starts, the durations, and whether they are by a wall clock."""
-    by_duration = end == table.find(*_DURATION)
+    table: TextTable, answers: Answers, time_zone: str | None, unit: str | None
+) -> tuple[Times, Floats, Clock]:
+    """The starts, the durations, and the clock that the starts were written in."""
+    start, end = answers.column(Meaning.ONSET), answers.column(Meaning.END)
+    by_duration = not (start and end)
+    end = answers.column(Meaning.DURATION) if by_duration else end
     # A unit stated for only one of start and end holds for both.
-    units = [times.stated_unit(table, column) for column in (start, end)]
+    units = [(column and times.stated_unit(table, column)) or unit for column in (start, end)]
     if not by_duration:
         units = [units[0] or units[1], units[1] or units[0]]
     starts, ends = _times(table, start, units[0]), _times(table, end, units[1])
+    if answers.duration_s:
+        by_duration, end = True, None
+        ends = Times(np.full(len(table), answers.duration_s), Clock.ELAPSED)
+    if start is None:
+        return starts, ends.seconds, Clock.ELAPSED
     days = times.from_serial_dates(starts.seconds) if starts.clock is Clock.ELAPSED else None
     # As seconds, these would be trials of under half a second that begin nine hours in.
     if days and not by_duration and (ends.seconds - starts.seconds).max() < 0.5:
@@ -127,7 +178,7 @@ def _spans(
         raise InputError(starts.doubt)
     if starts.clock is Clock.TIME_OF_DAY:
         _refuse_undated(table, start, starts)
-    by_wall_clock = starts.clock is Clock.WALL
+    clock = starts.clock
     starts, ends = _in_zone(table, start, starts, time_zone), _in_zone(table, end, ends, time_zone)
     dated = (Clock.WALL, Clock.UTC)
     if not by_duration and starts.clock != ends.clock and {starts.clock, ends.clock} & set(dated):
@@ -136,7 +187,7 @@ def _spans(
     durations_s = np.round(ends.seconds if by_duration else ends.seconds - starts.seconds, 6)
     bare_numbers = ends.clock is Clock.ELAPSED and not units[1]
     hours = _LONGEST_WITHOUT_UNIT_H if bare_numbers else _LONGEST_TRIAL_H
-    for row in np.flatnonzero((durations_s <= 0) | (durations_s > hours * 3600))[:1]:
+    for row in np.flatnonzero((durations_s <= 0) | (durations_s > hours * 3600))[: bool(end)]:
         too_long = durations_s[row] > 0
         problem = f"lasts over {hours} hours" if too_long else "does not end after it starts"
         raise table.error(
@@ -145,10 +196,12 @@ def _spans(
             f"the trial {problem} ({table.texts(start)[row]}, {table.texts(end)[row]}). Correct "
             f"the times, or state their unit in the header: “{end} (ms)” or “{end} (s)”.",
         )
-    return starts, durations_s, by_wall_clock
+    return starts, durations_s, clock
 
 
-def _times(table: TextTable, column: str, unit: str | None) -> Times:
+def _times(table: TextTable, column: str | None, unit: str | None) -> Times:
+    if column is None:
+        return Times(np.full(len(table), np.nan), Clock.ELAPSED)
     parsed = times.parse_times(table, column, unit)
     for row in np.flatnonzero(np.isnan(parsed.seconds))[:1]:
         raise table.error(row, column, "there is no time. Fill it in, or remove the row.")
@@ -167,7 +220,7 @@ def _refuse_undated(table: TextTable, column: str, starts: Times) -> None:
         )
 
 
-def _in_zone(table: TextTable, column: str, wall: Times, time_zone: str | None) -> Times:
+def _in_zone(table: TextTable, column: str | None, wall: Times, time_zone: str | None) -> Times:
     if wall.clock is not Clock.WALL or not time_zone:
         return wall
     seconds = np.empty(len(table))
@@ -191,9 +244,10 @@ def _roles(table: TextTable, column: str | None) -> list[TrialRole]:
 
 
 def _ratings(
-    table: TextTable, taken: set[str | None], scales: Mapping[str, Scale]
+    table: TextTable, answers: Answers, scales: Mapping[str, Scale]
 ) -> list[tuple[Rating, ...]]:
     by_row: list[tuple[Rating, ...]] = [()] * len(table)
+    taken: set[str | None] = {n for n, m in answers.columns.items() if m is not Meaning.RATING}
     for column, dimension in rating_columns(table, taken).items():
         values, scale = table.numbers(column), scale_in_header(column) or scales.get(dimension)
         check_within(table, column, values, scale)

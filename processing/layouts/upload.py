@@ -9,6 +9,7 @@ from processing.errors import InputError
 from processing.readers.archive import list_files, unpack
 from processing.readers.recording import Recording
 from processing.readers.regularise import check_timing
+from processing.signals import Span
 
 ONLY_VISIT = "1"
 
@@ -18,6 +19,10 @@ class UploadedFolder:
     folder: Path
     files: tuple[Path, ...]
     time_zone: str | None
+    name: str = ""  # of the folder or zip, which may be all that says whose the files are
+
+    def place_of(self, file: Path) -> str:
+        return Path(self.name, file.relative_to(self.folder)).as_posix()
 
     def below(self, folder: Path, *names: str) -> list[Path]:
         """The files at any depth under `folder/name`, for these names in any letter case."""
@@ -34,13 +39,13 @@ class UploadedFolder:
 def open_upload(path: Path, scratch: Path, time_zone: str | None) -> UploadedFolder:
     if not path.exists():
         raise InputError(f"There is no file or folder {path}. Check the path.")
-    folder = path.resolve()
+    folder, name = path.resolve(), path.resolve().name if path.is_dir() else path.stem
     if path.is_file():
         from processing.readers.devices.empatica_e4 import is_e4_zip
 
         folder = scratch.resolve() / "unpacked"
         unpack(path, folder, keep_packed=is_e4_zip)
-    return UploadedFolder(folder, tuple(list_files(folder)), time_zone)
+    return UploadedFolder(folder, tuple(list_files(folder)), time_zone, name)
 
 
 @contextmanager
@@ -65,3 +70,14 @@ def with_usable_channels(recording: Recording, about_rates: str = "") -> Recordi
         untimed = about_rates and recording.channels[0].rate_hz is None
         raise InputError(" ".join([problems[0], *recording.notes, *[about_rates] * bool(untimed)]))
     return replace(recording, channels=tuple(usable), notes=(*recording.notes, *problems))
+
+
+def span_of(recording: Recording) -> Span:
+    edges = []
+    for channel in recording.channels:
+        if channel.times_s is not None and len(channel.times_s):
+            edges += [float(channel.times_s[0]), float(channel.times_s[-1])]
+        elif channel.rate_hz:
+            edges += [channel.start_s, channel.start_s + len(channel.values) / channel.rate_hz]
+    edges = edges or [event.time_s for event in recording.events]
+    return min(edges, default=0.0), max(edges, default=0.0)

@@ -70,10 +70,10 @@ class _Layout:
 
 
 def read_ratings(
-    path: Path, options: RatingOptions = _AS_WRITTEN, as_logged: bool = False
+    path: Path | TextTable, options: RatingOptions = _AS_WRITTEN, as_logged: bool = False
 ) -> ReadRatings:
     """PAGAN logs only changes. Each is held until the next, unless they are wanted `as_logged`."""
-    table = load_table(path, _LIKELY_COLUMNS).with_rows()
+    table = (load_table(path, _LIKELY_COLUMNS) if isinstance(path, Path) else path).with_rows()
     if tool := rating_tool(table):
         layout = _pagan(table) if tool == "PAGAN" else _carma(table)
     else:
@@ -83,15 +83,15 @@ def read_ratings(
         layout.labels["rater"] = [options.rater] * len(table)
     traces = tuple(_traces(table, layout, stamps, options))
     if layout.format == "pagan" and not as_logged:
-        traces = tuple(_held(trace, path.name) for trace in traces)
+        traces = tuple(_held(trace, table.file_name) for trace in traces)
     emotions = () if stamps else tuple(_emotions(table, layout))
     if not traces and not emotions:
         raise InputError(
-            f"{path.name} has no ratings. It needs a column of numbers for each dimension, such "
-            "as valence and arousal."
+            f"{table.file_name} has no ratings. It needs a column of numbers for each dimension, "
+            "such as valence and arousal."
         )
     return ReadRatings(
-        path.name, layout.format, traces, emotions, tuple(dict.fromkeys(layout.notes))
+        table.file_name, layout.format, traces, emotions, tuple(dict.fromkeys(layout.notes))
     )
 
 

@@ -2,6 +2,7 @@ from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.urls import reverse
 
+from processing.codes import CODE_LENGTH
 from processing.names import natural_key
 from processing.study import TrialRole
 from studies.access.fields import OrderedJSONField
@@ -9,7 +10,6 @@ from studies.access.models import Study
 from studies.access.revisions import StudyData
 from studies.files.models import StoredFile
 
-CODE_LENGTH = 100
 _ON_THE_NINE_POINT_SCALE = [MinValueValidator(1), MaxValueValidator(9)]
 
 
@@ -45,7 +45,7 @@ class Participant(StudyData):
         return reverse("catalog:participant", args=[self.study.slug, self.pk])
 
 
-class WithdrawnCode(models.Model):
+class WithdrawnCode(StudyData):
     STUDY_PATH = "study"
     study = models.ForeignKey(Study, models.CASCADE, related_name="withdrawn_codes")
     digest = models.CharField(max_length=64)  # so that only the audit log spells the code

@@ -1,159 +1,139 @@
-"""The jobs that work out what a batch holds. They change nothing in the study."""
+"""The jobs that work out what a batch holds, and rehearse adding it. They change no study."""
 
-from collections import defaultdict
 from collections.abc import Sequence
-from pathlib import Path
+from dataclasses import replace
 
 from processing.errors import InputError
-from processing.layouts.sheets import read_stimuli
+from processing.layouts.answers import Content
+from processing.layouts.description import read_description
+from processing.layouts.file_kinds import sort_files
+from processing.layouts.plan import StudyPlan
+from processing.layouts.planner import plan_files
+from processing.layouts.upload import open_upload
 from processing.names import code_key
-from processing.readers import FileGroup
-from studies.access.models import Study
-from studies.catalog.codes import Codes
-from studies.catalog.codes_in_names import as_code, participant_in, places, stimulus_in, visit_in
 from studies.files.disk import checksum
 from studies.jobs.attempt import Attempt
 from studies.jobs.declare import task
 from studies.jobs.models import Queue
-from studies.recordings.models import RatingFile, Recording
-from studies.uploads.answers import Answers, Preview
+from studies.pages.wording import counted
 from studies.uploads.batch_jobs import batch_of
-from studies.uploads.file_kinds import sort_files, unpack_archives
-from studies.uploads.file_preview import Examination, widen
-from studies.uploads.models import PERSONAL, Batch, Content, FileSet, Item
+from studies.uploads.file_preview import Examination
+from studies.uploads.known_study import known_files, known_study
+from studies.uploads.models import Batch, FileSet, Item
+from studies.uploads.preview import Preview
+from studies.uploads.withdrawn import Withdrawn
+from studies.uploads.zips import unpack_archives
+
+_FOUND = ["summary", "problem", "question", "extents", "people", "stimuli"]
 
 
 @task(Queue.PREPARE)
 def survey(attempt: Attempt, batch_id: int) -> None:
     batch = batch_of(attempt, batch_id)
     attempt.advance(0, "Sorting the files")
-    found = list(sort_files(batch.folder, unpack_archives(batch.folder, attempt.scratch)))
-    if not found:
+    refused = unpack_archives(batch.folder, attempt.scratch)
+    upload = replace(open_upload(batch.folder, attempt.scratch, None), name="")
+    files = sort_files(upload, read_description(upload.files), known_study(attempt.study).answers)
+    if not files:
         raise InputError("The upload holds no files. Discard it, and check what was zipped.")
-    sets: dict[object, tuple[FileSet, list[Preview]]] = {}
-    items = []
-    for number, one in enumerate(found):
-        attempt.advance(0.9 * number / len(found), f"Reading file {number + 1} of {len(found)}")
-        files = [path.relative_to(batch.folder).as_posix() for path in one.group.files]
-        item = Item(name=one.group.name, files=files)
-        examination = Examination(item, one.group, Answers.parse({}), attempt.study.time_zone)
-        preview = examination.run(one.content, attempt.scratch)
-        item.problem = one.problem or item.problem
-        names = [channel.name for channel in preview.channels]
-        likeness = (one.content, one.columns or (preview.format, *names))
-        new = FileSet(batch=batch, content=one.content, columns=one.columns)
-        item.file_set, previews = sets.setdefault(likeness, (new, []))
-        _collect(previews, preview)
+    sets: dict[object, tuple[FileSet, list[Item]]] = {}
+    for file in files:
+        new = FileSet(batch=batch, content=file.content, likeness=file.likeness)
+        new.columns, new.answers = list(file.columns), file.answers.given
+        file_set, items = sets.setdefault((file.likeness, repr(new.answers)), (new, []))
+        places = list(map(upload.place_of, file.group.files))
+        item = Item(file_set=file_set, name=file.group.name, files=places)
+        item.participant, item.problem = file.participant, refused.get(file.path, file.problem)
         items.append(item)
-    _match(batch, items)
-    _mark_repeats(attempt, items)
+    everything = [item for _, items in sets.values() for item in items]
+    _examine(attempt, everything)
+    _rehearse(attempt, batch, everything)
+    if _mark_repeats(attempt, everything):
+        _rehearse(attempt, batch, everything)
     with attempt.publishing(result_url=batch.get_absolute_url()):
         batch.file_sets.all().delete()
-        for file_set, previews in sets.values():
-            file_set.preview = previews[0].model_dump()
-            file_set.save()
-        Item.objects.bulk_create(items)
+        FileSet.objects.bulk_create(file_set for file_set, _ in sets.values())
+        Item.objects.bulk_create(everything)
+        batch.save(update_fields=["notes"])
 
 
 @task(Queue.PREPARE)
 def examine_again(attempt: Attempt, batch_id: int, file_set_id: int) -> None:
     batch = batch_of(attempt, batch_id)
-    file_set = batch.file_sets.get(pk=file_set_id)
-    items, answers = list(file_set.items.all()), Answers.parse(file_set.answers)
-    previews: list[Preview] = []
-    for number, item in enumerate(items):
-        attempt.advance(number / len(items), f"Reading file {number + 1} of {len(items)}")
-        examination = Examination(item, group_of(item), answers, attempt.study.time_zone)
-        _collect(previews, examination.run(file_set.content, attempt.scratch))
-    _match(batch, items)
+    items = list(Item.objects.filter(file_set__batch=batch).prefetch_related("file_set__batch"))
+    own = [item for item in items if item.file_set_id == file_set_id]
+    _examine(attempt, own)
+    _rehearse(attempt, batch, items)
     with attempt.publishing(result_url=batch.get_absolute_url()):
+        FileSet.objects.bulk_update({item.file_set for item in items}, ["preview"])
+        Item.objects.bulk_update(items, [*_FOUND, "participant", "visit", "stimulus"], 500)
+        batch.save(update_fields=["notes"])
+
+
+def plan_items(attempt: Attempt, batch: Batch, items: Sequence[Item]) -> StudyPlan:
+    # The page says in which zone times are read, so going on from it confirms that.
+    description = read_description(batch.folder.rglob("*"))
+    zone = description.time_zone or attempt.study.time_zone
+    description = description.model_copy(update={"time_zone": zone})
+    files = [item.lab_file() for item in items]
+    return plan_files(files, known_study(attempt.study), description, zone, attempt.scratch)
+
+
+def _examine(attempt: Attempt, items: Sequence[Item]) -> None:
+    """Each set's preview is of its first file that shows something."""
+    previews: dict[int, Preview] = {}
+    for number, item in enumerate(items):
+        attempt.advance(0.9 * number / len(items), f"Reading file {number + 1} of {len(items)}")
+        if item.file_set.content != Content.NOTHING:
+            seen = Examination(item, attempt.study.time_zone).run(attempt.scratch)
+            first = previews.setdefault(id(item.file_set), seen)
+            if not first.shows_something:
+                previews[id(item.file_set)] = seen
+            elif first is not seen:
+                first.widen(seen)
+    for file_set in {id(item.file_set): item.file_set for item in items}.values():
+        preview = previews.get(id(file_set), Preview())
         # If a correction makes every file unreadable, the form that can undo it must stay.
-        if previews and (_shows_something(previews[0]) or not file_set.preview):
-            file_set.preview = previews[0].model_dump()
-            file_set.save()
-        found = ["summary", "problem", "started_at", "people", "stimuli"]
-        Item.objects.bulk_update(items, [*found, "participant", "visit", "stimulus"], 500)
+        if preview.figure or preview.rows or not file_set.preview.get("name"):
+            file_set.preview = preview.model_dump()
+        elif preview.columns:
+            file_set.preview |= preview.model_dump(include={"columns", "lists", "row_kinds"})
 
 
-def group_of(item: Item) -> FileGroup:
-    entry, *companions = item.paths
-    return FileGroup(entry, tuple(companions), item.name)
+def _rehearse(attempt: Attempt, batch: Batch, items: Sequence[Item]) -> None:
+    """Leaves on the items where they would go and what is still asked, and on the batch why."""
+    wanted = [item for item in items if item.wanted and item.file_set.content != Content.NOTHING]
+    plan = plan_items(attempt, batch, wanted)
+    visits = [rehearse() for rehearse in plan.rehearsals]
+    questions = [*plan.questions, *(question for visit in visits for question in visit.questions)]
+    asked = {question.file: question.text for question in reversed(questions)}
+    asked |= Withdrawn(attempt.study, plan).questions
+    for item, file in zip(wanted, plan.files, strict=True):
+        item.participant, item.visit, item.stimulus = file.participant, file.visit, file.stimulus
+        item.question = asked.get(file.place, "")
+        for name, seen in item.file_set.preview.get("dimensions", {}).items():
+            scale = file.assumed_scales.get(file.answers.dimensions.get(name, name))
+            seen["assumed"] = scale and (scale.low, scale.high)
+    notes = (f"{visit.participant}: {note}" for visit in visits for note in visit.notes)
+    trials = [trial for visit in visits for trial in visit.trials]
+    count = f"{counted(len(trials), 'trial')} in "
+    count += f"{counted(sum(bool(visit.trials) for visit in visits), 'visit')}."
+    batch.notes = [*[count] * bool(trials), *plan.notes, *notes]
 
 
-def _shows_something(preview: Preview) -> bool:
-    return bool(preview.figure or preview.rows)
-
-
-def _collect(previews: list[Preview], new: Preview) -> None:
-    """Keeps one preview in the list: the first that shows something."""
-    if previews and _shows_something(previews[0]):
-        widen(previews[0].dimensions, new.dimensions)
-    else:
-        previews[:] = [new]
-
-
-def _match(batch: Batch, items: Sequence[Item]) -> None:
-    """Fills in what is still empty, from the codes in the study and in the batch's own sheets."""
-    everything = [*items, *Item.objects.filter(file_set__batch=batch)]
-    people = Codes.of(batch.study.participants)
-    stimuli = Codes.of(batch.study.stimuli)
-    for item in everything:
-        for code in item.people:
-            people.learn(code)
-        for code in item.stimuli:
-            stimuli.learn(code)
-    listed = _listed_media(items)
-    for item in sorted(items, key=lambda item: item.file_set.content != Content.MEDIA):
-        name, content = item.files[0], item.file_set.content
-        if content == Content.MEDIA:
-            # Only a whole name counts: storm_2.mp4 is hardly the video of “storm”.
-            code = item.stimulus or listed.get(item.paths[0]) or as_code(places(name)[0])
-            item.stimulus = stimuli.learn(code)
-        elif content in PERSONAL:
-            if not item.people:
-                item.participant = item.participant or participant_in(name, people)
-            item.visit = item.visit or visit_in(name)
-            if content == Content.RATINGS and not item.people:
-                item.stimulus = item.stimulus or stimulus_in(name, stimuli, item.participant)
-
-
-def _listed_media(items: Sequence[Item]) -> dict[Path | None, str]:
-    """The files that a list of stimuli names."""
-    media = [item.paths[0] for item in items if item.file_set.content == Content.MEDIA]
-    return {
-        stimulus.media: stimulus.code
-        for item in items
-        if item.file_set.content == Content.STIMULI and not item.problem
-        for stimulus in read_stimuli(item.paths[0], media)
-    }
-
-
-def _mark_repeats(attempt: Attempt, items: Sequence[Item]) -> None:
-    known = _known_files(attempt.study)
+def _mark_repeats(attempt: Attempt, items: Sequence[Item]) -> bool:
+    known = known_files(attempt.study)
     for number, item in enumerate(items):
         if item.file_set.content == Content.NOTHING:
             continue
         attempt.advance(0.9 + 0.1 * number / len(items), "Looking for repeated files")
-        twins = known[frozenset(map(checksum, item.paths))]
+        twins = known[frozenset(map(checksum, item.lab_file().group.files))]
         owner = code_key(item.participant)
         # Two people can share a schedule or give the same answers, but never a recording.
-        may_agree = item.file_set.content in (Content.EVENTS, Content.RATINGS) and owner
+        may_agree = (
+            item.file_set.content in (Content.EVENTS, Content.RATINGS, Content.TRIALS) and owner
+        )
         if twin := twins.get(owner) or (not may_agree and next(iter(twins.values()), "")):
-            item.repeats, item.wanted = twin, False
+            item.repeats, item.wanted, item.question = twin, False, ""
         twins.setdefault(owner, f"{item.files[0]} in this upload")
-
-
-def _known_files(study: Study) -> dict[frozenset[str], dict[str, str]]:
-    """By their checksums, then by the key of their participant's code: what they are called."""
-    known: dict[frozenset[str], dict[str, str]] = defaultdict(dict)
-    recordings = Recording.objects.of(study).select_related("visit__participant").defer("events")
-    ratings = RatingFile.objects.of(study).select_related("visit__participant", "file")
-    for row, files in [
-        *((row, row.originals.all()) for row in recordings.prefetch_related("originals")),
-        *((row, [row.file]) for row in ratings),
-    ]:
-        code = row.visit.participant.code
-        known[frozenset(file.sha256 for file in files)][code_key(code)] = f"{row} of {code}"
-    for code, sha256 in study.stimuli.values_list("code", "original__sha256"):
-        known[frozenset([sha256])][""] = f"the media of {code}"
-    return known
+    return any(item.repeats for item in items)

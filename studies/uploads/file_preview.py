@@ -1,89 +1,146 @@
 """Looks into one file of a batch: what it holds, what is wrong, and what must be asked."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import astuple
-from datetime import UTC
+from math import isnan
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 
 from processing import video
-from processing.alignment.absolute import localise
+from processing.codes import check_codes
 from processing.errors import InputError
-from processing.layouts.sheets import read_participants, read_stimuli
-from processing.layouts.upload import with_usable_channels
-from processing.readers import FileGroup
+from processing.kinds import Kind
+from processing.layouts import file_contents
+from processing.layouts.answers import Content
+from processing.layouts.extents import has_two_levels, usable
+from processing.layouts.logs import program_of, read_log
+from processing.layouts.meanings import guess_meanings
+from processing.layouts.nested_json import is_json, read_lists
+from processing.layouts.sheets import attribute_columns, read_participants, read_stimuli
+from processing.layouts.trial_sheet import sheet_meanings
 from processing.readers.ratings_trace import Trace
-from processing.readers.recording import Channel
+from processing.readers.recording import Channel, Recording
 from processing.readers.source import blaming
+from processing.readers.units import split_unit
 from processing.study import Rating
-from studies.catalog.codes import check_codes
 from studies.charts.lanes import Lane, curve, lanes_figure
 from studies.charts.parts import Figure, colour
 from studies.pages.wording import counted
-from studies.uploads import batch_files
-from studies.uploads.answers import Answers, Preview, SeenChannel, SeenDimension
-from studies.uploads.models import Content, Item
+from studies.uploads.models import Item
+from studies.uploads.preview import Preview, SeenChannel, SeenColumn, SeenDimension
 
 _FIRST_SECONDS = 10
 _MOST_SAMPLES = 4000
 _MOST_LANES = 8
 _ROWS = 5
+_MOST_CHOICES = 12  # values of a column that may tell kinds of rows apart
+_MOST_LABELS = 60
 
 
 class Examination:
     """Fills in an item's findings, and leaves its `preview`."""
 
-    def __init__(self, item: Item, group: FileGroup, answers: Answers, time_zone: str) -> None:
-        self.item, self.group, self.answers, self.time_zone = item, group, answers, time_zone
-        self.preview = Preview(name=item.name)
+    def __init__(self, item: Item, time_zone: str) -> None:
+        self.item, self.file, self.time_zone = item, item.lab_file(), time_zone
+        self.answers, self.preview = self.file.answers, Preview(name=item.name)
+        if self.file.content in (Content.RATINGS, Content.TRIALS):
+            # The form shows every dimension under the name that it has in the file.
+            self.file.answers = self.answers.model_copy(update={"dimensions": {}, "skip": ()})
 
-    def run(self, content: str, scratch: Path) -> Preview:
-        item = self.item
-        item.summary, item.problem, item.people, item.stimuli = "", "", [], []
+    def run(self, scratch: Path) -> Preview:
+        item, content = self.item, self.file.content
+        item.summary, item.problem, item.people, item.stimuli, item.extents = "", "", [], [], []
         try:
-            with blaming(self.group.entry), TemporaryDirectory(dir=scratch) as folder:
-                if content in (Content.RECORDING, Content.EVENTS):
-                    self._recording(content, Path(folder))
-                elif content != Content.NOTHING:
-                    {
-                        Content.RATINGS: self._ratings,
-                        Content.TRIALS: self._trials,
-                        Content.PARTICIPANTS: self._participants,
-                        Content.STIMULI: self._stimuli,
-                        Content.MEDIA: self._media,
-                    }[Content(content)]()
+            with blaming(self.file.path), TemporaryDirectory(dir=scratch) as folder:
+                self._columns()
+                {
+                    Content.RATINGS: self._ratings,
+                    Content.TRIALS: self._trials,
+                    Content.PARTICIPANTS: self._participants,
+                    Content.STIMULI: self._stimuli,
+                    Content.MEDIA: self._media,
+                }.get(content, lambda: self._recording(Path(folder)))()
         except InputError as error:
             item.problem = str(error)
         return self.preview
 
-    def _recording(self, content: str, scratch: Path) -> None:
-        recording = batch_files.recording_in(self.group, content, self.answers, scratch)
-        preview, channels, events = self.preview, recording.channels, recording.events
-        preview.format, preview.notes = recording.format, list(recording.notes)
+    def _columns(self) -> None:
+        file, preview = self.file, self.preview
+        if not (
+            is_json(file.path)
+            or (file.columns and file.content in (Content.TRIALS, Content.RATINGS))
+        ):
+            return
+        table = read_log(file.path, self.answers.rows, self.answers.columns or file.columns)
+        preview.must_point = file_contents.must_be_pointed_at(file)
+        preview.format = program_of(table.names) or "JSON" * is_json(file.path)
+        preview.lists = list(read_lists(file.path)) if is_json(file.path) else []
+        plain_sheet = file.content is Content.TRIALS and not preview.must_point
+        guesses = sheet_meanings(table) if plain_sheet else guess_meanings(table, file.content)
+        for cells in table.frame:
+            values = cells.drop_nulls().unique(maintain_order=True)
+            if len(values) or cells.name in self.answers.columns:
+                examples = [value[:60] for value in values.head(3)]
+                preview.columns.append(
+                    SeenColumn(
+                        name=cells.name, examples=examples, guess=guesses.get(cells.name, "")
+                    )
+                )
+            if (
+                1 < len(values) + cells.has_nulls() <= _MOST_CHOICES
+                and cells.name in table.shape.textual
+            ):
+                preview.row_kinds += [(cells.name, value) for value in values if len(value) <= 60]
+
+    def _recording(self, scratch: Path) -> None:
+        pieces = file_contents.recordings_of(self.file, scratch)
+        self._show(next(iter(pieces.values())))
+        recording, *others = usable(self.file, pieces, with_events=True)
+        self._show(recording)
+        extents = self.file.extents or []
+        self.item.extents = [extent.model_dump(mode="json") for extent in extents]
+        self.item.stimuli = list(filter(None, pieces))
+        events = extents[0].events if self.answers.events else recording.events
+        if self.answers.events:
+            self.preview.labels = dict(Counter(e.label for e in events).most_common(_MOST_LABELS))
+        parts = [counted(len(recording.channels), "channel")] if recording.channels else []
+        if others:
+            parts.append(counted(len(pieces), "trial"))
+        elif recording.channels:
+            length_s = extents[0].span[1] - extents[0].span[0]
+            parts.append(f"{length_s:.3g} s" if length_s < 120 else f"{length_s / 60:,.0f} min")
+        self.item.summary = ", ".join(parts + [counted(len(events), "event")] * bool(events))
+
+    def _show(self, recording: Recording) -> None:
+        preview, channels = self.preview, recording.channels
+        preview.format, preview.notes = preview.format or recording.format, list(recording.notes)
         preview.time_column, preview.first_time_s = recording.time_column, recording.first_time_s
         preview.lacks_rate = any(c.rate_hz is None and c.times_s is None for c in channels)
+        preview.has_markers = bool(recording.events)
+        preview.has_lines = any(c.kind is Kind.TRIGGER or has_two_levels(c) for c in channels)
+        in_file = {split_unit(new)[0]: old for old, new in self.answers.names.items()}
         preview.channels = [
-            SeenChannel(name=c.name, kind=c.kind, unit=c.unit, rate_hz=c.rate_hz) for c in channels
+            SeenChannel(
+                name=in_file.get(c.name, c.name), kind=c.kind, unit=c.unit, rate_hz=c.rate_hz
+            )
+            for c in channels
         ]
         if channels:
             preview.figure = _first_seconds(channels[:_MOST_LANES], preview.lacks_rate)
         else:
-            self._rows(("Time (s)", "Label"), ((f"{e.time_s:g}", e.label) for e in events))
-        usable = with_usable_channels(recording)
-        preview.notes = list(usable.notes)
-        parts = [counted(len(usable.channels), "channel")] if channels else []
-        if lengths_s := [len(c.values) / c.rate_hz for c in usable.channels if c.rate_hz]:
-            longest_s = max(lengths_s)
-            parts.append(f"{longest_s:.3g} s" if longest_s < 120 else f"{longest_s / 60:,.0f} min")
-        self.item.summary = ", ".join(parts + [counted(len(events), "event")] * bool(events))
-        if start := recording.started_at:
-            self.item.started_at = localise(start, self.time_zone, start.replace(tzinfo=UTC))
+            self._rows(
+                ("Time (s)", "Label"), ((f"{e.time_s:g}", e.label) for e in recording.events)
+            )
 
     def _ratings(self) -> None:
-        file = batch_files.ratings_in(self.group.entry, self.answers)
-        self.preview.format, self.preview.notes = file.format, list(file.notes)
+        file = file_contents.ratings_of(self.file)
+        self.preview.format, self.preview.notes = (
+            self.preview.format or file.format,
+            list(file.notes),
+        )
         firsts = {trace.dimension: trace for trace in reversed(file.traces)}
         lanes = [
             Lane(
@@ -113,20 +170,38 @@ class Examination:
         self._dimensions(file.traces, ask=file.format != "pagan")
 
     def _trials(self) -> None:
-        visits = batch_files.trials_in(self.group.entry, self.answers, self.time_zone)
+        visits = file_contents.trials_of(self.file, self.time_zone)
         trials = [(visit.participant, trial) for visit in visits for trial in visit.trials]
+
+        def seconds(value: float) -> str:
+            return "–" if isnan(value) else f"{value:g}"
+
+        def rated(ratings: Sequence[Rating]) -> str:
+            return ", ".join(f"{one.dimension} {one.values[0]:g}" for one in ratings[:4])
+
         self._rows(
-            ("Participant", "Stimulus", "Onset (s)", "Length (s)", "Role"),
-            ((who, t.stimulus, f"{t.onset_s:g}", f"{t.duration_s:g}", t.role) for who, t in trials),
+            ("Participant", "Stimulus", "Onset (s)", "Length (s)", "Ratings"),
+            (
+                (who, t.stimulus, seconds(t.onset_s), seconds(t.duration_s), rated(t.ratings))
+                for who, t in trials
+            ),
         )
-        self.item.people = list(dict.fromkeys(who for who, _ in trials))
+        self.item.people = list(filter(None, dict.fromkeys(who for who, _ in trials)))
         self.item.stimuli = list(dict.fromkeys(trial.stimulus for _, trial in trials))
         self.item.summary = f"{counted(len(trials), 'trial')} in {counted(len(visits), 'visit')}"
         self._dimensions([rating for _, trial in trials for rating in trial.ratings])
 
     def _participants(self) -> None:
-        people = read_participants(self.group.entry, self.preview.notes)
-        check_codes(self.group.entry.name, *(person.code for person in people))
+        self.preview.columns = [
+            SeenColumn(
+                name=one.name,
+                examples=list(one.examples),
+                guess="attribute" * (not one.identifying),
+            )
+            for one in attribute_columns(self.file.path)
+        ]
+        people = read_participants(self.file.path, self.preview.notes, self.answers.attributes)
+        check_codes(self.file.path.name, *(person.code for person in people))
         self._rows(
             ("Participant", "Attributes"),
             ((p.code, " · ".join(map(": ".join, p.attributes.items()))) for p in people),
@@ -135,9 +210,9 @@ class Examination:
         self.item.summary = counted(len(people), "participant")
 
     def _stimuli(self) -> None:
-        stimuli = read_stimuli(self.group.entry)
+        stimuli = read_stimuli(self.file.path)
         for stimulus in stimuli:
-            check_codes(self.group.entry.name, stimulus.code, stimulus.intended_emotion)
+            check_codes(self.file.path.name, stimulus.code, stimulus.intended_emotion)
         self._rows(
             ("Stimulus", "Title", "Intended emotion"),
             ((one.code, one.title, one.intended_emotion) for one in stimuli),
@@ -146,7 +221,7 @@ class Examination:
         self.item.summary = counted(len(stimuli), "stimul", "us,i")
 
     def _media(self) -> None:
-        media = video.probe(self.group.entry)
+        media = video.probe(self.file.path)
         length = "picture" if media.still else f"{media.duration_s or 0:.0f} s"
         converted = "" if media.playable else ", to be converted"
         self.item.summary = f"{media.width} × {media.height}, {length}{converted}"
@@ -160,21 +235,10 @@ class Examination:
             seen = SeenDimension(
                 lowest=rating.values.min(),
                 highest=rating.values.max(),
-                count=len(rating.values),
                 scale=astuple(rating.scale) if rating.scale else None,
                 open=ask and rating.scale is None and rating.dimension not in settled,
             )
-            widen(self.preview.dimensions, {rating.dimension: seen})
-        if unknown := [name for name, seen in self.preview.dimensions.items() if seen.open]:
-            raise InputError(f"It does not state the scale of {' or '.join(unknown)}.")
-
-
-def widen(dimensions: dict[str, SeenDimension], more: dict[str, SeenDimension]) -> None:
-    for name, new in more.items():
-        old = dimensions.setdefault(name, new.model_copy(update={"count": 0}))
-        old.lowest, old.highest = min(old.lowest, new.lowest), max(old.highest, new.highest)
-        old.count += new.count
-        old.open |= new.open
+            self.preview.widen(Preview(dimensions={rating.dimension: seen}))
 
 
 def _first_seconds(channels: Sequence[Channel], by_sample: bool) -> Figure:

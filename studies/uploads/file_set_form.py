@@ -1,28 +1,50 @@
-"""The form that corrects a set of like files, and what a batch would add as it stands."""
+"""The form in which a researcher says what a set of like files means."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-import numpy as np
 from django import forms
 from django.db import transaction
 
+from processing.alignment.trials import EDGES
+from processing.codes import CODE_LENGTH
+from processing.errors import InputError
 from processing.kinds import Kind
-from processing.names import natural_key
-from processing.study import Scale
+from processing.layouts.answers import PERSONAL, RECORDED, Answers, Content, Meaning
+from processing.layouts.codes_in_names import name_parts
 from studies.access.models import User
-from studies.catalog.codes import Codes
-from studies.catalog.codes_in_names import pieces
-from studies.catalog.models import CODE_LENGTH
-from studies.uploads.answers import Answers, Preview, SeenDimension
+from studies.jobs.models import Job
 from studies.uploads.batch_jobs import start_job
-from studies.uploads.models import PERSONAL, Batch, Content, FileSet, Item
-from studies.visits.forms import checked_scale, dimension_name
+from studies.uploads.models import CONTENTS, FileSet
+from studies.uploads.preview import Preview, SeenDimension
+from studies.visits.forms import checked_scale
 
 _LEAVE_OUT = "skip"
-_KINDS = [*((kind.value, kind.label) for kind in Kind), (_LEAVE_OUT, "Leave out")]
+_KINDS = {**{kind.value: kind.label for kind in Kind}, _LEAVE_OUT: "Leave out"}
 _TIME_UNITS = {"s": "Seconds", "ms": "Milliseconds", "µs": "Microseconds", "ns": "Nanoseconds"}
+_TREATMENTS = {"": "From low to high", "unbounded": "No fixed ends", _LEAVE_OUT: "Leave out"}
+_CODES = ("participant", "visit", "stimulus")
+_MEANINGS: dict[Content, Sequence[str]] = {
+    Content.TRIALS: [m for m in Meaning if m not in (Meaning.RATER, Meaning.SIGNAL)],
+    Content.RATINGS: ["participant", "stimulus", "time", "rating", "question", "emotion", "rater"],
+    Content.RECORDING: ["participant", "stimulus", "time", "signal"],
+}
+_MEANING_LABELS = {
+    "duration": "Length",
+    "code": "Trigger code",
+    "time": "Time of a sample",
+    "question": "What is rated",
+    "emotion": "Emotion felt",
+    "attribute": "Participant's attribute",
+}
+_EVENTS = {
+    "": "Nothing here",
+    "lines": "A line for each condition",
+    "code": "Codes on one line or several",
+    "labels": "Runs of a label column",
+    "markers": "The file's markers",
+}
+_CLOCKS = {"": "Automatic", "recording": "The recording's start", "triggers": "Matching triggers"}
 
 
 def _number(label: str, **limits: Any) -> forms.FloatField:
@@ -34,71 +56,141 @@ def _text(label: str, hint: str = "") -> forms.CharField:
     return forms.CharField(label=label, required=False, max_length=CODE_LENGTH, widget=box)
 
 
-def _choice(label: str, choices: Any) -> forms.ChoiceField:
+def _choice(label: str, choices: dict[str, str]) -> forms.ChoiceField:
     return forms.ChoiceField(label=label, choices=choices, required=False)
 
 
-class CorrectionForm(forms.Form):
-    """Once valid, `answers` holds what was said. `scales` are those that the study already uses."""
+def _tick(label: str) -> forms.BooleanField:
+    return forms.BooleanField(label=label, required=False)
 
-    def __init__(
-        self, file_set: FileSet, example: str, scales: dict[str, Scale], data: Any = None
-    ) -> None:
+
+class CorrectionForm(forms.Form):
+    """Once valid, `answers` holds what was said."""
+
+    def __init__(self, file_set: FileSet, example: str, data: Any = None) -> None:
         self.file_set, self.answers = file_set, Answers.parse(file_set.answers)
-        self.preview = Preview.model_validate(file_set.preview)
+        self.preview, self.content = (
+            Preview.model_validate(file_set.preview),
+            Content(file_set.content),
+        )
         initial = self.answers.model_dump() | {"content": file_set.content}
+        initial |= {f"{code}_in_name": key for code, key in self.answers.in_name.items()}
+        initial["only"] = next((f"{k} = {v}" for k, v in self.answers.only.items()), "")
         super().__init__(data, initial=initial, auto_id=f"set{file_set.pk}-%s")
-        self.fields["content"] = forms.ChoiceField(label="These are", choices=Content.choices)
-        if file_set.content in PERSONAL:
+        self.fields["content"] = forms.ChoiceField(label="These are", choices=CONTENTS)
+        if self.content in PERSONAL:
             self._add_ownership(example)
-        if file_set.columns and file_set.content in (Content.RECORDING, Content.RATINGS):
             self._add_timing()
-        self._general = list(self.fields)
+        self.general = [self[name] for name in self.fields]
+        self._add_columns()
         self._add_channels()
+        self._add_triggers()
         for number, (name, seen) in enumerate(self.preview.dimensions.items()):
-            self._add_dimension(number, name, seen, scales.get(name))
+            self._add_dimension(number, name, seen)
 
     def _add_ownership(self, example: str) -> None:
-        parts = [(key, f"The part like “{piece}”") for key, piece in pieces(example).items()]
-        self.fields["piece"] = _choice("Participant in the name", [("", "As listed"), *parts])
-        self.fields["visit"] = _text("Visit", "As listed")
-        if self.file_set.content == Content.RATINGS:
+        parts = {key: f"The part like “{part}”" for key, part in name_parts(example).items()}
+        for code in _CODES[: 2 if self.content in (Content.TRIALS, Content.EVENTS) else 3]:
+            label = f"{code.capitalize()} in the name"
+            self.fields[f"{code}_in_name"] = _choice(label, {"": "Automatic"} | parts)
+        self.fields["visit"] = _text("Visit of them all", "As listed")
+        if self.content is Content.RATINGS:
             self.fields["rater"] = _text("Rated by", "The participant")
+            if self.answers.replaces or self.file_set.items.filter(question__contains="replaces"):
+                self.fields["replaces"] = _tick("They replace the earlier files")
 
     def _add_timing(self) -> None:
-        found = f"Found: {self.preview.time_column}" if self.preview.time_column else "Automatic"
-        columns = [("", found), *((name, name) for name in self.file_set.columns)]
-        self.fields["time_column"] = _choice("Time column", columns)
-        self.fields["time_unit"] = _choice("Its unit", [("", "Automatic"), *_TIME_UNITS.items()])
-        if not self.preview.figure or self.preview.lacks_rate or self.answers.rate_hz:
-            self.fields["rate_hz"] = _number("Or rows a second (Hz)", min_value=1e-4, max_value=1e6)
-        if abs(first_s := self.preview.first_time_s) > 1 or self.answers.zero != "first row":
-            zeros = [("first row", "The first row"), ("time column", f"{first_s:g} s before it")]
-            self.fields["zero"] = _choice("Trials count from", zeros)
+        preview, fields = self.preview, self.fields
+        if len(preview.lists) > 1:
+            lists = {"": "The longest"} | {name: name for name in preview.lists}
+            fields["rows"] = _choice("List that gives the rows", lists)
+        if self.content is Content.TRIALS:
+            kinds = {
+                f"{k} = {v}": f"{k} is “{v}”"
+                for k, v in (*preview.row_kinds, *self.answers.only.items())
+            }
+            if kinds and (preview.must_point or self.answers.columns):
+                fields["only"] = _choice("Trials' rows", {"": "All with a stimulus"} | kinds)
+            fields["clock"] = _choice("Onsets are placed by", _CLOCKS)
+            fields["duration_s"] = _number(
+                "Length of a trial (s)", min_value=1e-3, max_value=86_400
+            )
+            fields["duration_s"].widget.attrs["placeholder"] = "From the columns"
+        elif self.content is Content.RECORDING and self.file_set.columns and not preview.columns:
+            found = f"Found: {preview.time_column}" if preview.time_column else "Automatic"
+            columns = {"": found} | {name: name for name in self.file_set.columns}
+            fields["time_column"] = _choice("Time column", columns)
+        if self.file_set.columns and self.content is not Content.EVENTS:
+            fields["time_unit"] = _choice("Unit of the times", {"": "Automatic"} | _TIME_UNITS)
+        untimed = not preview.figure or preview.lacks_rate or self.answers.rate_hz
+        if untimed and self.content in (Content.RECORDING, Content.RATINGS):
+            fields["rate_hz"] = _number("Samples a second (Hz)", min_value=1e-4, max_value=1e6)
+        if self.content is Content.RECORDING:
+            zeros = {"": "Automatic", "first row": "Each file's first row"}
+            if preview.first_time_s or self.answers.zero == "time column":
+                zeros["time column"] = "Zero in its time column"
+            fields["zero"] = _choice("Trials count from", zeros)
+
+    def _add_columns(self) -> None:
+        meanings = {
+            str(m): _MEANING_LABELS.get(m, m.capitalize()) for m in _MEANINGS.get(self.content, ())
+        }
+        said, kept = self.answers.columns, self.answers.attributes
+        for number, seen in enumerate(self.preview.columns):
+            if self.content is Content.PARTICIPANTS:
+                ticked = bool(seen.guess) if kept is None else seen.name in kept
+                self._cell(f"column{number}", _tick(f"Keep {seen.name}"), ticked)
+            else:
+                field = _choice(f"Meaning of {seen.name}", {"": "–"} | meanings)
+                self._cell(
+                    f"column{number}", field, str(said.get(seen.name, "") if said else seen.guess)
+                )
 
     def _add_channels(self) -> None:
         self.channels = {channel.name: channel for channel in self.preview.channels}
-        skipped = self.answers.skip if self.file_set.content == Content.RECORDING else ()
+        skipped = self.answers.skip if self.content is Content.RECORDING else ()
         self._channel_names = list(dict.fromkeys([*self.channels, *skipped]))
         for number, name in enumerate(self._channel_names):
             said = _LEAVE_OUT if name in skipped else self.answers.kinds.get(name)
-            kind = said or self.channels[name].kind
-            self._cell(f"kind{number}", _choice(f"Kind of {name}", _KINDS), kind)
+            self._cell(
+                f"called{number}", _text(f"Name for {name}", name), self.answers.names.get(name)
+            )
+            self._cell(
+                f"kind{number}",
+                _choice(f"Kind of {name}", _KINDS),
+                said or self.channels[name].kind,
+            )
             unit = _text(f"Unit of {name} in the file", "Automatic")
             self._cell(f"unit{number}", unit, self.answers.units.get(name))
 
-    def _add_dimension(
-        self, number: int, name: str, seen: SeenDimension, usual: Scale | None
-    ) -> None:
-        low, high = self.answers.scales.get(name) or seen.scale or (None, None)
-        if seen.open and (suggested := usual or _conventional(seen)):
-            low, high = suggested.low, suggested.high
-        treatments = {"": "From low to high", "unbounded": "No fixed ends", _LEAVE_OUT: "Leave out"}
+    def _add_triggers(self) -> None:
+        preview, self.triggers = self.preview, []
+        self._labels = list(dict.fromkeys([*preview.labels, *self.answers.stimuli]))
+        if self.content in RECORDED and (
+            preview.has_lines or preview.has_markers or self.answers.events
+        ):
+            offered = {"markers": preview.has_markers, "": True, self.answers.events: True}
+            events = {
+                way: label for way, label in _EVENTS.items() if offered.get(way, preview.has_lines)
+            }
+            self.fields["events"] = _choice("Trials are marked by", events)
+            self.fields["edge"] = _choice("A trial starts", EDGES)
+            self.fields["duration_s"] = _number(
+                "Length of a trial (s)", min_value=1e-3, max_value=86_400
+            )
+            self.fields["duration_s"].widget.attrs["placeholder"] = "As long as its marker"
+            self.triggers = [self[name] for name in ("events", "edge", "duration_s")]
+        for number, label in enumerate(self._labels):
+            field = _text(f"Stimulus for {label}", "" if self.answers.stimuli else label)
+            self._cell(f"stimulus{number}", field, self.answers.stimuli.get(label))
+
+    def _add_dimension(self, number: int, name: str, seen: SeenDimension) -> None:
+        low, high = self.answers.scales.get(name) or seen.scale or seen.assumed or (None, None)
         unbounded = name in self.answers.unbounded or not (seen.scale or seen.open)
         treatment = _LEAVE_OUT if name in self.answers.skip else "unbounded" * unbounded
         called = self.answers.dimensions.get(name, name)
         self._cell(f"name{number}", _text(f"Name for {name}"), called)
-        self._cell(f"scale{number}", _choice(f"Scale of {name}", treatments.items()), treatment)
+        self._cell(f"scale{number}", _choice(f"Scale of {name}", _TREATMENTS), treatment)
         self._cell(f"low{number}", _number(f"Low end of {name}"), low)
         self._cell(f"high{number}", _number(f"High end of {name}"), high)
         # A scale that the file itself states is not up for correction here.
@@ -109,33 +201,73 @@ class CorrectionForm(forms.Form):
         field.widget.attrs["aria-label"], field.initial = field.label, initial
         self.fields[name] = field
 
-    def general_fields(self) -> list[forms.BoundField]:
-        return [self[name] for name in self._general]
+    def _table(
+        self, rows: Iterable[Any], *parts: str
+    ) -> Iterator[tuple[Any, list[forms.BoundField]]]:
+        for number, row in enumerate(rows):
+            yield row, [self[f"{part}{number}"] for part in parts]
+
+    def column_rows(self) -> list[tuple[Any, ...]]:
+        """Those with a meaning come first, since a log may have a hundred others."""
+        rows = self._table(self.preview.columns, "column")
+        return sorted(rows, key=lambda row: self.preview.must_point and not row[1][0].initial)
 
     def channel_rows(self) -> Iterator[tuple[Any, ...]]:
-        for n, name in enumerate(self._channel_names):
-            yield name, self.channels.get(name), self[f"kind{n}"], self[f"unit{n}"]
+        return self._table(map(self.channels.get, self._channel_names), "called", "kind", "unit")
+
+    def label_rows(self) -> list[tuple[Any, ...]]:
+        counted = ((label, self.preview.labels.get(label, 0)) for label in self._labels)
+        return list(self._table(counted, "stimulus"))
 
     def dimension_rows(self) -> Iterator[tuple[Any, ...]]:
-        for n, seen in enumerate(self.preview.dimensions.values()):
-            yield seen, [self[f"{part}{n}"] for part in ("name", "scale", "low", "high")]
+        return self._table(self.preview.dimensions.values(), "name", "scale", "low", "high")
 
     def clean(self) -> None:
         if self.errors:
             return
         given = self.cleaned_data
-        said: dict[str, Any] = {n: given[n] for n in Answers.model_fields if given.get(n)}
-        said |= {"kinds": dict(self.answers.kinds), "units": {}, "skip": []}
-        for number, name in enumerate(self._channel_names):
-            if (kind := given[f"kind{number}"]) == _LEAVE_OUT:
-                said["skip"].append(name)
-            elif kind and f"kind{number}" in self.changed_data:
-                said["kinds"][name] = kind
-            if unit := given[f"unit{number}"]:
-                said["units"][name] = unit
-        said |= self._said_of_dimensions(said["skip"])
-        same_content = given["content"] == self.file_set.content
-        self.answers = Answers.parse(said if same_content else {})
+        if given["content"] != self.content:
+            self.answers = Answers.parse({"content": given["content"]})
+            return
+        said = {name: given[name] for name in Answers.model_fields if given.get(name)}
+        said["content"] = self.answers.content
+        said["in_name"] = {code: key for code in _CODES if (key := given.get(f"{code}_in_name"))}
+        said["only"] = dict([said["only"].split(" = ", 1)] if "only" in said else [])
+        said["stimuli"] = (
+            self._said("stimulus", self._labels) if "events" not in self.changed_data else {}
+        )
+        said |= self._said_of_columns() | self._said_of_channels()
+        try:
+            self.answers = Answers.parse(said | self._said_of_dimensions(said["skip"]))
+        except InputError as error:
+            raise forms.ValidationError(str(error)) from None
+
+    def _said(self, part: str, names: Iterable[str]) -> dict[str, Any]:
+        cells = ((name, self.cleaned_data[f"{part}{n}"]) for n, name in enumerate(names))
+        return {name: value for name, value in cells if value}
+
+    def _said_of_columns(self) -> dict[str, Any]:
+        said = self._said("column", (seen.name for seen in self.preview.columns))
+        changed = any(name.startswith("column") for name in self.changed_data)
+        if self.content is Content.PARTICIPANTS:
+            return {"attributes": list(said) if changed else self.answers.attributes}
+        if "rows" in self.changed_data:
+            return {}
+        pointed = changed or self.answers.columns or self.preview.must_point
+        return {"columns": said} if pointed or self.cleaned_data.get("duration_s") else {}
+
+    def _said_of_channels(self) -> dict[str, Any]:
+        names, kinds = self._channel_names, self._said("kind", self._channel_names)
+        changed = [name for n, name in enumerate(names) if f"kind{n}" in self.changed_data]
+        chosen = {
+            name: kinds[name] for name in changed if kinds.get(name, _LEAVE_OUT) != _LEAVE_OUT
+        }
+        return {
+            "names": self._said("called", names),
+            "kinds": self.answers.kinds | chosen,
+            "units": self._said("unit", names),
+            "skip": [name for name, kind in kinds.items() if kind == _LEAVE_OUT],
+        }
 
     def _said_of_dimensions(self, skip: list[str]) -> dict[str, Any]:
         names, scales, unbounded, given = {}, {}, [], self.cleaned_data
@@ -143,67 +275,29 @@ class CorrectionForm(forms.Form):
             if given[f"scale{number}"] == _LEAVE_OUT:
                 skip.append(name)
                 continue
-            names[name] = dimension_name(given[f"name{number}"]) or name
+            names[name] = given[f"name{number}"]
             if given[f"scale{number}"] == "unbounded":
                 unbounded.append(name)
-            elif self.fields[f"low{number}"].disabled or "content" in self.changed_data:
+            elif self.fields[f"low{number}"].disabled:
                 continue
             elif scale := checked_scale(given[f"low{number}"], given[f"high{number}"]):
                 scales[name] = scale.low, scale.high
-        if len(set(names.values())) < len(names):
-            raise forms.ValidationError("Give each dimension its own name.")
         return {"dimensions": names, "scales": scales, "unbounded": unbounded}
 
 
-def _conventional(seen: SeenDimension) -> Scale | None:
-    from processing.readers.ratings_scales import conventional_scale
-
-    return conventional_scale(np.linspace(seen.lowest, seen.highest, min(seen.count, 1000)))
-
-
 @transaction.atomic
-def correct(form: CorrectionForm, user: User) -> None:
+def correct(file_set: FileSet, answers: Answers, user: User, visit: str = "") -> Job:
+    """Codes that the earlier answers gave are forgotten, to be found again by the new ones."""
     from studies.uploads.batch_survey import examine_again
 
-    file_set, given = form.file_set, form.cleaned_data
-    items = list(file_set.items.all())
-    for item in items:
-        item.participant = pieces(item.files[0]).get(given.get("piece", ""), item.participant)
-        item.visit = given.get("visit") or item.visit
-    Item.objects.bulk_update(items, ["participant", "visit"], 500)
-    if given["content"] != file_set.content:
-        file_set.content, file_set.preview = given["content"], {}
-    file_set.answers = form.answers.model_dump(mode="json")
+    old = Answers.parse(file_set.answers)
+    stale = [code for code in _CODES if old.in_name.get(code) != answers.in_name.get(code)]  # type: ignore[call-overload]
+    if old.column(Meaning.PARTICIPANT) != answers.column(Meaning.PARTICIPANT):
+        stale.append("participant")
+    file_set.items.update(**{**dict.fromkeys(stale, ""), **({"visit": visit} if visit else {})})
+    if answers.content and answers.content != file_set.content:
+        file_set.content, file_set.preview = answers.content, {}
+    file_set.answers = answers.given
     file_set.save()
-    start_job(file_set.batch, user, examine_again, "Read the files again", file_set_id=file_set.pk)
-
-
-@dataclass(frozen=True)
-class Outlook:
-    ready: int
-    blocked: int
-    left_out: int
-    new_participants: list[str]
-    new_stimuli: list[str]
-
-
-def outlook(batch: Batch) -> Outlook:
-    items = list(Item.objects.filter(file_set__batch=batch).prefetch_related("file_set"))
-    wanted = [item for item in items if item.wanted and item.file_set.content != Content.NOTHING]
-    ready = [item for item in wanted if not item.obstacle]
-    people = [item.participant for item in ready if item.participant]
-    people += [code for item in ready if not item.participant for code in item.people]
-    stimuli = [item.stimulus for item in ready if item.file_set.content == Content.MEDIA]
-    stimuli = [code for item in ready for code in item.stimuli] + stimuli
-    return Outlook(
-        len(ready),
-        len(wanted) - len(ready),
-        len(items) - len(wanted),
-        _unknown(people, batch.study.participants),
-        _unknown(stimuli, batch.study.stimuli),
-    )
-
-
-def _unknown(codes: list[str], rows: Any) -> list[str]:
-    known, new = Codes.of(rows), Codes(())
-    return sorted({new.learn(code) for code in codes if code not in known}, key=natural_key)
+    title = "Read the files again"
+    return start_job(file_set.batch, user, examine_again, title, file_set_id=file_set.pk)

@@ -7,3 +7,14 @@ class ItemForm(forms.ModelForm):
     class Meta:
         model = Item
         fields = ["wanted", "participant", "visit", "stimulus"]
+
+    def answer(self) -> None:
+        """What was asked about the file, or about those that it clashed with, may be settled now.
+
+        Adding the batch asks again if it is not.
+        """
+        self.instance.question = ""
+        self.instance.save(update_fields=[*self.fields, "question"])
+        if "wanted" in self.changed_data:
+            like = self.instance.file_set.items.filter(participant=self.instance.participant)
+            like.update(question="")

@@ -1,16 +1,15 @@
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from django.db import models
 from django.urls import reverse
 
+from processing.layouts.answers import PERSONAL, Answers, Content
+from processing.layouts.lab_file import WHICH_STIMULUS, WHOSE, Extent, LabFile
+from processing.readers.source import FileGroup
 from studies.access.models import Study, StudyRows, User
 from studies.catalog.models import CODE_LENGTH
 from studies.files.folders import study_folder
 from studies.jobs.models import Job
-
-if TYPE_CHECKING:
-    pass
 
 
 class Batch(models.Model):
@@ -21,6 +20,7 @@ class Batch(models.Model):
     created_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
     receiving = models.BooleanField(default=True)
     job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")  # its latest
+    notes = models.JSONField(default=list)  # what adding it would assume, replace or leave
     touched_at = models.DateTimeField(auto_now=True)
 
     objects = StudyRows.as_manager()
@@ -72,20 +72,33 @@ class Upload(models.Model):
         return self.received == self.size
 
 
-class Content(models.TextChoices):
-    """What a file holds, in the order in which a batch is added."""
+CONTENTS = {
+    Content.PARTICIPANTS.value: "A list of participants",
+    Content.STIMULI.value: "A list of stimuli",
+    Content.MEDIA.value: "Videos and pictures",
+    Content.TRIALS.value: "Trials",
+    Content.RECORDING.value: "Recordings",
+    Content.EVENTS.value: "Events or markers",
+    Content.RATINGS.value: "Ratings",
+    Content.NOTHING.value: "Nothing to add",
+}
 
-    PARTICIPANTS = "participants", "A list of participants"
-    STIMULI = "stimuli", "A list of stimuli"
-    MEDIA = "media", "Videos and pictures"
-    TRIALS = "trials", "A list of trials"
-    RECORDING = "recording", "Recordings"
-    EVENTS = "events", "Events or markers"
-    RATINGS = "ratings", "Ratings"
-    NOTHING = "nothing", "Nothing to add"
 
+class KeptAnswers(models.Model):
+    """What was said of a study's files, for the next ones like them."""
 
-PERSONAL = (Content.RECORDING, Content.EVENTS, Content.RATINGS)
+    STUDY_PATH = "study"
+    study = models.ForeignKey(Study, models.CASCADE, related_name="kept_answers")
+    likeness = models.CharField(max_length=64)
+    answers = models.JSONField()  # of `Answers`
+
+    objects = StudyRows.as_manager()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["study", "likeness"], name="one_answer")]
+
+    def __str__(self) -> str:
+        return f"Answers {self.likeness[:8]}"
 
 
 class FileSet(models.Model):
@@ -93,7 +106,8 @@ class FileSet(models.Model):
 
     STUDY_PATH = "batch__study"
     batch = models.ForeignKey(Batch, models.CASCADE, related_name="file_sets")
-    content = models.CharField(max_length=20, choices=Content)
+    content = models.CharField(max_length=20, choices=CONTENTS)
+    likeness = models.CharField(max_length=64, blank=True)
     columns = models.JSONField(default=list)  # a table's header
     answers = models.JSONField(default=dict)  # of `Answers`
     preview = models.JSONField(default=dict)  # of `Preview`
@@ -112,9 +126,10 @@ class Item(models.Model):
     name = models.TextField()
     files = models.JSONField()  # within the batch; the first is the one to open
     summary = models.TextField(blank=True)
-    problem = models.TextField(blank=True)
+    problem = models.TextField(blank=True)  # with reading it
+    question = models.TextField(blank=True)  # about where it goes
     repeats = models.TextField(blank=True)  # which known file has the same bytes
-    started_at = models.DateTimeField(null=True)
+    extents = models.JSONField(null=True)  # of `Extent`, for a recording
     people = models.JSONField(default=list)  # the codes that its own rows name
     stimuli = models.JSONField(default=list)
 
@@ -132,17 +147,27 @@ class Item(models.Model):
         return self.name
 
     @property
-    def paths(self) -> list[Path]:
-        return [self.file_set.batch.folder / name for name in self.files]
-
-    @property
     def obstacle(self) -> str:
         """Why it cannot be added yet."""
         content = self.file_set.content
-        if self.problem:
-            return self.problem
+        if self.problem or self.question:
+            return self.problem or self.question
         if content in PERSONAL and not (self.participant or self.people):
-            return "Say whose it is."
-        if content == Content.MEDIA and not self.stimulus:
-            return "Say which stimulus it shows."
-        return ""
+            return WHOSE
+        return WHICH_STIMULUS if content == Content.MEDIA and not self.stimulus else ""
+
+    def lab_file(self) -> LabFile:
+        file_set = self.file_set
+        entry, *companions = (file_set.batch.folder / name for name in self.files)
+        return LabFile(
+            FileGroup(entry, tuple(companions), self.name),
+            self.files[0],
+            Content(file_set.content),
+            file_set.likeness or str(file_set.pk),
+            Answers.parse(file_set.answers),
+            tuple(file_set.columns),
+            participant=self.participant,
+            visit=self.visit,
+            stimulus=self.stimulus,
+            extents=self.extents and [Extent(**extent) for extent in self.extents],
+        )

@@ -34,7 +34,7 @@ def passed_on(upload: Upload, offset: int, stream: Any) -> Iterator[Any]:
 
 def fetch(batch: Batch, scratch: Path) -> None:
     """Makes the batch's folder on this host what it is on the web server's, or after a survey."""
-    from studies.uploads.file_kinds import unpack_archives
+    from studies.uploads.zips import unpack_archives
 
     if not batch.folder.exists():
         for upload in batch.uploads.all():

@@ -6,10 +6,12 @@ from pathlib import Path
 
 from studies.archives.bundles import is_manifest
 
+PLAIN = "a study in the plain layout"
 # Every one of a layout's patterns must match some file's name.
 _SIGNS = {
     "the CASE data set": [r"/(non-)?interpolated/physiological/sub_\d+\.csv$"],
-    "a study in the plain layout": [r"/trials\.\w+(\.gz)?$", r"/(recordings|annotations)/"],
+    PLAIN: [r"/trials\.\w+(\.gz)?$", r"/(recordings|annotations)/"],
+    "a BIDS data set": [r"/dataset_description\.json$", r"/sub-\w+/"],
     "the WESAD data set": [r"/S\d+\.pkl$"],
     "the MAHNOB-HCI data set": [r"/session\.xml$"],
 }

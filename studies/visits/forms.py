@@ -8,6 +8,7 @@ from django.core.exceptions import ValidationError
 
 from processing.alignment.absolute import localise
 from processing.errors import InputError
+from processing.layouts.answers import dimension_name
 from processing.study import Rating, Scale
 from studies.access.edit_forms import RowForm, SharedForm
 from studies.access.models import Study
@@ -29,10 +30,6 @@ def seconds(label: str, **options: Any) -> forms.FloatField:
 
 def _suggesting(list_id: str) -> forms.TextInput:
     return forms.TextInput({"list": list_id, "autocomplete": "off"})
-
-
-def dimension_name(typed: str) -> str:
-    return " ".join(typed.casefold().split())
 
 
 def checked_scale(low: float | None, high: float | None) -> Scale | None:

@@ -1,6 +1,6 @@
 """The events that a visit offers, under keys that mean the same in every visit of a study."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from operator import itemgetter
 
@@ -10,11 +10,12 @@ from processing.arrays import open_array
 from processing.errors import InputError
 from processing.kinds import Kind
 from processing.signals import Event, Signal
-from processing.triggers import label_events, trigger_events
+from processing.triggers import coded_events, label_events, line_events
 from studies.catalog.models import Visit
 from studies.recordings.models import Channel, Recording
 
 TRIAL_ONSETS = "trials"
+LINES = "lines:"
 MOST_EVENTS = 20_000
 # What `offers` and `events_in` need of a visit.
 PREFETCH = ("trials__stimulus", "recordings__channels__array")
@@ -25,19 +26,21 @@ class EventSource:
     key: str
     label: str
     recording: Recording
-    channel: Channel | None = None
+    channels: Sequence[Channel] = ()
 
     def events(self) -> tuple[Event, ...]:
         """On the recording's own clock."""
-        if (channel := self.channel) is None:
+        if not self.channels:
             return tuple(Event(**event) for event in self.recording.events)
-        values = open_array(channel.array.path)
-        signal = Signal(channel.name, Kind.TRIGGER, "", channel.rate_hz, values, channel.start_s)
+        lines = [
+            Signal(one.name, Kind.TRIGGER, "", one.rate_hz, open_array(one.array.path), one.start_s)
+            for one in self.channels
+        ]
         if not self.key.startswith("labels:"):
-            return trigger_events(signal)
-        if np.count_nonzero(np.abs(np.diff(values)) > 0) > MOST_EVENTS:
-            raise InputError(f"“{channel}” changes too often to be a column of labels.")
-        return label_events(signal)
+            return line_events(lines) if self.key.startswith(LINES) else coded_events(lines)
+        if np.count_nonzero(np.abs(np.diff(lines[0].values)) > 0) > MOST_EVENTS:
+            raise InputError(f"“{lines[0].name}” changes too often to be a column of labels.")
+        return label_events(lines[0])
 
     def placed_events(self) -> tuple[Event, ...]:
         placement = self.recording.placement
@@ -52,11 +55,16 @@ def sources_of(recording: Recording) -> Iterator[EventSource]:
             f":{channels[0].name.casefold()}" if recording.format == "table" and channels else ""
         )
         yield EventSource(f"events:{recording.format}{first}", f"Markers in {recording}", recording)
+    if len(lines := [channel for channel in channels if channel.kind == Kind.TRIGGER]) > 1:
+        first = lines[0].name.casefold()
+        label = f"{len(lines)} trigger lines of {recording}"
+        yield EventSource(f"code:{first}", f"The code on the {label}", recording, lines)
+        yield EventSource(LINES + first, f"One condition for each of the {label}", recording, lines)
     coded = [channel for channel in channels if channel.kind in (Kind.TRIGGER, Kind.OTHER)]
     for channel in sorted(coded, key=lambda channel: channel.kind != Kind.TRIGGER):
         for way, label in (("pulses", "Pulses on"), ("labels", "Labels in")):
             key = f"{way}:{channel.name.casefold()}"
-            yield EventSource(key, f"{label} “{channel}” of {recording}", recording, channel)
+            yield EventSource(key, f"{label} “{channel}” of {recording}", recording, [channel])
 
 
 def offers(visit: Visit, but: Recording | None = None) -> dict[str, str]:

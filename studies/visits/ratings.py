@@ -1,24 +1,22 @@
 """Keeps a visit's ratings whole, and its trials' ratings in step with them."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 
-import numpy as np
 from django.db import transaction
 from django.db.models import Q
 
 from processing import study as plain
 from processing.alignment.placement import Placement
-from processing.alignment.ratings import attach_ratings
 from processing.errors import InputError
+from processing.layouts.codes_in_names import stimulus_in
+from processing.layouts.rated_trials import rate_trials, rated_again
 from processing.readers.ratings_trace import ReadRatings
 from studies.access import audit
 from studies.access.models import User
 from studies.catalog.codes import Codes
-from studies.catalog.codes_in_names import stimulus_in
 from studies.catalog.models import Trial, Visit
 from studies.catalog.withdrawn_codes import WithdrawnCodes, unmistakable
 from studies.files.store import release_unused
@@ -55,55 +53,26 @@ def _cut(visit: Visit) -> _Cut:
         plain.Trial(row.stimulus.code, row.onset_s, row.duration_s, resumed_s=row.resumed_s)
         for row in rows
     )
-    shown, zone = Codes(trial.stimulus for trial in trials), visit.participant.study.time_zone
+    who, zone = visit.participant.code, visit.participant.study.time_zone
+    shown = Codes(trial.stimulus for trial in trials)
     for kept in cut.sources:
-        code = kept.stimulus or stimulus_in(kept.name, shown, visit.participant.code)
-        if not trials or (code and code not in shown):
-            kept.notes = [f"It waits for {f'a trial of {code}' if code else 'trials'}."]
-            continue
-        try:
-            file = _without_strange_labels(kept.file(), shown)
-            if not code and visit.participant.code in shown:
-                # The 1 of sub_1.csv is the participant, and must not be taken for stimulus 1.
-                file = replace(file, name="This file")
-            span = kept.span(visit)
-            shared, placement = ties.place_ratings(kept, span)
-            trials, kept.notes = attach_ratings(
-                trials, file, visit.started_at, zone, shown.learn(code), placement
+        span = kept.span(visit)
+        shared, placement = ties.place_ratings(kept, span)
+        trials, kept.notes = rate_trials(
+            trials, kept.file(), who, kept.stimulus, visit.started_at, zone, placement
+        )
+        decided = shared or kept.stimulus or stimulus_in(kept.name, shown, who)
+        undecided = trials and not decided and kept.anchor == Timebase.AUTOMATIC
+        if span and undecided and (other := ties.ran_elsewhere(span, placement)):
+            kept.notes.append(
+                f"It is as long as {other}, which starts at another time. If they were "
+                "recorded together, choose that clock."
             )
-            undecided = not (code or shared) and kept.anchor == Timebase.AUTOMATIC
-            if span and undecided and (other := ties.ran_elsewhere(span, placement)):
-                kept.notes.append(
-                    f"It is as long as {other}, which starts at another time. If they were "
-                    "recorded together, choose that clock."
-                )
-        except InputError as error:
-            kept.notes = [str(error)]
     for row, trial in zip(rows, trials, strict=True):
         cut.emotions[row.pk] = trial.emotion
         for rating in trial.ratings:
             cut.ratings[_identity(Annotation.from_rating(row, rating))] = row, rating
     return cut
-
-
-def _without_strange_labels(file: ReadRatings, shown: Codes) -> ReadRatings:
-    """A log on one running clock may number its videos. Then its times alone say where it goes."""
-    if any(trace.times_s is None or shown.within(trace.stimulus) for trace in file.traces):
-        return file
-    pieces = defaultdict(list)
-    for trace in file.traces:
-        pieces[trace.dimension, trace.rater].append(trace)
-    joined = []
-    for parts in pieces.values():
-        times_s, values = np.hstack([np.array([part.times_s, part.values]) for part in parts])
-        order = np.argsort(times_s)
-        owners = np.repeat(np.arange(len(parts)), [len(part.values) for part in parts])[order]
-        # Clocks that each start again would take turns from one sample to the next.
-        turns = np.count_nonzero(np.diff(owners))
-        if len(parts) < 2 or turns > len(owners) / 10 or not np.diff(times_s[order]).all():
-            return file
-        joined.append(replace(parts[0], times_s=times_s[order], values=values[order], stimulus=""))
-    return replace(file, traces=tuple(joined))
 
 
 @contextmanager
@@ -138,40 +107,38 @@ def recutting(visit: Visit) -> Iterator[None]:
         KeptRatings.objects.bulk_update(after.sources, ["notes"])
 
 
-def keep_ratings(visit: Visit, file: ReadRatings, name: str, stimulus: str) -> KeptRatings | None:
-    """None if the visit already has exactly these. A correction of the same name replaces them."""
+def keep_ratings(
+    visit: Visit, file: ReadRatings, name: str, stimulus: str, old: KeptRatings | None = None
+) -> KeptRatings | None:
+    """None if the visit already has exactly these. They take the place, and the clock, of `old`."""
     if raters := {trace.rater for trace in file.traces} - {""}:
         study = visit.participant.study
         WithdrawnCodes(study).refuse(*unmistakable(study, raters))
     kept = KeptRatings.from_file(visit, replace(file, name=name))
     kept.stimulus = stimulus
     facts = (kept.stimulus, kept.traces, kept.emotions, kept.samples)
-    for old in visit.kept_ratings.filter(name=name):
-        if (old.stimulus, old.traces, old.emotions, bytes(old.samples or b"")) == facts:
+    for twin in visit.kept_ratings.filter(name=name):
+        if (twin.stimulus, twin.traces, twin.emotions, bytes(twin.samples or b"")) == facts:
             return None
-        if rates_the_same(kept, old):
-            kept.offset_s, kept.anchor, kept.placement = old.offset_s, old.anchor, old.placement
-            remove_ratings(old, None)
+    if old:
+        kept.offset_s, kept.anchor, kept.placement = old.offset_s, old.anchor, old.placement
+        remove_ratings(old, None)
     kept.save()
     return kept
 
 
+def as_rated(kept: KeptRatings, stimuli: Codes) -> ReadRatings:
+    """With the stimulus that its name or the researcher gives on each of its traces."""
+    code = kept.stimulus or stimulus_in(kept.name, stimuli, kept.visit.participant.code)
+    file = kept.file(0)
+    return file.with_entries(replace(t, stimulus=t.stimulus or code) for t in file.traces)
+
+
 def rates_the_same(new: KeptRatings, old: KeptRatings) -> bool:
     """Whether `new` gives everything that `old` does, so that only one of them can be used."""
-    visit = new.visit
-    shown = Codes.of(visit.participant.study.stimuli)
-
-    def slots(kept: KeptRatings) -> set[tuple[str, str, str, bool]]:
-        code = kept.stimulus or stimulus_in(kept.name, shown, visit.participant.code)
-        return {
-            (code or trace.stimulus, trace.dimension, trace.rater, trace.times_s is None)
-            for trace in kept.file().traces
-        }
-
-    if not old.traces or not slots(old) <= slots(new):
-        return False
-    ours, theirs = new.span(visit), old.span(visit)
-    return not (ours and theirs) or (ours.start_s < theirs.end_s and theirs.start_s < ours.end_s)
+    stimuli = Codes.of(new.visit.participant.study.stimuli)
+    again = rated_again(as_rated(old, stimuli).traces, as_rated(new, stimuli).traces)
+    return bool(again) and all(again)
 
 
 def place_ratings(kept: KeptRatings, user: User, on: Anchor | None = None) -> None:

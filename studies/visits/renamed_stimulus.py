@@ -3,8 +3,8 @@
 from functools import cache
 
 from processing.alignment.ratings import named_in
+from processing.layouts.codes_in_names import stimulus_in
 from studies.catalog.codes import Codes
-from studies.catalog.codes_in_names import stimulus_in
 from studies.catalog.models import Stimulus
 from studies.visits.models import KeptRatings
 

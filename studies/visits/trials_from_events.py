@@ -11,7 +11,7 @@ from typing import Any
 from django import forms
 from django.db import transaction
 
-from processing.alignment.trials import FoundTrials, TrialRule, make_trials
+from processing.alignment.trials import EDGES, FoundTrials, TrialRule, make_trials
 from processing.errors import InputError
 from processing.names import code_key
 from processing.study import Trial, TrialRole
@@ -70,6 +70,9 @@ class RuleForm(SettingsForm):
         self.initial.update(kept.answers if kept else {})
         del self.fields["stimuli"]
         self.fields["until"] = forms.ChoiceField(label="A trial ends", choices=_ENDINGS.items())
+        self.fields["edge"] = forms.ChoiceField(
+            label="A trial starts", choices=EDGES, required=False
+        )
         self.fields["source"] = forms.ChoiceField(
             label="Events", choices=markers.offers(visit).items()
         )
@@ -97,7 +100,10 @@ class RuleForm(SettingsForm):
         self.fields["replacing"] = forms.BooleanField(
             label="Replace existing trials", required=False
         )
-        self.order_fields(["source", "starts", "until", "ends", "duration_s", "expected"])
+        self.order_fields(["source", "starts", "edge", "until", "ends", "duration_s", "expected"])
+
+    def clean_edge(self) -> str:
+        return self.cleaned_data["edge"] or "start"
 
     def clean_roles(self) -> dict[TrialRole, list[str]]:
         try:
@@ -114,7 +120,8 @@ class RuleForm(SettingsForm):
             lines = self.cleaned_data[field].items()
             return next((key for key, codes in lines if trial.stimulus in Codes(codes)), default)
 
-        return replace(trial, condition=under("conditions", ""), role=under("roles", trial.role))
+        line = trial.stimulus * self.cleaned_data["source"].startswith(markers.LINES)
+        return replace(trial, condition=under("conditions", line), role=under("roles", trial.role))
 
     def clean(self) -> None:
         given = self.cleaned_data

@@ -38,6 +38,7 @@ def fill(study, user):
     tie_trials([trial], channel.recording_id)
     Misfiling.objects.create(owner=other, under=person)
     KeptRule.objects.create(study=study, answers={"orders": f"{CODE}/1: a, b\nall: b, a"})
+    study.kept_answers.create(likeness="0" * 64, answers={"rate_hz": 100})
     given = np.array([AS_RATER])
     own = Trace("liking", np.array([2.0, 3.0]), np.array([0.0, 1.0]))
     _keep_ratings(other.visits.get(), "pair.csv", own, Trace("liking", given, None, rater=CODE))

@@ -1,5 +1,6 @@
+from processing.layouts.answers import Content
 from studies.uploads import transfers
-from studies.uploads.models import Content, Upload
+from studies.uploads.models import Upload
 from tests.routes import EDITOR
 
 ROUTES = {

@@ -44,11 +44,13 @@ def review(cast, files):
 
 
 def correct(cast, batch, content, **changes):
-    """Sends a set's form as the page shows it, with `changes`."""
+    """Sends a set's form as the page shows it, with `changes` by field or by column."""
     sets = cast.editor.get(batch.get_absolute_url()).context["sets"]
     form = next(one["form"] for one in sets if one["set"].content == content)
     shown = {field.name: field.value() for field in form if field.value() is not None}
-    return run(cast, f"{ADD}sets/{form.file_set.pk}/correct/", shown | changes)
+    columns = {seen.name: f"column{n}" for n, seen in enumerate(form.preview.columns)}
+    shown |= {columns.get(name, name): value for name, value in changes.items()}
+    return run(cast, f"{ADD}sets/{form.file_set.pk}/correct/", shown)
 
 
 def confirm(cast, batch):

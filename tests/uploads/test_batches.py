@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from processing.layouts.codes_in_names import participant_in, stimulus_in, visit_in
 from studies.catalog.codes import Codes
-from studies.catalog.codes_in_names import participant_in, stimulus_in, visit_in
 from studies.catalog.models import Trial
 from studies.recordings.models import Annotation, Channel, RatingFile, Recording
 from studies.uploads.models import Batch, Item
@@ -97,7 +97,9 @@ def test_a_rate_is_asked_for_and_one_correction_holds_for_all_like_files(cast):
     batch = review(cast, files)
     assert "do not say how fast they were sampled" in cast.editor.get(batch.get_absolute_url()).text
     assert confirm(cast, batch).message == "Added 0 files. 2 files could not be added yet."
-    correct(cast, batch, "recording", rate_hz=50, kind0="ecg", unit0="µV", piece="0.0")
+    correct(
+        cast, batch, "recording", rate_hz=50, kind0="ecg", unit0="µV", participant_in_name="word 1"
+    )
     confirm(cast, batch)
     channel = Channel.objects.get(recording__visit__participant__code="elk")
     assert (channel.kind, channel.unit, channel.rate_hz) == ("ecg", "mV", 50)
@@ -107,7 +109,7 @@ def test_a_rate_is_asked_for_and_one_correction_holds_for_all_like_files(cast):
 def test_a_scale_is_asked_for_and_a_shared_file_is_split_and_not_kept(cast):
     add(cast, {"log.csv": "participant,stimulus,start,end\nP01,storm,0,9\nP02,storm,0,9"})
     batch = review(cast, {"sam.csv": "participant,stimulus,pleasure\np1,Storm,2\np2,storm,6"})
-    assert Item.objects.get().problem == "It does not state the scale of pleasure."
+    assert Item.objects.get().obstacle == "It does not state the scale of pleasure."
     correct(cast, batch, "ratings", name0="Valence", low0=1, high0=7)
     confirm(cast, batch)
     found = Annotation.objects.values_list("trial__visit__participant__code", "dimension", "value")
@@ -129,16 +131,23 @@ def test_other_raters_and_ratings_of_one_trial(cast):
     assert RatingFile.objects.count() == 3
 
 
-def test_one_bad_file_waits_with_its_reason_and_the_rest_come_in(cast):
+def test_one_bad_file_waits_with_its_reason_and_the_rest_come_in(
+    cast, django_capture_on_commit_callbacks
+):
     bad = ramp().replace("1.5,1.15", "1.5,oops")
     batch = review(cast, {"P01_r.csv": ramp(), "P02_r.csv": bad, "x.zip": "no", "who.csv": eda()})
-    assert confirm(cast, batch).message == "Added 1 file. 2 files could not be added yet."
+    with django_capture_on_commit_callbacks(execute=True):
+        assert confirm(cast, batch).message == "Added 1 file. 3 files could not be added yet."
     page = cast.editor.get(batch.get_absolute_url()).text
     assert "P02_r.csv, line 5, column “valence (1-9)”: “oops” is not a number" in page
     assert "x.zip is not a zip archive" in page
     assert not (batch.folder / "P01_r.csv").exists()
 
-    for name, answer in [("who.csv", {"wanted": "on", "participant": "p1"}), ("P02_r.csv", {})]:
+    for name, answer in [
+        ("who.csv", {"wanted": "on", "participant": "p1"}),
+        ("P02_r.csv", {}),
+        ("x.zip", {}),
+    ]:
         cast.editor.post(f"{ADD}items/{Item.objects.get(name=name).pk}/", answer)
     confirm(cast, batch)
     assert Recording.objects.get().visit.participant.code == "P01"
@@ -161,7 +170,7 @@ def test_a_dated_recording_finds_its_visit(cast):
     add(cast, {"log.csv": "\n".join(["participant,visit,stimulus,start,end", *rows])})
     job = add(cast, {"P01_a.csv": eda(start=1719824400 + 86400), "P01_b.csv": eda(seed=1)})
     assert "1 file could not" in job.message
-    assert "Say which this belongs to" in Item.objects.get().problem
+    assert "Say which visit this belongs to" in Item.objects.get().obstacle
     assert list(Recording.objects.values_list("visit__name", "offset_s")) == [("2", -10)]
 
 

@@ -33,5 +33,6 @@ def test_a_folder_becomes_a_study_although_the_connection_drops(demo_lab, page, 
     page.get_by_role("button", name="Add 7 to the study").click()
     page.get_by_role("link", name="Open", exact=True).click()
     page.get_by_role("link", name="Signals: Skin conductance 25%. Ratings: complete.").click()
+    page.get_by_role("link", name="Open the visit").click()
     page.get_by_role("heading", name="Participant P01, visit 1").wait_for()
     page.locator(".lanes .main-svg").first.wait_for()

@@ -1,6 +1,6 @@
 from studies.catalog.models import Visit
 from studies.recordings.models import Recording
-from studies.uploads.models import Item
+from studies.uploads.models import FileSet, Item
 from tests.requirements import real_file
 from tests.uploads.steps import ADD, PAGES, add, confirm, contents, drop, review, run
 
@@ -37,7 +37,8 @@ def test_every_devices_files_come_in_and_can_be_seen(cast, real_data):
     batch = review(cast, {name: data for name, data in files.items() if "/video/" not in name})
     recordings = Item.objects.filter(file_set__content__in=["recording", "events"])
     assert list(recordings.exclude(problem="").values_list("problem")) == []
-    count = recordings.update(participant="P01", visit="")
+    count = recordings.update(participant="P01", visit="1", question="")
+    FileSet.objects.filter(content="recording").update(answers={"zero": "first row"})
     assert count > 40
     assert cast.editor.get(batch.get_absolute_url()).status_code == 200
     confirm(cast, batch)

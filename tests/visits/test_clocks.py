@@ -251,10 +251,10 @@ def test_alignment_can_be_limited_to_chosen_codes(cast):
 
 def test_a_corrected_rating_file_replaces_the_old_one(cast):
     add(cast, {"P01_lab.csv": device("lab", 180), "P01_ratings.csv": joystick()})
-    make_trials(cast)
     add(cast, {"P01_ratings.csv": joystick(felt=[1, 2, 3, 4])})
-    assert (felt(), KeptRatings.objects.count()) == ([1, 2, 3, 4], 1)
     add(cast, {"P01_ratings_fixed.csv": joystick(felt=[9, 8, 7, 6])})
+    make_trials(cast)
+    assert (felt(), KeptRatings.objects.count()) == ([1, 2, 3, 4], 2)
     page = cast.editor.get(f"{PAGES}visits/{Visit.objects.get().pk}/").text
     assert "Use instead of P01_ratings.csv" in page
     cast.editor.post(f"{PAGES}rating-files/{KeptRatings.objects.latest('pk').pk}/", {"instead": ""})

@@ -172,7 +172,7 @@ def test_a_visits_date_must_be_a_likely_one(cast, visit, start):
 
 
 def test_recordings_without_dates_are_remarked_on_once_until_one_is_placed(cast):
-    add(cast, {f"P01_{name}.csv": eda(seed=seed) for seed, name in enumerate(["a", "b", "c"])})
+    add(cast, {f"P01_{site}.csv": eda().replace("eda", f"eda {site}") for site in "abc"})
     first = Recording.objects.first()
     url, each = f"{PAGES}visits/{first.visit_id}/", "It does not say when it started"
     page = cast.viewer.get(url).text

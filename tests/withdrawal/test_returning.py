@@ -64,7 +64,7 @@ def test_loose_files_and_sheets(cast, gone):
         },
     )
     assert codes(cast) == ["P02", "P04"]
-    refused = Item.objects.filter(problem__contains="withdrew").values_list("name", flat=True)
+    refused = Item.objects.filter(question__contains="withdrew").values_list("name", flat=True)
     assert sorted(refused) == ["P01_eda.csv", "P02_judged.csv"]
 
 

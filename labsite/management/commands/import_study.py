@@ -4,17 +4,19 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError
 from django.core.validators import slug_re
+from django.db import transaction
 
 from studies.access.accounts import named_or_first
 from studies.access.models import Study
 from studies.access.studies import create_study
+from studies.jobs.models import ACTIVE, Job, State
 from studies.jobs.perform import run_here
 from studies.uploads.import_study import import_path
 from studies.withdrawal.delete_study import delete_study
 
 
 class Command(BaseCommand):
-    help = "Import a folder or zip that holds a whole study, and wait."
+    help = "Import a study or a lab's own files, as a folder or a zip, and wait."
     requires_system_checks = ()
 
     def add_arguments(self, parser: ArgumentParser) -> None:
@@ -35,5 +37,15 @@ class Command(BaseCommand):
             return run_here(job).message
         except BaseException:
             if not existing:
-                delete_study(target)
+                _remove_if_unused(target, job)
             raise
+
+
+@transaction.atomic
+def _remove_if_unused(study: Study, failed: Job) -> None:
+    """An import saves all or nothing, so whatever the study holds by now is someone else's work."""
+    Study.objects.select_for_update().filter(pk=study.pk).first()
+    others = study.jobs.exclude(pk=failed.pk).filter(state__in=[*ACTIVE, State.DONE])
+    held = (others, study.participants, study.stimuli, study.batches)
+    if not any(rows.exists() for rows in held):
+        delete_study(study)

@@ -3,22 +3,20 @@
 from typing import Annotated, Any
 
 import ninja
-from django.core.exceptions import ValidationError
-from django.db import transaction
 from django.forms import model_to_dict
 from django.shortcuts import get_object_or_404
 from ninja import Field, Router, Schema, Status
 
 from processing.errors import InputError
+from processing.layouts.answers import Answers, Content
 from studies.access import audit
 from studies.api.v1.conventions import EDITOR, STUDY, Body, StudyRequest, paged, valid
 from studies.api.v1.jobs import JobOut
 from studies.uploads import transfers
-from studies.uploads.answers import Answers
 from studies.uploads.batch_jobs import check_idle, start_job
+from studies.uploads.file_set_form import correct
 from studies.uploads.forms import ItemForm
-from studies.uploads.models import Batch, Content, FileSet, Item, Upload
-from studies.visits.forms import checked_scale, dimension_name
+from studies.uploads.models import Batch, FileSet, Item, Upload
 
 router = Router(tags=["Uploads"], auth=EDITOR)
 _UPLOADS = STUDY + "/uploads"
@@ -62,6 +60,7 @@ class FileSetOut(Schema):
 class BatchOut(Schema):
     id: int
     receiving: bool
+    notes: list[str] = Field(description="What adding it would assume or replace.")
     job: JobOut | None
 
 
@@ -163,39 +162,22 @@ def place_item(
     item = get_object_or_404(Item.objects.of(request.study), pk=item_id)
     check_idle(item.file_set.batch)
     data = model_to_dict(item) | body.model_dump(exclude_none=True)
-    item.save(update_fields=list(valid(ItemForm(data, instance=item)).fields))
+    valid(ItemForm(data, instance=item)).answer()
     return item
 
 
 @router.patch(_UPLOADS + "/sets/{int:file_set_id}", response={202: JobOut}, url_name="file_set")
-@transaction.atomic
 def correct_file_set(
     request: StudyRequest, slug: str, file_set_id: int, body: Correction = _NO_CORRECTION
 ) -> Any:
-    """States a rate, a unit or a rating scale that the files do not, and reads them again."""
-    from studies.uploads.batch_survey import examine_again
-
+    """Says what the files do not, such as a rate or what a column means, and reads them again."""
     file_set = get_object_or_404(FileSet.objects.of(request.study), pk=file_set_id)
-    if body.content and body.content != file_set.content:
-        file_set.content, file_set.preview, file_set.answers = body.content, {}, {}
-    if body.answers:
-        file_set.answers = _checked(body.answers)
-    file_set.save()
-    title = "Read the files again"
-    job = start_job(file_set.batch, request.user, examine_again, title, file_set_id=file_set.pk)
-    return Status(202, job)
-
-
-def _checked(answers: Answers) -> dict[str, Any]:
-    for dimension, ends in answers.scales.items():
-        try:
-            checked_scale(*ends)
-        except ValidationError as error:
-            raise InputError(f"{dimension}: {error.message}") from None
-    names = {old: dimension_name(new) or old for old, new in answers.dimensions.items()}
-    if len(set(names.values())) < len(names):
-        raise InputError("Give each dimension its own name.")
-    return answers.model_dump(mode="json") | {"dimensions": names}
+    other = body.content not in (None, file_set.content)
+    answers = body.answers or Answers.parse({} if other else file_set.answers)
+    content = body.content if other else answers.content or file_set.answers.get("content")
+    return Status(
+        202, correct(file_set, Answers.parse(answers.given | {"content": content}), request.user)
+    )
 
 
 @router.post(_UPLOADS + "/{int:batch_id}/add", response={202: JobOut}, url_name="add")

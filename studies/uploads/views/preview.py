@@ -5,15 +5,16 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST, require_safe
 from django_htmx.http import trigger_client_event
 
+from processing.layouts.answers import PERSONAL, Content
 from studies.access.models import Role
 from studies.access.permissions import Request, authorise
 from studies.pages.conventions import page_of, refusals_shown
 from studies.uploads.batch_jobs import start_job
-from studies.uploads.file_set_form import CorrectionForm, correct, outlook
+from studies.uploads.file_set_form import CorrectionForm, correct
 from studies.uploads.forms import ItemForm
-from studies.uploads.models import PERSONAL, Batch, Content, FileSet, Item
+from studies.uploads.models import Batch, FileSet, Item, KeptAnswers
+from studies.uploads.outlook import outlook
 from studies.uploads.views.upload import batch_for
-from studies.visits.scales import usual_scales
 
 
 @require_POST
@@ -40,15 +41,13 @@ def preview_page(request: Request, slug: str, batch_id: int) -> HttpResponse:
 def _review(request: Request, batch: Batch, refused: CorrectionForm | None = None) -> HttpResponse:
     context: dict[str, Any] = {"batch": batch, "job": batch.job}
     if not batch.busy:
-        scales, sets = usual_scales(batch.study), list[dict[str, Any]]()
+        sets = list[dict[str, Any]]()
         for file_set in batch.file_sets.order_by("pk").prefetch_related("items"):
             if items := file_set.items.all():
                 is_refused = refused and refused.file_set == file_set
-                form = (
-                    refused if is_refused else CorrectionForm(file_set, items[0].files[0], scales)
-                )
+                form = refused if is_refused else CorrectionForm(file_set, items[0].files[0])
                 sets.append({"form": form} | _rows(request, file_set))
-        sets.sort(key=lambda one: (not one["blocked"], Content.values.index(one["set"].content)))
+        sets.sort(key=lambda one: (not one["blocked"], list(Content).index(one["set"].content)))
         context |= {"sets": sets, "outlook": outlook(batch)}
     return render(request, "uploads/preview.html", context)
 
@@ -56,11 +55,14 @@ def _review(request: Request, batch: Batch, refused: CorrectionForm | None = Non
 def _rows(request: Request, file_set: FileSet) -> dict[str, Any]:
     """Those that need the researcher come first."""
     items = sorted(file_set.items.all(), key=lambda item: not item.obstacle)
+    kept = KeptAnswers.objects.filter(study__batches=file_set.batch_id)
     useful = file_set.content != Content.NOTHING
     return {
         "set": file_set,
         "page": page_of(request, items, 100),
         "useful": useful,
+        "of_a_stimulus": file_set.content in (Content.MEDIA, Content.RATINGS, Content.RECORDING),
+        "remembered": kept.filter(likeness=file_set.likeness).exists(),
         "personal": file_set.content in PERSONAL,
         "blocked": sum(bool(useful and item.wanted and item.obstacle) for item in items),
     }
@@ -81,11 +83,11 @@ def file_rows(request: Request, slug: str, file_set_id: int) -> HttpResponse:
 def correct_set(request: Request, slug: str, file_set_id: int) -> HttpResponse:
     file_set = _file_set(request, slug, file_set_id)
     example = next(iter(file_set.items.values_list("files", flat=True)), [""])[0]
-    form = CorrectionForm(file_set, example, {}, request.POST)
+    form = CorrectionForm(file_set, example, request.POST)
     with refusals_shown(request):
         if not form.is_valid():
             return _review(request, file_set.batch, form)
-        correct(form, request.user)
+        correct(file_set, form.answers, request.user, form.cleaned_data.get("visit", ""))
     return redirect(file_set.batch)
 
 
@@ -94,7 +96,7 @@ def edit_item(request: Request, slug: str, item_id: int) -> HttpResponse:
     item = get_object_or_404(Item.objects.of(authorise(request, slug, Role.EDITOR)), pk=item_id)
     form = ItemForm(request.POST, instance=item)
     if form.is_valid():
-        item.save(update_fields=list(form.fields))
+        form.answer()
         item.file_set.batch.save(update_fields=["touched_at"])
     response = render(request, "uploads/_standing.html", {"item": item, "errors": form.errors})
     return trigger_client_event(response, "edited")

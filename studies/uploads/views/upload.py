@@ -13,7 +13,7 @@ from studies.access.permissions import Request, authorise
 from studies.pages.conventions import refusals_shown
 from studies.uploads import transfers
 from studies.uploads.models import Batch, Upload
-from studies.uploads.whole_study import layout_of, source_in
+from studies.uploads.whole_study import PLAIN, layout_of, source_in
 
 _ANNOUNCEMENTS = TypeAdapter(list[transfers.Announcement])
 
@@ -30,12 +30,14 @@ def upload_page(request: Request, slug: str) -> HttpResponse:
     files = list(batch.uploads.all()) if batch else []
     incomplete = [upload for upload in files if not upload.complete]
     waiting = study.batches.filter(receiving=False).select_related("job", "created_by")
+    layout = batch and files and not incomplete and layout_of(source_in(batch.folder))
     context = {
         "batch": batch,
         "count": len(files),
         "size": sum(upload.size for upload in files),
         "incomplete": incomplete,
-        "layout": batch and files and not incomplete and layout_of(source_in(batch.folder)),
+        "layout": layout,
+        "reviewable": layout == PLAIN,
         "waiting": waiting.annotate(count=Count("uploads"), size=Sum("uploads__size")),
         "largest_gb": limits.MAX_FILE_BYTES // limits.GIGABYTE,
         "kept_days": transfers.KEPT_FOR.days,

@@ -80,8 +80,9 @@ def test_bad_files_become_notes_and_the_rest_come_in(study):
     }
     plan, (first, second) = planned(study(files))
     assert [placed.name for placed in first.recordings] == ["skin.csv"]
-    assert len(first.notes) == 2
+    assert ["no rate.csv" in note for note in first.notes] == [True]
     assert "line 4" in plan.notes[0]
+    assert "empty.csv was skipped" in plan.notes[1]
     assert second.notes == ("The visit has no recording.",)
 
 
@@ -106,7 +107,7 @@ def test_each_visit_gets_the_files_in_its_folder(study):
         ["a.csv"],
         ["b.csv"],
     ]
-    assert any("c.csv was skipped: P02 has several visits" in note for note in plan.notes)
+    assert any("c.csv: P02 has several visits" in note for note in plan.notes)
 
 
 def dated(zone):

@@ -1,0 +1,131 @@
+"""The logs of PsychoPy, OpenSesame, E-Prime and jsPsych, and nested JSON, as one kind of table."""
+
+import json
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from processing.errors import InputError
+from processing.layouts.nested_json import Record, is_json, read_lists
+from processing.readers.table import TextTable, load_table
+from processing.readers.table_shape import TableShape
+from processing.readers.table_source import read_blocks
+from processing.readers.units import split_unit
+
+# A pattern for a column that only this program writes.
+_PROGRAMS = {
+    "PsychoPy": r"psychopyVersion|.+\.this(RepN|TrialN)",
+    "OpenSesame": r"opensesame_(version|codename)|subject_parity",
+    "E-Prime": r"ExperimentName|Display\.RefreshRate|.+\.OnsetTime(\[\w+\])?",
+    "jsPsych": r"time_elapsed",
+}
+IN_MILLISECONDS = ("OpenSesame", "E-Prime", "jsPsych")
+JSPSYCH_START, JSPSYCH_END = "time_elapsed before", "time_elapsed"
+_EPRIME_START = b"*** Header Start ***"
+_NO_VALUE = ["", "None", "null", "NULL", "undefined", "[]", "NA", "nan", "NaN"]
+
+
+def program_of(columns: Collection[str]) -> str | None:
+    for program, pattern in _PROGRAMS.items():
+        if any(re.fullmatch(pattern, name) for name in columns):
+            return None if program == "jsPsych" and "trial_type" not in columns else program
+    return None
+
+
+def is_eprime_text(path: Path) -> bool:
+    return path.suffix.casefold() == ".txt" and _EPRIME_START in next(read_blocks(path), b"")[:99]
+
+
+def read_log(path: Path, rows: str = "", expect: Collection[str] = ()) -> TextTable:
+    """Any table that can be pointed at. `rows` names a JSON file's list; by default its longest."""
+    if is_json(path):
+        lists = read_lists(path)
+        if rows and rows not in lists:
+            raise InputError(f"{path.name} has no list “{rows}”. It has: {', '.join(lists)}.")
+        # jsPsych's rows are the trials, however long the lists inside them are.
+        own = next((name for name, found in lists.items() if program_of(found[0])), None)
+        table = table_of_records(path.name, lists[rows or own or next(iter(lists))])
+    elif is_eprime_text(path):
+        table = table_of_records(path.name, _eprime_frames(path))
+    else:
+        table = load_table(path, expect)
+    program = program_of(table.with_rows().names)
+    if not program:
+        return table
+    records: Iterable[Record] = table.frame.iter_rows(named=True)
+    records = _jspsych_rows(records) if program == "jsPsych" else records
+    return table_of_records(path.name, list(records), table.lines.tolist())
+
+
+def table_of_records(name: str, records: Sequence[Record], lines: Sequence[int] = ()) -> TextTable:
+    names = dict.fromkeys(key for record in records for key in record)
+    frame = pl.DataFrame(
+        [pl.Series(key, [_text(one.get(key)) for one in records], pl.String) for key in names]
+    )
+    return table_of_frame(name, frame.with_columns(pl.all().replace(_NO_VALUE, None)), lines)
+
+
+def table_of_frame(name: str, frame: pl.DataFrame, lines: Sequence[int] = ()) -> TextTable:
+    """`frame` holds text. Without `lines`, rows are numbered from 1."""
+    numeric, textual = list[str](), list[str]()
+    for cells in frame:
+        if len(filled := cells.drop_nulls().head(200)):
+            numbers = filled.str.replace(",", ".").cast(pl.Float64, strict=False).count()
+            (numeric if numbers > len(filled) / 2 else textual).append(cells.name)
+    commas = any(frame[column].str.contains(r"^-?\d+,\d+$").any() for column in numeric)
+    shape = TableShape(
+        separator="\t",
+        names=tuple(frame.columns),
+        units=tuple(split_unit(column)[1] for column in frame.columns),
+        has_header=True,
+        preamble=(),
+        skipped_lines=0,
+        decimal_mark="," if commas else ".",
+        numeric=tuple(numeric),
+        textual=tuple(textual),
+    )
+    return TextTable(name, shape, frame, np.array(lines or range(1, frame.height + 1)))
+
+
+def _text(value: object) -> str | None:
+    return None if value is None else str(value).replace("\0", "\ufffd").strip()
+
+
+def _eprime_frames(path: Path) -> list[Record]:
+    """A row for each innermost frame. E-Prime writes a frame after those that lie within it."""
+    header: Record = {}
+    rows: list[tuple[int, Record]] = []  # each with the outermost level that it has been given
+    frame, level = header, 0
+    for line in b"".join(read_blocks(path)).decode().splitlines():
+        key, colon, value = line.strip().partition(":")
+        if key == "Level" and value.strip().isdecimal():
+            frame, level = {}, int(value)
+        elif key == "*** LogFrame End ***":
+            first = len(rows)
+            while first and rows[first - 1][0] > level:
+                first -= 1
+            rows[first:] = [(level, frame | row) for _, row in rows[first:]] or [(level, frame)]
+        elif colon and key not in ("LevelName", "Clock.Information"):
+            frame[key] = value
+    return [header | row for _, row in rows]
+
+
+def _jspsych_rows(records: Iterable[Record]) -> Iterator[Record]:
+    """jsPsych stamps only the end of each screen, and writes a survey's answers as JSON."""
+    before = "0"
+    for record in records:
+        row = record | {JSPSYCH_START: before}
+        before = record[JSPSYCH_END] or before
+        for key, cell in record.items():
+            if cell and cell[0] in "[{":
+                with suppress(ValueError, RecursionError):
+                    held = json.loads(cell)
+                    if isinstance(held, dict):
+                        row |= {key: None} | {f"{key}.{k}": v for k, v in held.items()}
+                    elif len(held) == 1:
+                        row[key] = held[0]
+        yield row
