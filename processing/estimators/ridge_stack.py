@@ -89,6 +89,27 @@ def fit_stack(
     )
 
 
+def fit_evenly(
+    blocks: Blocks, rows: Ints, targets: Floats, dealings: Sequence[Ints]
+) -> tuple[list[Floats], float, list[Floats]]:
+    """The plain mean of all the regressions of one target, with nothing chosen among them.
+
+    Gives its weights, and what they make of the mean row. Each dealing numbers the rows' groups
+    from 0, and gets every row's score, less the mean target, from a fit without its group.
+    """
+    tests = [dealt == group for dealt in dealings for group in range(dealt.max() + 1)]
+    trains = [*(np.flatnonzero(~test) for test in tests), np.arange(len(rows))]
+    means = np.array([[targets[train].mean()] for train in trains])
+    centres, paths = _ridge_paths(blocks, rows, targets[:, None], trains, means)
+    scores, owners = np.zeros((len(dealings), len(rows))), [dealt.max() + 1 for dealt in dealings]
+    for number, owner in enumerate(np.repeat(np.arange(len(dealings)), owners)):
+        members = _member_scores(blocks, rows[tests[number]], centres[number], paths[number])
+        scores[owner, tests[number]] = members.mean(axis=(1, 2))
+    weights = [path.mean(axis=(0, 2)) / len(blocks.matrices) for path in paths[-1]]
+    offset = sum(centre @ own for centre, own in zip(centres[-1], weights, strict=True))
+    return weights, float(offset), list(scores)
+
+
 def blend(scores: Floats, targets: Floats, trials: int) -> Floats:
     """Each member's share, never negative, from scores that are rows by outputs by members.
 

@@ -153,7 +153,14 @@ def _results(
         summary = summarise(task, outcome, notes, report.figures, cut.get(outcome.target.name))
         features = [key for key in prepared.units if key not in summary.channels]
         summary = summary.model_copy(update={"features": features})
-        results.append(replace(_result(summary, outcome), model=model))
+        result, unrated = _result(summary, outcome), task.unrated_rows
+        if model is not None and task.plan.settings.keep_model:
+            packed = pack_model(task, model, prepared.units, summary.audience_verdict)
+            result = replace(result, model=packed)
+        if model is not None and len(unrated):
+            answer = method.predict(model, prepared.data, unrated)
+            result = replace(result, unrated=Predictions.unscored(task.windows[unrated], answer))
+        results.append(result)
     first = results[0]
     sections = (*first.sections, *report.sections)
     return [replace(first, sections=sections, tracks=tuple(report.tracks)), *results[1:]]
@@ -161,15 +168,15 @@ def _results(
 
 def _final_model(
     method: Method[Any, Any, Any], prepared: Prepared[Any], task: Task
-) -> tuple[bytes | None, list[str]]:
-    if not task.plan.settings.keep_model:
+) -> tuple[Any, list[str]]:
+    """To keep, or for the clips that nobody rated. None: there is no need, or no way."""
+    if not task.plan.settings.keep_model and not len(task.unrated_rows):
         return None, []
     method.workspace.progress.advance(0, "Fitting the final model")
     try:
-        model = method.fit(prepared.data, task.final_fold())
+        return method.fit(prepared.data, task.final_fold()), []
     except CannotFit as reason:
         return None, [f"No final model was kept. {reason}"]
-    return pack_model(task, model, prepared.units), []
 
 
 def _result(summary: Summary, outcome: Outcome) -> Result:
@@ -178,6 +185,7 @@ def _result(summary: Summary, outcome: Outcome) -> Result:
         truth=outcome.truth,
         probabilities=outcome.probabilities,
         interval=outcome.interval,
+        audience=outcome.audience,
         **{name: outcome.predicted.get(name) for name in ("model", *BASELINES)},
     )
     sections = (overview.sides_section(summary),) if summary.sides else ()

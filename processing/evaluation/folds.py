@@ -13,6 +13,7 @@ from processing.evaluation.splits import Splitter
 from processing.evaluation.targets import Target
 from processing.signals import Floats, Ints
 from processing.study import Scale
+from processing.windows import Windows
 
 INTERVAL_COVERAGE = 0.9
 _INDEPENDENT_AFTER_S = 120.0
@@ -39,6 +40,10 @@ class Fold:
     seed: int
     _splitter: Splitter
     test_labels: NDArray[Any] | None = None  # only under `as-published`, for papers that use them
+
+    @property
+    def training_windows(self) -> Windows:
+        return self._splitter.windows[self.train]
 
     @property
     def evidence(self) -> int:
@@ -104,3 +109,5 @@ class Prediction:
     # Other predictors to score on the same folds, by the name to show. NaN: no answer.
     sides: Mapping[str, NDArray[Any]] = field(default_factory=dict)
     details: Any = None  # anything that the method's report needs from this fold
+    # Columns: what to average over viewers in place of `values`, and that curve's margin of error.
+    audience: Floats | None = None

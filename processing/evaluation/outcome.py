@@ -28,6 +28,7 @@ class Outcome:
     skipped: Mapping[str, str]  # why each person who was not scored was not
     partly_skipped: Mapping[str, str]  # why some folds of other people were not
     lookups: Lookups
+    audience: Floats | None = None
 
     @property
     def target(self) -> Target:

@@ -45,6 +45,7 @@ class Renaming:
             tracks=tuple(self.tracks(result.tracks)),
             twin=result.twin and self.result(result.twin),
             others=tuple(map(self.result, result.others)),
+            unrated=result.unrated and self.predictions(result.unrated),
         )
 
     def summary(self, summary: Summary) -> Summary:

@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from pydantic import TypeAdapter
 
 from processing.errors import InputError
+from processing.evaluation.folds import Prediction
 from processing.evaluation.summary import Summary
 from processing.findings import Section, Track
 from processing.signals import Floats, Ints, Mask, Texts
@@ -53,6 +54,7 @@ class Predictions:
     clip: Floats | None = None
     clip_time: Floats | None = None
     timing: Floats | None = None
+    audience: Floats | None = None  # as in `Prediction`
 
     @classmethod
     def of(cls, windows: Windows, **columns: Any) -> "Predictions":
@@ -66,6 +68,16 @@ class Predictions:
             windows.start_s,
             windows.end_s,
             **columns,
+        )
+
+    @classmethod
+    def unscored(cls, windows: Windows, answer: Prediction) -> "Predictions":
+        return cls.of(
+            windows,
+            model=np.asarray(answer.values, float),
+            probabilities=answer.probabilities,
+            interval=answer.interval,
+            audience=answer.audience,
         )
 
     def __len__(self) -> int:
@@ -87,12 +99,17 @@ class Predictions:
 
     @classmethod
     def load(
-        cls, path: Path, participant: str | None = None, target: int = 0, twin: bool = False
+        cls,
+        path: Path,
+        participant: str | None = None,
+        target: int = 0,
+        twin: bool = False,
+        unrated: bool = False,
     ) -> "Predictions":
         """From a file of predictions, or a result's file without reading the rest of it."""
         prefix = (f"{target - 1}/" if target else "") + ("twin/" if twin else "")
         with _open(path) as stored:
-            return cls._read(stored, prefix, participant)
+            return cls._read(stored, prefix + "unrated/" * unrated, participant)
 
     def _arrays(self, prefix: str, parts: Mapping[str, int]) -> Stored:
         columns = self.columns()
@@ -124,6 +141,7 @@ class Result:
     model: bytes | None = None  # a final model's own file: `save` leaves it out
     twin: "Result | None" = None  # of an `as-published` run: the same under a strict protocol
     others: tuple["Result", ...] = ()  # the further targets
+    unrated: Predictions | None = None  # of clips that nobody rated, by a model of all the others
 
     def to_json(self) -> dict[str, Any]:
         return self.summary.to_json()
@@ -163,6 +181,9 @@ class Result:
             texts[f"tracks/{part}"] = _TRACKS.dump_json(_only(self.tracks, *people))
         arrays = {prefix + name: np.frombuffer(text, np.uint8) for name, text in texts.items()}
         arrays |= self.predictions._arrays(prefix, parts)
+        if self.unrated:
+            viewers = _number_parts(self.unrated.participant.tolist())
+            arrays |= self.unrated._arrays(f"{prefix}unrated/", viewers)
         if self.twin:
             arrays |= self.twin._arrays(f"{prefix}twin/")
         for number, other in enumerate(self.others):
@@ -172,6 +193,7 @@ class Result:
     @classmethod
     def _read(cls, stored: Stored, prefix: str) -> "Result":
         summary = Summary.model_validate_json(stored[f"{prefix}summary"].tobytes())
+        unrated = f"{prefix}unrated/"
         return cls(
             summary,
             Predictions._read(stored, prefix),
@@ -179,6 +201,7 @@ class Result:
             _parse(_TRACKS, stored, _names(stored, prefix, "tracks")),
             twin=cls._read(stored, f"{prefix}twin/") if summary.twin else None,
             others=tuple(cls._read(stored, f"{prefix}{n}/") for n in range(len(summary.others))),
+            unrated=Predictions._read(stored, unrated) if f"{unrated}people" in stored else None,
         )
 
 

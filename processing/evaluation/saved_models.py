@@ -62,6 +62,7 @@ class ModelCard(BaseModel, frozen=True):
     scale: tuple[float, float] | None
     participants: int
     windows: int
+    audience_verdict: str = ""  # from the run that tested it
 
     def obstacle(self, channels: Mapping[str, Kind]) -> str | None:
         """Why the model cannot be applied to a study with these channels."""
@@ -82,7 +83,7 @@ class Applied:
     notes: list[str]
 
 
-def pack_model(task: Task, model: Any, units: Mapping[str, str]) -> bytes:
+def pack_model(task: Task, model: Any, units: Mapping[str, str], audience_verdict: str) -> bytes:
     import skops.io
 
     plan, scale = task.plan, task.labels.scale
@@ -97,6 +98,7 @@ def pack_model(task: Task, model: Any, units: Mapping[str, str]) -> bytes:
         scale=(scale.low, scale.high) if scale else None,
         participants=len(np.unique(task.windows.participant[task.rows])),
         windows=len(task.rows),
+        audience_verdict=audience_verdict,
     )
     file = io.BytesIO()
     with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive:
@@ -145,12 +147,7 @@ def predict_study(
             raise InputError(nobody)
         _check_units(card.units, prepared.units)
         answer = method.predict(model, prepared.data, rows)
-    predictions = Predictions.of(
-        windows[rows],
-        model=np.asarray(answer.values, float),
-        probabilities=answer.probabilities,
-        interval=answer.interval,
-    )
+    predictions = Predictions.unscored(windows[rows], answer)
     answered = set(predictions.participant.tolist())
     skipped = {person: why for person, why in skipped.items() if person not in answered}
     return Applied(card, predictions, skipped, list(prepared.notes))

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from processing.evaluation.audience import score_audience
 from processing.evaluation.conclusion import EqualLengths
 from processing.evaluation.metrics import confusion
 from processing.evaluation.outcome import Outcome
@@ -75,6 +76,7 @@ def summarise(
         beats={name: t.is_win and verdict.above_chance for name, t in verdict.tests.items()},
         conclusion=verdict.conclusion,
         controls=verdict.controls,
+        audience=score_audience(outcome),
     )
 
 

@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel
 
+from processing.evaluation.audience import AudienceScore
 from processing.evaluation.baselines import BASELINES
 from processing.evaluation.conclusion import Conclusion, Controls
 from processing.evaluation.metrics import METRICS
@@ -55,6 +56,7 @@ class Summary(BaseModel, frozen=True):
     features: list[str] = []  # the keys of the feature table's columns, if the method read one
     conclusion: Conclusion | None = None  # None: the run was made before there were controls
     controls: Controls | None = None
+    audience: AudienceScore | None = None  # of a rating
     twin: "Summary | None" = None  # of an `as-published` run: the same under a strict protocol
     others: list["Summary"] = []  # the further targets
 
@@ -74,6 +76,14 @@ class Summary(BaseModel, frozen=True):
             f"{metric.label} is {metric.text(self.headline_score)}. This run has not yet been "
             "checked for order, time and length. Run it again for a conclusion."
         )
+
+    @property
+    def audience_verdict(self) -> str:
+        if self.audience is None:
+            return ""
+        below_flat = self.audience.rmse < self.audience.flat_rmse
+        doubted = below_flat and self.conclusion is Conclusion.DESIGN
+        return self.audience.verdict + " The study’s design, not the body, may be why." * doubted
 
     def to_json(self) -> dict[str, Any]:
         """What `run --json` prints. There, `notes` holds the reason for each null baseline."""

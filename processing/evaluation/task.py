@@ -33,6 +33,7 @@ class Task:
     timing: TimingBins
     rows: Ints  # those that take part
     skipped: dict[str, str]
+    usable: Mask
 
     @classmethod
     def of(
@@ -59,7 +60,7 @@ class Task:
             if plan.strict_protocol is Protocol.PERSONAL:
                 skipped |= _with_one_class(windows, labels, rows)
                 rows = rows[~np.isin(people[rows], list(skipped))]
-        task = cls(plan, windows, labels, splitter, timing, rows, skipped)
+        task = cls(plan, windows, labels, splitter, timing, rows, skipped, usable)
         if not len(rows):
             raise task._nobody()
         return task
@@ -72,6 +73,16 @@ class Task:
         # How common a condition is was the experimenter's choice, and should earn a model nothing.
         natural = self.labels.target.dimensions and self.plan.settings.balance == "none"
         return "accuracy" if natural else "balanced_accuracy"
+
+    @property
+    def unrated_rows(self) -> Ints:
+        """The windows of clips that nobody rated, if this run can say how far to trust it there."""
+        clips = self.windows.stimulus
+        if not self.labels.target.is_continuous or (
+            self.plan.protocol is not Protocol.UNSEEN_PEOPLE_AND_CLIPS
+        ):
+            return self.rows[:0]
+        return np.flatnonzero(self.usable & ~np.isin(clips, np.unique(clips[self.rows])))
 
     def splits(self) -> list[Split]:
         return self.splitter.given(
@@ -150,6 +161,7 @@ class Task:
             dict(sorted(self.skipped.items())),
             {person: why for person, why in failed.items() if person in answered},
             lookups,
+            self._spread_field(results, fitted, "audience"),
         )
 
     def _side(self, results: Sequence[tuple[Fold, Prediction]], name: str) -> Floats:

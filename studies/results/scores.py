@@ -13,6 +13,7 @@ from processing.evaluation.overview import (
 from processing.evaluation.statistics import Estimate
 from processing.evaluation.summary import PREDICTORS, PersonSummary, Summary
 from processing.findings import Axis, Block, Cell, Chart, ChartSeries, Colour, Heatmap, Table
+from studies.results.audience import audience_blocks
 
 BASELINES_NOTE = (
     "The baselines use no sensor. Constant always gives the same answer; Clip gives what was "
@@ -21,11 +22,11 @@ BASELINES_NOTE = (
 )
 
 
-def score_blocks(summary: Summary) -> list[Block]:
+def score_blocks(summary: Summary, fewest: int = 1) -> list[Block]:
     blocks: list[Block] = [_against_baselines(summary), _by_participant(summary)]
     if summary.confusion:
         blocks += [confusion_matrix(summary.confusion, summary.classes), _class_balance(summary)]
-    return [*blocks, _score_table(summary)]
+    return [*blocks, _score_table(summary), *audience_blocks(summary, fewest)]
 
 
 def _metric_axis(summary: Summary) -> Axis:

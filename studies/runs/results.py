@@ -79,10 +79,20 @@ class Output:
     def predictions(self) -> Predictions:
         return self.predictions_of(None)
 
-    def predictions_of(self, code: str | None) -> Predictions:
+    @property
+    def audience_verdict(self) -> str:
+        return self._brief.get("audience", "")
+
+    @property
+    def has_unrated(self) -> bool:
+        """Whether it also predicted videos that nobody had rated."""
+        return self._brief.get("unrated", False)
+
+    def predictions_of(self, code: str | None, unrated: bool = False) -> Predictions:
         assert self.run.result is not None
         renaming, path = self.run.renaming, self.run.result.path
-        stored = Predictions.load(path, code and renaming.then(code), self.number, self.strict_twin)
+        then = code and renaming.then(code)
+        stored = Predictions.load(path, then, self.number, self.strict_twin, unrated)
         return renaming.predictions(stored)
 
     @property

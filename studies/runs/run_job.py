@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from processing.errors import InputError
-from processing.evaluation.summary import Summary
+from processing.evaluation.result import Result
 from processing.findings import Section
 from processing.methods import describe, running
 from processing.study import Study
@@ -59,17 +59,20 @@ def _evaluate(run: Run, data: Study, attempt: Attempt, result: Path, model: Path
         model.write_bytes(found.model)
     summary = found.summary
     run.summary_data = summary.model_dump_json()
-    run.brief = _brief(summary)
+    run.brief = _brief(found)
 
 
-def _brief(summary: Summary) -> dict[str, Any]:
+def _brief(result: Result) -> dict[str, Any]:
+    summary = result.summary
     return summary.model_dump(
         mode="json", include={"target", "classes", "scale", "beats", "conclusion", "participants"}
     ) | {
         "metric": summary.headline,
         "score": summary.headline_score,
         "twin": summary.twin and summary.twin.protocol.value,
-        "others": [_brief(other) for other in summary.others],
+        "others": [_brief(other) for other in result.others],
+        "audience": (result.twin or result).summary.audience_verdict,
+        "unrated": result.unrated is not None,
     }
 
 
@@ -90,4 +93,5 @@ def _apply(run: Run, data: Study, attempt: Attempt, result: Path, model: Path) -
         "participants": len(data.participants) - len(applied.skipped),
         "skipped": applied.skipped,
         "notes": applied.notes,
+        "audience": applied.card.audience_verdict,
     }

@@ -117,8 +117,9 @@ class DisclosedRun:
     @cached_property
     def scores(self) -> list[Scored]:
         hidden = {} if self.with_breakdowns else {"confusion": None}
+        fewest = self.disclosure.reader().fewest
         return [
-            Scored(output.label, summary, self.disclosure.allowed(score_blocks(summary)))
+            Scored(output.label, summary, self.disclosure.allowed(score_blocks(summary, fewest)))
             for output in self._outputs
             for summary in [output.summary.model_copy(update=hidden)]
         ]

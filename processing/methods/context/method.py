@@ -10,9 +10,11 @@ from processing.estimators.scaler import Scaler, medians
 from processing.evaluation.contract import Method, Prepared, Report
 from processing.evaluation.folds import CannotFit, Fold, Prediction
 from processing.evaluation.outcome import Outcome
+from processing.evaluation.protocols import Protocol
 from processing.features.axes import is_first_axis
 from processing.kinds import Kind
 from processing.methods.context import ContextSettings
+from processing.methods.context.audience import AudienceModel
 from processing.methods.context.calibration import Intervals, Probabilities
 from processing.methods.context.design import Layout, Member, channel_features, check_size
 from processing.methods.context.report import PERIODS, WithoutSignal, findings
@@ -37,10 +39,11 @@ class ContextModel:
     intercept: Floats
     calibration: Intervals | Probabilities
     scalers: dict[str, Scaler] | None = None  # by `Member.key`, for curves in their own units
+    audience: AudienceModel | None = None
 
 
 class ContextMethod(Method[ContextSettings, ContextDesign, ContextModel]):
-    stored_types = (ContextModel, Intervals, Probabilities, Scaler)
+    stored_types = (ContextModel, Intervals, Probabilities, Scaler, AudienceModel)
 
     def prepare(self, windows: Windows) -> Prepared[ContextDesign]:
         context_s = self.settings.context_under(self.protocol)
@@ -95,20 +98,25 @@ class ContextMethod(Method[ContextSettings, ContextDesign, ContextModel]):
         stack = fit_stack(blocks, fold.train, targets, inner_splits(fold), fold.evidence)
         calibration = (Probabilities if classes else Intervals).fit(stack, fold)
         weights = {m.key: own for m, own in zip(data.members, stack.weights, strict=True)}
-        return ContextModel(weights, stack.intercept, calibration, scalers)
+        for_new_clips = not classes and self.protocol is Protocol.UNSEEN_PEOPLE_AND_CLIPS
+        audience = AudienceModel.fit(blocks, list(weights), fold) if for_new_clips else None
+        return ContextModel(weights, stack.intercept, calibration, scalers, audience)
 
     def predict(self, model: ContextModel, data: ContextDesign, rows: Ints) -> Prediction:
         offsets_s = data.layout.offsets_s
         shape = (len(rows), len(model.intercept))
         by_channel = {member.channel: np.zeros(shape) for member in data.members}
         by_span = np.zeros((len(offsets_s), *shape))
-        for member, matrix in zip(data.members, data.blocks.matrices, strict=True):
-            if (weights := model.weights.get(member.key)) is not None and weights.any():
-                own = (
-                    model.scalers[member.key].transform(matrix[rows])
-                    if model.scalers
-                    else matrix[rows]
-                )
+
+        def read(member: Member, matrix: Floats) -> Floats:
+            own = matrix[rows]
+            return model.scalers[member.key].transform(own) if model.scalers else own
+
+        pairs = zip(data.members, data.blocks.matrices, strict=True)
+        known = [(member, matrix) for member, matrix in pairs if member.key in model.weights]
+        for member, matrix in known:
+            if (weights := model.weights[member.key]).any():
+                own = read(member, matrix)
                 features = own.reshape(len(rows), -1, len(offsets_s)).transpose(2, 0, 1)
                 parts = features @ weights.reshape(-1, len(offsets_s), shape[1]).transpose(1, 0, 2)
                 by_span += parts
@@ -126,7 +134,9 @@ class ContextMethod(Method[ContextSettings, ContextDesign, ContextModel]):
                 if (spans := holds(offsets_s)).any()
             },
         )
-        return replace(model.calibration.answer(scores), details=withheld)
+        every = ((member.key, read(member, matrix)) for member, matrix in known)
+        audience = model.audience.answer(every, len(rows)) if model.audience else None
+        return replace(model.calibration.answer(scores), details=withheld, audience=audience)
 
     def report(self, data: ContextDesign, outcomes: Sequence[Outcome]) -> Report:
         return findings(outcomes)
