@@ -6,6 +6,7 @@ from copy import deepcopy
 from typing import Any
 
 from django import forms
+from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.forms.utils import ErrorDict
 from django.http import Http404
@@ -69,11 +70,17 @@ class RowForm(SharedForm, forms.ModelForm):
     def saving(self, study: Study) -> Iterator[None]:
         """A transaction in which the instance has all that was saved since this request read it."""
         with transaction.atomic():
-            # The study first, as a withdrawal does.
-            list(Study.objects.select_for_update(no_key=True).filter(pk=study.pk).values("pk"))
+            study.lock()
             if self.edits:
                 self._catch_up()
+            try:
+                self.check_still_free()
+            except ValidationError as error:
+                raise InputError(error.messages[0]) from None
             yield
+
+    def check_still_free(self) -> None:
+        """Repeats the check that its code or name is nobody else's, now that none can be taken."""
 
     def _catch_up(self) -> None:
         row = self.instance

@@ -39,6 +39,13 @@ class Study(models.Model):
     def get_absolute_url(self) -> str:
         return reverse("results:home", args=[self.slug])
 
+    def lock(self) -> "Study":
+        """Until this transaction ends. Whoever checks a rule and then writes takes it first.
+
+        Returns the study as it is now stored.
+        """
+        return Study.objects.select_for_update(no_key=True).get(pk=self.pk)
+
     def file_name(self, content: str) -> str:
         """For a download, which must go on saying so if its data are simulated."""
         return f"{self.slug}-simulated-{content}" if self.simulated else f"{self.slug}-{content}"
@@ -108,3 +115,17 @@ class AuditEntry(models.Model):
 
     def __str__(self) -> str:
         return self.action
+
+
+class SentForm(models.Model):
+    """A form that a browser has sent, and the answer to give if it comes again."""
+
+    key = models.CharField(max_length=64, unique=True)
+    browser = models.CharField(max_length=64, db_index=True)
+    done = models.BooleanField(default=False)
+    redirected = models.BooleanField(default=False)
+    answer = models.TextField(blank=True)  # encrypted, under a key that only the request gives
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return self.key

@@ -3,7 +3,7 @@
 from itertools import count
 from typing import Any
 
-from django.db import transaction
+from django.db import IntegrityError, transaction
 from django.utils.text import slugify
 
 from processing.errors import InputError
@@ -15,7 +15,14 @@ from studies.access.models import Membership, Role, Study, User
 @transaction.atomic
 def create_study(owner: User | None, name: str, slug: str = "", **fields: Any) -> Study:
     """Without an owner the study goes to the first account, now or when it is made."""
-    study = Study.objects.create(name=name, slug=slug or free_slug(name), **fields)
+    while True:
+        try:
+            with transaction.atomic():
+                study = Study.objects.create(name=name, slug=slug or free_slug(name), **fields)
+            break
+        except IntegrityError:  # another request has just taken the free slug
+            if slug:
+                raise
     if first_owner := owner or named_or_first(None):
         Membership.objects.create(study=study, user=first_owner, role=Role.OWNER)
     audit.record(study, owner, "Created the study")

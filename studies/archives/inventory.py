@@ -26,6 +26,7 @@ ARCHIVED = {
     "collection.viewing": "collection.Viewing",
     "custody.heldmodel": "archives.HeldModel",
     "files.storedfile": "files.StoredFile",
+    "intake.keptanswers": "intake.KeptAnswers",
     "intake.keptratings": "visits.KeptRatings",
     "jobs.job": "jobs.Job",
     "jobs.logline": "jobs.LogLine",
@@ -63,6 +64,7 @@ LAB_ONLY = {
 # In neither: uploads that were never added, exports, and what workers keep while they work.
 PASSING = (
     "access.Revision",
+    "access.SentForm",
     "exports.PreparedDownload",
     "intake.Batch",
     "intake.FileSet",

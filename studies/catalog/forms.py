@@ -48,6 +48,9 @@ class CodedForm(RowForm):
             raise ValidationError("Commas separate codes in lists, so a code cannot have one.")
         return code
 
+    def check_still_free(self) -> None:
+        self.clean_code()
+
 
 class ParticipantForm(CodedForm):
     attributes = AttributesField(

@@ -1,5 +1,6 @@
 """Finding or making participants and stimuli by their codes, and taking in what sheets say."""
 
+from functools import cached_property
 from typing import Any
 
 from processing.layouts.plan import PlannedParticipant, PlannedStimulus
@@ -14,11 +15,18 @@ _DESCRIPTION = ("title", "intended_emotion", "intended_valence", "intended_arous
 
 
 class Register:
-    """A study's rows, by any spelling of their codes. It is for one transaction or one file."""
+    """A study's rows, by any spelling of their codes. It is for one transaction."""
 
     def __init__(self, study: Study) -> None:
         self._study = study
-        self._people, self._stimuli = Codes.of(study.participants), Codes.of(study.stimuli)
+
+    @cached_property
+    def _people(self) -> Codes:
+        return Codes.of(self._study.lock().participants)
+
+    @cached_property
+    def _stimuli(self) -> Codes:
+        return Codes.of(self._study.lock().stimuli)
 
     def has_withdrawn(self, code: str) -> bool:
         """For leaving such a person out of a file that also holds others."""

@@ -33,7 +33,7 @@ def unused_codes(study: Study, how_many: int) -> list[str]:
 @transaction.atomic
 def make_links(task: RatingTask, user: User, codes: Sequence[str], days: int) -> dict[str, str]:
     """Each participant's path, by code. Codes that the study does not know are registered."""
-    study = task.study
+    study = task.study.lock()
     register = Register(study)
     linked = set(task.links.values_list("participant", flat=True))
     paths = {}

@@ -42,7 +42,7 @@ def _left_out(study: Study) -> str:
 @transaction.atomic
 def prepare(study: Study, user: User | None, kind: str, work: JobTask, title: str) -> Job:
     """Queues `work`, which ends with `publish`, unless it is already on its way."""
-    Study.objects.select_for_update().get(pk=study.pk)
+    study.lock()
     if (earlier := latest(study, kind)) and earlier.job.is_active:
         return earlier.job
     discard_prepared(study, kind)

@@ -6,6 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+from django.db import transaction
+
 from processing import study as plain
 from processing.arrays import write_array
 from processing.errors import InputError
@@ -77,9 +79,10 @@ def save_recording(visit: Visit, staged: StagedRecording) -> Recording:
     return recording
 
 
+@transaction.atomic
 def save_trials(visit: Visit, trials: Sequence[plain.Trial]) -> list[Trial]:
     """Adds trials with their ratings, and any stimulus that the study does not have yet."""
-    known = visit.participant.study.stimuli
+    known = visit.participant.study.lock().stimuli
     stimuli = {stimulus.code: stimulus for stimulus in known.all()}
     spelt = Codes(stimuli).learn
     for code in sorted({spelt(trial.stimulus) for trial in trials} - stimuli.keys()):

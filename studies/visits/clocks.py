@@ -130,7 +130,7 @@ def save_visit(visit: Visit, started_at: datetime | None, user: User) -> None:
 @transaction.atomic
 def set_time_zone(study: Study, zone: str) -> None:
     """Times that name no zone are read again in the new one."""
-    stored = Study.objects.select_for_update().get(pk=study.pk)
+    stored = study.lock()
     if stored.time_zone != zone:
         with ExitStack() as changing:
             for visit in Visit.objects.of(study).exclude(started_at=None):

@@ -66,6 +66,9 @@ class VisitForm(RowForm):
             raise ValidationError(f"{self.instance.participant} already has a visit “{name}”.")
         return name
 
+    def check_still_free(self) -> None:
+        self.clean_name()
+
     def clean_start(self) -> datetime | None:
         try:
             if not (typed := self.cleaned_data["start"]):

@@ -86,7 +86,7 @@ def recutting(visit: Visit) -> Iterator[None]:
         yield
         return
     with transaction.atomic():
-        Visit.objects.select_for_update().filter(pk=visit.pk).first()
+        visit.participant.study.lock()
         before, token = _cut(visit), _BEING_RECUT.set(_BEING_RECUT.get() | {visit.pk})
         try:
             yield

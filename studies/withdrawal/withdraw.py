@@ -11,6 +11,7 @@ from django.db.models import Q, QuerySet
 from processing.errors import InputError
 from studies.access import audit
 from studies.access.models import Study, User
+from studies.access.sent_once import forget_answers
 from studies.analyses.models import Analysis, AnalysisInput
 from studies.archives.models import HeldModel
 from studies.catalog.models import Participant, Trial
@@ -161,6 +162,7 @@ def withdraw(participant: Participant, user: User | None, as_editor: bool = Fals
     for batch in () if as_editor else study.batches.all():
         transfers.discard(batch)
     names = _erase_own_rows(reach)
+    forget_answers(at_once=True)
     mentions.scrub(study, reach.codes, names)
     WithdrawnCodes(study).add(reach.codes)
     audit.record(study, user, mentions.WITHDRAWAL, participant.code)

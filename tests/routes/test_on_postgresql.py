@@ -43,6 +43,7 @@ def test_a_study_is_imported_preprocessed_run_and_shown(cast):
 def test_the_same_on_postgresql():
     test = f"{__file__}::{test_a_study_is_imported_preprocessed_run_and_shown.__name__}"
     races = [
+        "tests/routes/test_sent_twice.py",
         "tests/access/test_revisions.py",
         "tests/access/test_edit_forms.py::test_what_happens_while_a_form_is_being_checked",
         "tests/withdrawal/test_returning.py::test_a_form_that_is_saved_during_the_withdrawal",

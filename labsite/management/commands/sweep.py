@@ -8,6 +8,7 @@ from django.db import close_old_connections
 
 from labsite import broker, launcher
 from labsite.lifeline import exit_with_parent
+from studies.access.sent_once import forget_answers
 from studies.jobs import heartbeats
 from studies.jobs.models import Heartbeat
 from studies.jobs.sweeper import sweep, trim_caches
@@ -34,6 +35,7 @@ class Command(BaseCommand):
                 clear_abandoned()
                 finish_erasures()
                 tell_of_ended_jobs()
+                forget_answers()
                 if not settings.VALAB_BROKER_URL:
                     broker.clear_delivered()
                 if time.monotonic() >= trim_at:

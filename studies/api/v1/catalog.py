@@ -95,6 +95,7 @@ def list_participants(request: StudyRequest, slug: str) -> Any:
 @router.post(_PARTICIPANTS, response={201: ParticipantOut}, auth=EDITOR, url_name="participants")
 @transaction.atomic
 def add_participant(request: StudyRequest, slug: str, body: NewParticipant) -> Any:
+    request.study.lock()
     lines = [f"{name}: {value}" for name, value in body.attributes.items()]
     if ":" in "".join(body.attributes) or any(line.splitlines() != [line] for line in lines):
         raise InputError("attributes: Each takes one line, and its name has no colon.")
@@ -135,6 +136,7 @@ def list_stimuli(request: StudyRequest, slug: str) -> Any:
 @transaction.atomic
 def add_stimulus(request: StudyRequest, slug: str, body: NewStimulus) -> Any:
     """To give it a video or picture, upload a file named after its code."""
+    request.study.lock()
     form = valid(StimulusForm(body.model_dump(), instance=Stimulus(study=request.study)))
     save_stimulus(form.instance, request.user, None)
     return Status(201, form.instance)
@@ -181,6 +183,7 @@ def list_trials(request: StudyRequest, slug: str, participant: str | None = None
 @transaction.atomic
 def add_trial(request: StudyRequest, slug: str, body: NewTrial) -> Any:
     """For many trials at once, upload a sheet of them."""
+    request.study.lock()
     visit = _visit(_participant(request.study, body.participant), body.visit)
     data = body.model_dump(mode="json") | {"code": body.stimulus}
     form = valid(TrialForm(data, instance=Trial(visit=visit)))
