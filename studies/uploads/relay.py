@@ -71,10 +71,15 @@ def clear_ended() -> None:
         if any(path.is_file() and path.stat().st_size for path in folder.rglob("*"))
     ]
     there = bucket.listing(_FOLDER)
-    waiting = {str(pk) for pk in Batch.objects.values_list("pk", flat=True)}
+    waiting = _waiting_batches()
     for folder in here:
         if folder.name not in waiting:
             shutil.rmtree(folder, ignore_errors=True)
     for name in there:
         if name.rstrip("/") not in waiting:
             bucket.remove_folder(_FOLDER + name)
+    bucket.abort_unfinished(_FOLDER, _waiting_batches)
+
+
+def _waiting_batches() -> set[str]:
+    return {str(pk) for pk in Batch.objects.values_list("pk", flat=True)}

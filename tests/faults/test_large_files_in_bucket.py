@@ -92,7 +92,7 @@ def test_an_erasure_takes_abandoned_parts_and_spares_those_on_their_way(
 ):
     folder, on_its_way = bucket_folder(cast.study.pk), Mark(cast.study.pk, "job-1-1", uuid.uuid4())
     bucket.put(f"unsettled/{on_its_way.name}")
-    for name in (folder + on_its_way.key.hex, folder + uuid.uuid4().hex):
+    for name in (folder + on_its_way.key.hex, folder + uuid.uuid4().hex, "uploads/99/1/0-9"):
         half_send(server, name)
     with django_capture_on_commit_callbacks(execute=True):
         withdraw(cast.study.participants.create(code="P01"), None)
