@@ -17,6 +17,7 @@ from hypothesis import strategies as st
 
 from processing.errors import InputError
 from processing.kinds import Kind
+from processing.layouts import load_study
 from processing.readers import read_recording
 from processing.signals import Signal
 from processing.simulation import ALL_CHANNELS
@@ -187,3 +188,28 @@ def test_a_zip_is_not_served_once_anything_in_it_is_left_out(cast):
                 status,
                 status == 200,
             )
+
+
+def test_the_export_comes_back_as_a_study(cast, tmp_path):
+    awkward_study(cast.study)
+    cast.study.participants.filter(code="P-1").update(code="Q-1")
+    exported(tmp_path)
+    visits = load_study(tmp_path / "bids.zip").visits
+    assert sorted(visit.participant for visit in visits) == ["Q-1", "p1", "p1", "被验者"]
+    visit = next(visit for visit in visits if visit.participant == "p1" and visit.trials)
+    assert visit.attributes["Sex"] == "rather not say"
+    film, rest = visit.trials
+    assert (film.stimulus, film.onset_s, film.duration_s) == ("=clip 1", 2, 10)
+    assert (film.condition, rest.ratings) == ("a b", ())
+    single, trace = sorted(film.ratings, key=lambda rating: rating.dimension)
+    assert (list(single.values), single.times_s, single.rater) == ([-3], None, 'the "other" one')
+    assert (list(trace.times_s), list(trace.values)) == ([0, 1.5, 12], [4, 5, 6])
+    assert (single.scale, trace.scale) == (None, Scale(1, 9))
+    signals = {signal.name: signal for signal in visit.signals}
+    kinds = {"Skin µ": "eda", "timestamp": "other", "zygo": "emg", "TTL": "trigger"}
+    assert {name: signal.kind for name, signal in signals.items()} == kinds
+    np.testing.assert_array_equal(signals["Skin µ"].values, SKIN)
+    assert signals["Skin µ"].start_s == pytest.approx(-0.5, abs=0.001)
+
+    call_command("import_study", tmp_path / "bids.zip", study="again", stdout=io.StringIO())
+    assert catalog.Trial.objects.filter(stimulus__study__slug="again").count() >= 4
