@@ -121,12 +121,9 @@ class Verdict:
         if told_clip and "clip" in self.tests and not self.tests["clip"].is_win:
             return Cause.CLIP
         least = min(added.left_by.values(), default=1)
-        if (
-            added.is_clear
-            or added.share > _MOSTLY_LEFT
-            or least > 1 - _AS_GOOD
-            or (cut and least > _MOSTLY_LEFT)
-        ):
+        # Where length is in question too, another cause must account for more to be named.
+        has_culprit = least <= (_MOSTLY_LEFT if cut else 1 - _AS_GOOD)
+        if added.is_clear or added.share > _MOSTLY_LEFT or not has_culprit:
             return Cause.LENGTH if cut and not cut.holds else None
         cause = next(c for c in Cause if added.left_by.get(c, np.inf) <= least + _AS_GOOD)
         if cause in _WHEN and plan.protocol is Protocol.PERSONAL:

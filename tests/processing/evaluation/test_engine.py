@@ -152,6 +152,7 @@ def test_as_published_shows_what_shuffling_is_worth(tmp_path):
     assert result.summary.headline_score > 0.9
     assert result.twin.summary.headline_score < 0.7
     assert "It shuffles windows." in result.summary.verdict
+    assert result.summary.conclusion == "design"
     assert result.summary.sides["Zero"]["balanced_accuracy"] <= 0.6
 
     result.save(tmp_path / "result")
