@@ -43,7 +43,7 @@ def plan_study(
     from processing.layouts.planner import plan_files
 
     upload = open_upload(path, scratch, time_zone)
-    for layout in () if plain_root(upload.files) else LAYOUTS:
+    for layout in () if plain_root(upload) else LAYOUTS:
         if plan := import_module(f"{__name__}.{layout}").read(upload):
             return plan
     description = read_description(upload.files).with_answers(answers or {})

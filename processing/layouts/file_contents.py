@@ -41,7 +41,7 @@ def _pointed(file: LabFile) -> tuple[TextTable, Answers]:
     """The table, and the answers with its own spelling of each column."""
     answers = file.answers
     if not answers.columns:
-        raise InputError(f"Say what the columns of {file.path.name} mean.")
+        raise InputError("Say what the columns mean: on the review page, or in a study.json.")
     table = read_log(file.path, answers.rows, answers.columns)
     spelt = {n if n in table.names else table.require(n): m for n, m in answers.columns.items()}
     return table, answers.model_copy(update={"columns": spelt})

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from pathlib import Path, PurePath
 
 from processing.errors import InputError
@@ -40,10 +40,10 @@ def sort_files(
     upload: UploadedFolder, description: StudyDescription, kept: Mapping[str, Answers]
 ) -> list[LabFile]:
     """Each file with the answers that were `kept` for its like, and those of a study.json."""
-    files, root = list(_by_their_contents(upload)), plain_root(upload.files)
+    files, root = list(_by_their_contents(upload)), plain_root(upload)
     for file in files:
         if root:
-            _by_its_place(file, file.path.relative_to(root).parts)
+            _by_its_place(file, upload.seen_at(file.path).relative_to(root).parts)
         given = kept[file.likeness].given if file.likeness in kept else {}
         file.answers = Answers.parse(given | description.answers_for(file.path, file.content))
         if file.answers.content and file.answers.content != file.content and file.columns:
@@ -51,8 +51,9 @@ def sort_files(
     return files
 
 
-def plain_root(files: Sequence[Path]) -> Path | None:
+def plain_root(upload: UploadedFolder) -> Path | None:
     """The folder that has trials.csv beside recordings/ or annotations/."""
+    files = list(map(upload.seen_at, upload.files))
     roots = {
         folder.parent
         for folder in {
@@ -134,7 +135,7 @@ def _looked_into(file: LabFile) -> LabFile:
         file.likeness = _digest(file.content)
         return file
     content = _json_content(head) if is_json(path) else _content(head, PurePath(file.place))
-    if refused and not is_json(path) and not program_of(head.names):
+    if content is Content.NOTHING if is_json(path) else refused and not program_of(head.names):
         return file
     file.content, file.problem, file.columns = content, "", tuple(head.names)
     if content is Content.NOTHING:

@@ -120,7 +120,10 @@ class _Planner:
             with blaming(file.path):
                 yield
         except InputError as error:
-            self.questions.append(Question(file.place, str(error), file.content is Content.TRIALS))
+            # A log that nobody has pointed at may only happen to lie beside the recordings.
+            meant = file.answers.columns or not file_contents.must_be_pointed_at(file)
+            stops = file.content is Content.TRIALS and bool(meant)
+            self.questions.append(Question(file.place, str(error), stops))
 
     def _participants(self, file: LabFile) -> None:
         people = read_participants(file.path, self.notes, file.answers.attributes)
@@ -199,7 +202,9 @@ class _Planner:
             self.shares[code].append(Share(file, partial(self._dates_of_trials, log), trials=log))
 
     def _dates_of_trials(self, log: VisitTrials) -> Span | None:
-        return unix_span(log.started_at, (0, log.trials[-1].onset_s), self.zone)
+        return unix_span(
+            log.started_at, (0, max(log.trials[-1].onset_s, log.trials[-1].end_s)), self.zone
+        )
 
     def _ratings(self, file: LabFile) -> None:
         read = file_contents.ratings_of(file)
@@ -252,7 +257,8 @@ class _Planner:
                 rating_checks.settle_corrections(sitting, self.notes, self.questions)
                 self._find_single_trials(sitting.shares, code)
                 for share in sitting.shares:
-                    if len(sittings.visits) > 1 and share.file.participant and share.is_recording:
+                    homes = sum(share in visit.shares for visit in sittings.visits)
+                    if share.is_recording and homes == 1 < len(sittings.visits):
                         share.file.visit = sitting.name
                 # Asked here, since visits may be read in other threads.
                 has_log = any(share.trials and needs_triggers(share) for share in sitting.shares)

@@ -61,12 +61,13 @@ class Sitting:
         planned = (trial for share in self.shares if share.trials for trial in share.trials.trials)
         return [trial.stimulus for trial in (*self.known.trials, *planned)]
 
-    def gap_s(self, span: Span) -> float:
+    def gap_s(self, span: Span, trials_only: bool = False) -> float:
         """Infinite if nothing in it has a date."""
-        spans = [share.span for share in self.shares if share.span and not share.ratings]
+        shares = (s for s in self.shares if s.trials or (s.is_recording and not trials_only))
+        spans = [share.span for share in shares if share.span]
         if start := self.known.started_at:
             own = [(t.onset_s, t.end_s) for t in self.known.trials if t.timed]
-            own.append(self.known.recorded or (0, 0))
+            own += [] if trials_only else [self.known.recorded or (0, 0)]
             spans += [(start.timestamp() + a, start.timestamp() + b) for a, b in own]
         return min((_gap_s(span, other) for other in spans), default=float("inf"))
 
@@ -160,6 +161,11 @@ class Sittings:
         )
 
     def _join_nearest(self, share: Share, within_s: float) -> bool:
+        """Or all whose trials it overlaps: a wristband may be worn through two sittings."""
+        if met := [v for v in self.visits if v.gap_s(share.span or (0, 0), trials_only=True) < 0]:
+            for visit in met:
+                visit.shares.append(share)
+            return True
         gaps_s = {visit: visit.gap_s(share.span or (0, 0)) for visit in self.visits}
         nearest = min(gaps_s, key=gaps_s.__getitem__, default=None)
         return bool(nearest and gaps_s[nearest] <= within_s and self._join(share, nearest.name))

@@ -88,7 +88,7 @@ def by_stimulus(trials: Sequence[Trial], timed: Iterable[Trial]) -> tuple[Trial,
 
 def waiting(trials: Sequence[Trial], others: Iterable[Trial]) -> tuple[Trial, ...]:
     """Those that still have no onset go in their order to where untimed trials wait."""
-    onset_s = min([UNTIMED_BEFORE_S, *(trial.onset_s for trial in others)])
+    onset_s = min([2 * UNTIMED_BEFORE_S, *(t.onset_s for t in others)])  # clocks may still move
     result = []
     for trial in reversed(trials):
         if isnan(trial.onset_s):

@@ -1,9 +1,11 @@
 """The files of a study to be imported, and the checks that every layout gives its recordings."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
+import zipfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from tempfile import mkdtemp
 
 from processing.errors import InputError
 from processing.readers.archive import list_files, unpack
@@ -20,9 +22,14 @@ class UploadedFolder:
     files: tuple[Path, ...]
     time_zone: str | None
     name: str = ""  # of the folder or zip, which may be all that says whose the files are
+    # For files from zips within a folder: where they would lie if those were unpacked in place.
+    unzipped: Mapping[Path, Path] = field(default_factory=dict)
+
+    def seen_at(self, file: Path) -> Path:
+        return self.unzipped.get(file, file)
 
     def place_of(self, file: Path) -> str:
-        return Path(self.name, file.relative_to(self.folder)).as_posix()
+        return Path(self.name, self.seen_at(file).relative_to(self.folder)).as_posix()
 
     def below(self, folder: Path, *names: str) -> list[Path]:
         """The files at any depth under `folder/name`, for these names in any letter case."""
@@ -37,15 +44,26 @@ class UploadedFolder:
 
 
 def open_upload(path: Path, scratch: Path, time_zone: str | None) -> UploadedFolder:
+    from processing.readers.devices.empatica_e4 import is_e4_zip
+
     if not path.exists():
         raise InputError(f"There is no file or folder {path}. Check the path.")
     folder, name = path.resolve(), path.resolve().name if path.is_dir() else path.stem
     if path.is_file():
-        from processing.readers.devices.empatica_e4 import is_e4_zip
-
         folder = scratch.resolve() / "unpacked"
         unpack(path, folder, keep_packed=is_e4_zip)
-    return UploadedFolder(folder, tuple(list_files(folder)), time_zone, name)
+    files, unzipped = [], {}
+    for file in list_files(folder):
+        inside = [file]
+        if file.suffix.lower() == ".zip":
+            with suppress(InputError):  # it stays, to be reported as broken
+                if not (zipfile.is_zipfile(file) and is_e4_zip(file)):
+                    target = Path(mkdtemp(dir=scratch), "unzipped").resolve()
+                    unpack(file, target, keep_packed=is_e4_zip)
+                    inside = list_files(target)
+                    unzipped |= {f: file.with_suffix("") / f.relative_to(target) for f in inside}
+        files += inside
+    return UploadedFolder(folder, tuple(files), time_zone, name, unzipped)
 
 
 @contextmanager

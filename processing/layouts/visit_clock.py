@@ -3,56 +3,25 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from itertools import pairwise
 from math import isnan
 from statistics import median
 
 from processing.alignment.absolute import explain_overlap, localise, offset_by_clock
-from processing.alignment.trials import at_edge
 from processing.errors import InputError
 from processing.layouts import trial_timing
-from processing.layouts.lab_file import Extent, LabFile, Triggers
+from processing.layouts.lab_file import LabFile, Triggers
+from processing.layouts.piece import Piece
 from processing.layouts.plan import PlannedTrials, Question
 from processing.layouts.sittings import Sitting
 from processing.layouts.trial_sheet import VisitTrials
 from processing.names import code_key, natural_key
-from processing.signals import Event, Span
+from processing.signals import Span
 from processing.study import OVERLAP_ALLOWED_S, Trial
 
 _BETWEEN_FILES_S = 60  # so that no filter or window reaches from one trial's file into the next
-
-
-@dataclass(eq=False)
-class Piece:
-    """A recording, or one trial's part of it."""
-
-    file: LabFile
-    extent: Extent
-    offset_s: float = 0.0
-
-    @property
-    def stimulus(self) -> str:
-        return self.extent.stimulus or self.file.stimulus
-
-    @property
-    def name(self) -> str:
-        return self.file.group.name + f" ({self.extent.stimulus})" * bool(self.extent.stimulus)
-
-    @property
-    def span(self) -> Span:
-        return self.extent.span[0] + self.offset_s, self.extent.span[1] + self.offset_s
-
-    @property
-    def events(self) -> list[Event]:
-        """On the visit clock: those that may start a trial, at their onsets."""
-        named = set(map(code_key, self.file.answers.stimuli))
-        return [
-            replace(event, time_s=event.time_s + self.offset_s)
-            for event in at_edge(self.extent.events, self.file.answers.edge)
-            if not named or code_key(event.label) in named
-        ]
 
 
 class VisitClock:

@@ -9,9 +9,10 @@ from processing.errors import InputError
 from processing.layouts import trial_timing
 from processing.layouts.extents import usable
 from processing.layouts.file_contents import recordings_of
+from processing.layouts.piece import Piece
 from processing.layouts.plan import PlacedRecording, PlannedRatings, PlannedVisit, Question
 from processing.layouts.sittings import Share, Sitting
-from processing.layouts.visit_clock import Piece, VisitClock
+from processing.layouts.visit_clock import VisitClock
 from processing.readers.clocks import Clock
 from processing.readers.recording import Recording
 

@@ -4,7 +4,7 @@ from django.urls import reverse
 
 from processing.codes import CODE_LENGTH
 from processing.names import natural_key
-from processing.study import TrialRole
+from processing.study import UNTIMED_BEFORE_S, TrialRole
 from studies.access.fields import OrderedJSONField
 from studies.access.models import Study
 from studies.access.revisions import StudyData
@@ -127,7 +127,13 @@ class Trial(StudyData):
         ]
 
     def __str__(self) -> str:
-        return f"{self.stimulus} at {self.onset_s:g} s"
+        return (
+            f"{self.stimulus} at {self.onset_s:g} s" if self.timed else f"{self.stimulus}, untimed"
+        )
+
+    @property
+    def timed(self) -> bool:
+        return self.onset_s > UNTIMED_BEFORE_S
 
     @property
     def start_s(self) -> float:

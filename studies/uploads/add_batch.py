@@ -24,6 +24,7 @@ def add_batch(attempt: Attempt, batch_id: int) -> None:
     items = list(wanted.filter(problem="").prefetch_related("file_set__batch"))
     writer = PlanWriter(attempt, plan_items(attempt, batch, items), reviewed=True)
     with attempt.writing():
+        attempt.study.lock()
         writer.save()
         questions = writer.questions | writer.withdrawn.questions
         for item in items:

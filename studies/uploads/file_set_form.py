@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from django import forms
-from django.db import transaction
 
 from processing.alignment.trials import EDGES
 from processing.codes import CODE_LENGTH
@@ -12,9 +11,6 @@ from processing.errors import InputError
 from processing.kinds import Kind
 from processing.layouts.answers import PERSONAL, RECORDED, Answers, Content, Meaning
 from processing.layouts.codes_in_names import name_parts
-from studies.access.models import User
-from studies.jobs.models import Job
-from studies.uploads.batch_jobs import start_job
 from studies.uploads.models import CONTENTS, FileSet
 from studies.uploads.preview import Preview, SeenDimension
 from studies.visits.forms import checked_scale
@@ -283,21 +279,3 @@ class CorrectionForm(forms.Form):
             elif scale := checked_scale(given[f"low{number}"], given[f"high{number}"]):
                 scales[name] = scale.low, scale.high
         return {"dimensions": names, "scales": scales, "unbounded": unbounded}
-
-
-@transaction.atomic
-def correct(file_set: FileSet, answers: Answers, user: User, visit: str = "") -> Job:
-    """Codes that the earlier answers gave are forgotten, to be found again by the new ones."""
-    from studies.uploads.batch_survey import examine_again
-
-    old = Answers.parse(file_set.answers)
-    stale = [code for code in _CODES if old.in_name.get(code) != answers.in_name.get(code)]  # type: ignore[call-overload]
-    if old.column(Meaning.PARTICIPANT) != answers.column(Meaning.PARTICIPANT):
-        stale.append("participant")
-    file_set.items.update(**{**dict.fromkeys(stale, ""), **({"visit": visit} if visit else {})})
-    if answers.content and answers.content != file_set.content:
-        file_set.content, file_set.preview = answers.content, {}
-    file_set.answers = answers.given
-    file_set.save()
-    title = "Read the files again"
-    return start_job(file_set.batch, user, examine_again, title, file_set_id=file_set.pk)

@@ -55,6 +55,7 @@ def import_study(attempt: Attempt, source: Path) -> None:
     )
     writer = PlanWriter(attempt, plan, reviewed=False)
     with attempt.writing():
+        study.lock()
         # A command makes a study with no name but its slug. In the browser, someone chose it.
         if plan.name and not study.batches.exists():
             Study.objects.filter(pk=study.pk, name=study.slug).update(name=plan.name)

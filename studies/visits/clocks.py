@@ -174,7 +174,9 @@ def span_of(recording: Recording) -> Span | None:
 
 def doubt_about(recording: Recording, visit: Visit) -> str:
     """Why its place may be wrong. Prefetch the visit's `trials` and `recordings__channels`."""
-    span, trials = span_of(recording), visit.trials.all()
+    span, trials = span_of(recording), [trial for trial in visit.trials.all() if trial.timed]
+    if span and visit.trials.all() and not trials:
+        return "The trials have no times yet. Make trials from its events, replacing the old ones."
     if span and trials:
         shown = min(trial.onset_s for trial in trials), max(trial.end_s for trial in trials)
         zone = visit.participant.study.time_zone

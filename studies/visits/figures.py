@@ -8,7 +8,7 @@ import numpy as np
 from processing.arrays import envelope
 from processing.kinds import Kind
 from processing.signals import Span
-from processing.study import TrialRole
+from processing.study import UNTIMED_BEFORE_S, TrialRole
 from studies.catalog.models import Trial, Visit
 from studies.charts.lanes import POINTS, Lane, curve, lanes_figure
 from studies.charts.parts import Trace, colour, numbers, plain
@@ -26,7 +26,7 @@ def visit_timeline(
     visit: Visit, asked: SpanForm | None = None, moving: Recording | None = None
 ) -> dict[str, Any]:
     """For static/js/visits/visit.js. `moving` is drawn first and in its own colour."""
-    trials, recordings = list(visit.trials.all()), list(visit.recordings.all())
+    trials, recordings = [t for t in visit.trials.all() if t.timed], list(visit.recordings.all())
     if moving:
         recordings = [moving, *(one for one in recordings if one != moving)]
     edges = [edge for trial in trials for edge in (trial.onset_s, trial.end_s)]
@@ -104,7 +104,9 @@ def _telling(channels: list[Channel]) -> list[Channel]:
 def _rating_lanes(visit: Visit, span: Span) -> list[Lane]:
     rows = Annotation.objects.filter(trial__visit=visit, rater="").select_related("trial")
     pieces: dict[str, list[Any]] = {}
-    for row in rows.order_by("-dimension", "trial__onset_s"):
+    for row in rows.filter(trial__onset_s__gt=UNTIMED_BEFORE_S).order_by(
+        "-dimension", "trial__onset_s"
+    ):
         rating, trial = row.rating(), row.trial
         single = rating.times_s is None
         times_s = trial.onset_s + np.asarray(

@@ -20,6 +20,7 @@ from studies.recordings.models import Annotation, RatingFile
 from studies.uploads import import_study as importing
 from studies.uploads.models import Item
 from tests.uploads.steps import add, confirm, correct, eda, import_study, ramp, review, table
+from tests.uploads.test_uploads import zipped
 
 DAY_S, MONDAY_S = 86_400, 1719824400
 SHEET = "participant,visit,stimulus,start,end\nP01,{},storm,10,30\nP01,{},storm,20,40"
@@ -62,6 +63,23 @@ CASES = {
         },
         {"1": [0, 100], "2": [0]},
     ),
+    "a wristband worn through two sittings": (
+        {
+            "trials.csv": "participant,visit,stimulus,start,end\n"
+            "P01,am,storm,2024-07-01T09:00:05Z,2024-07-01T09:00:10Z\n"
+            "P01,pm,storm,2024-07-01T09:00:45Z,2024-07-01T09:00:50Z",
+            "P01.csv": eda(start=MONDAY_S),
+        },
+        {"am": [-5], "pm": [-45]},
+    ),
+    "a zip and a stray log in a folder": (
+        {
+            "trials.csv": ONE.format(10, 30),
+            "recordings/P01/device.zip": zipped({"eda.csv": eda()}),
+            "recordings/P01/log.csv": "movie,psychopyVersion\nstorm.mp4,2024",
+        },
+        {"1": [0]},
+    ),
     "one recording in two parts": (
         {"P01_part1.csv": eda(start=500), "P01_part2.csv": eda(start=600)},
         {"1": [0, 100]},
@@ -72,7 +90,7 @@ CASES = {
 def written(folder, files):
     for name, text in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_text(text)
+        (folder / name).write_bytes(text if isinstance(text, bytes) else text.encode())
     return folder
 
 

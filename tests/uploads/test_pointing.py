@@ -5,10 +5,10 @@ import json
 import numpy as np
 import pytest
 
-from studies.catalog.models import Trial
+from studies.catalog.models import Trial, Visit
 from studies.recordings.models import Annotation, Channel
 from studies.uploads.models import Item
-from tests.uploads.steps import add, confirm, correct, eda, import_study, review, table
+from tests.uploads.steps import PAGES, add, confirm, correct, eda, import_study, review, table
 
 ONSETS = {"storm": 6.0, "lake": 31.5, "pups": 52.25}
 VALENCE = {"storm": 1, "lake": 7, "pups": 9}
@@ -128,6 +128,30 @@ def test_trials_without_times_meet_no_signal(cast):
     confirm(cast, batch)
     assert [code for code, *_ in shown()] == list(ONSETS)
     assert all(onset + length < -86_400 for _, onset, length in shown())
+    page = cast.viewer.get(f"{PAGES}visits/{Trial.objects.first().visit_id}/").text
+    assert (page.count("Untimed"), "have no times yet" in page) == (3, True)
+
+
+@pytest.mark.parametrize(
+    ("source", "edge", "expected"),
+    [
+        ("lines:trigger a", "end", [("trigger a", 2.5), ("trigger b", 12.5)]),
+        ("code:trigger a", "start", [("1", 2), ("2", 12)]),
+    ],
+)
+def test_stored_lines_make_every_visits_trials_at_once(cast, source, edge, expected):
+    times = np.arange(400) / 20
+    lines = {
+        f"trigger {n}": 5 * ((at <= times) & (times < at + 0.5)) for n, at in [("a", 2), ("b", 12)]
+    }
+    add(cast, {f"P0{n}.csv": table(time_s=times, eda=n + times / 9, **lines) for n in (1, 2)})
+    visits = list(Visit.objects.values_list("pk", flat=True))
+    rule = {"source": source, "edge": edge, "until": "fixed", "duration_s": 5, "everyone": "on"}
+    cast.editor.post(
+        f"{PAGES}visits/{visits[0]}/find-trials/", rule | {"save": "", "visits": visits}
+    )
+    assert [trial[:2] for trial in shown()] == 2 * expected
+    assert Trial.objects.exclude(condition="").count() == 4 * source.startswith("lines")
 
 
 def test_a_programs_clock_is_never_taken_for_the_recordings(cast):

@@ -14,7 +14,7 @@ from studies.api.v1.conventions import EDITOR, STUDY, Body, StudyRequest, paged,
 from studies.api.v1.jobs import JobOut
 from studies.uploads import transfers
 from studies.uploads.batch_jobs import check_idle, start_job
-from studies.uploads.file_set_form import correct
+from studies.uploads.corrections import correct
 from studies.uploads.forms import ItemForm
 from studies.uploads.models import Batch, FileSet, Item, Upload
 

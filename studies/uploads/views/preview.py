@@ -1,5 +1,6 @@
 from typing import Any
 
+from django.db.models import Prefetch
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST, require_safe
@@ -10,7 +11,8 @@ from studies.access.models import Role
 from studies.access.permissions import Request, authorise
 from studies.pages.conventions import page_of, refusals_shown
 from studies.uploads.batch_jobs import start_job
-from studies.uploads.file_set_form import CorrectionForm, correct
+from studies.uploads.corrections import correct
+from studies.uploads.file_set_form import CorrectionForm
 from studies.uploads.forms import ItemForm
 from studies.uploads.models import Batch, FileSet, Item, KeptAnswers
 from studies.uploads.outlook import outlook
@@ -42,7 +44,8 @@ def _review(request: Request, batch: Batch, refused: CorrectionForm | None = Non
     context: dict[str, Any] = {"batch": batch, "job": batch.job}
     if not batch.busy:
         sets = list[dict[str, Any]]()
-        for file_set in batch.file_sets.order_by("pk").prefetch_related("items"):
+        rows = Prefetch("items", Item.objects.defer("extents"))
+        for file_set in batch.file_sets.order_by("pk").prefetch_related(rows):
             if items := file_set.items.all():
                 is_refused = refused and refused.file_set == file_set
                 form = refused if is_refused else CorrectionForm(file_set, items[0].files[0])
