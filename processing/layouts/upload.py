@@ -52,7 +52,7 @@ def open_upload(path: Path, scratch: Path, time_zone: str | None) -> UploadedFol
     if path.is_file():
         folder = scratch.resolve() / "unpacked"
         unpack(path, folder, keep_packed=is_e4_zip)
-    files, unzipped = [], {}
+    files, unzipped = list[Path](), dict[Path, Path]()
     for file in list_files(folder):
         inside = [file]
         if file.suffix.lower() == ".zip":
