@@ -57,7 +57,7 @@ def f_text(effect: Effect) -> str:
 def t_text(test: Contrast, family: Sequence[Contrast], sign: int = 1) -> str:
     """`sign` -1 turns the difference round."""
     low, high = sorted([sign * test.low, sign * test.high])
-    decimals = decimals_for([(high - low) / 2])
+    decimals = decimals_for((each.high - each.low) / 2 for each in family)
     p = p_text(test.p_adjusted, "Holm-adjusted p" if len(family) > 1 else "p")
     return (
         f"{fixed(sign * test.estimate, decimals)}, 95% CI {interval(low, high, decimals)}, "

@@ -41,7 +41,7 @@ for (term in rownames(effects)) {
 }
 effects[["Pr(>F)"]] <- pf(effects$F, effects[[1]], effects[[2]], lower.tail = FALSE)"""
 _TAKEN = {"y", "participant", "stimulus", "if", "else", "for", "in", "while", "repeat", "next"}
-_TAKEN |= {"break", "function", "value"}
+_TAKEN |= {"break", "function", "value", "length", "mean", "means"}
 
 
 def quoted(text: str) -> str:

@@ -100,23 +100,31 @@ class MeanResponses:
             for name, b in zip(self.names, bands, strict=True)
         ]
         # With two factors or more, each level of the last gets a chart, all on the same axes.
-        apart = [*design.within, *design.between][-1:] if len(design.factors) > 1 else []
-        panels = defaultdict(list)
+        apart = (
+            [f.name for f in (*design.within, *design.between)][-1:]
+            if len(design.factors) > 1
+            else []
+        )
+        panels: dict[str, dict[str, ChartSeries]] = defaultdict(dict)
         for cell, own in zip(self.tested.cells, series, strict=True):
-            panels["".join(f": {f.levels[cell[f.name]]}" for f in apart)].append(own)
+            rest = {name: level for name, level in cell.items() if name not in apart}
+            panel = cell_name(design, {name: cell[name] for name in apart})
+            panels[panel][own.name] = own.model_copy(
+                update={"name": cell_name(design, rest) or "Mean"}
+            )
         drawn = np.array([(b.low, b.mean, b.high) for b in bands])
         low, high = float(np.nanmin(drawn)), float(np.nanmax(drawn))
         step = 0.04 * (high - low) or 0.1
         for name, lines in panels.items():
-            bars = list(self._bars({line.name for line in lines}, low, step))
+            bars = list(self._bars(lines, low, step))
             verdict = "Bars below mark where two differ" if bars else "No two differ significantly"
             chart = Chart(
-                title=f"Response over time{name}",
+                title="Response over time" + f": {name}" * bool(name),
                 note=f"Means with {interval_words(design)}."
                 + f" {verdict}, corrected over all times and pairs." * bool(self.pairs),
                 x=Axis(label="Time from the onset (s)"),
                 y=Axis(label=self.epochs.label, limits=(low - (len(bars) + 1) * step, high + step)),
-                series=[*lines, *bars],
+                series=[*lines.values(), *bars],
                 guides=self._guides(),
                 size="half" if apart else "full",
             )
@@ -140,11 +148,13 @@ class MeanResponses:
         marks = [(0.0, "Onset")] + [mark for mark in ((start_s, "Window"), (end_s, "")) if mark[0]]
         return [Guide(axis="x", value=at or 0, label=label) for at, label in marks]
 
-    def _bars(self, names: set[str], low: float, step: float) -> Iterator[ChartSeries]:
+    def _bars(
+        self, lines: dict[str, ChartSeries], low: float, step: float
+    ) -> Iterator[ChartSeries]:
         found = defaultdict(list)
         for span in self.spans:
-            if names >= {span.higher, span.lower}:
-                found[f"{span.higher} > {span.lower}"].append(span)
+            if lines.keys() >= {span.higher, span.lower}:
+                found[f"{lines[span.higher].name} > {lines[span.lower].name}"].append(span)
         for place, (name, own) in enumerate(found.items(), 1):
             x: list[Cell] = [at for span in own for at in (span.from_s, span.to_s, span.to_s)]
             height = low - place * step

@@ -69,7 +69,9 @@ def mixed_model(design: Design) -> MixedFit | None:
     effects = []
     for term, own in columns.items():
         if term:
-            variances, axes = np.linalg.eigh(covariance[own, own])
+            tested = _hypothesis(predictors, own, alone=len(columns) == 2)
+            variances, axes = np.linalg.eigh(tested @ covariance[own, own] @ tested.T)
+            axes = tested.T @ axes
             f = float(np.mean((weights[own] @ axes) ** 2 / variances))
             gradients = np.einsum("ia,kij,ja->ak", axes, slopes[:, own, own], axes)
             df = _pooled_df(2 * variances**2 / np.vecdot(gradients @ uncertainty, gradients))
@@ -84,6 +86,14 @@ def mixed_model(design: Design) -> MixedFit | None:
 
 def _groups(term: Grouping) -> Ints:
     return codes(*(factor.codes for factor in term))
+
+
+def _hypothesis(predictors: Floats, own: slice, alone: bool) -> Floats:
+    """The basis sways the degrees of freedom. For a lone term, lmerTest's is sequential."""
+    if not alone:
+        return np.eye(own.stop - own.start)
+    triangle = np.linalg.cholesky(predictors.T @ predictors, upper=True)[own, own]
+    return triangle / triangle.diagonal()[:, None]
 
 
 def _pooled_df(each: Floats) -> float:

@@ -23,7 +23,7 @@ for (folder in list.dirs(recursive = FALSE)) {
     contrasts = lapply(made$contrasts, columns), ranks = htests(made$ranks),
     emmeans = if (one_factor) columns(pairs(
       emmeans::emmeans(made$fit, names(made$contrasts)), adjust = "holm")),
-    tests = htests(made$tests)))
+    tests = htests(unname(made$tests))))
   setwd("..")
 }
 """
