@@ -25,7 +25,7 @@ def start_analysis(
     """Queues one, or raises InputError. Cleaning follows the study's own settings by default."""
     asked = question_named(question)
     settings = asked.settings.parse({**saved_cleaning(study), **values}).model_dump(mode="json")
-    Study.objects.select_for_update().get(pk=study.pk)  # hands out one number at a time
+    study.lock()  # hands out one number at a time
     # A form sent twice makes one analysis. A command must have its own, to wait for.
     if lifecycle.kept_here.get() is None:
         for waiting in study.analyses.filter(job__state__in=ACTIVE, question=question):
