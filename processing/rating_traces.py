@@ -10,10 +10,13 @@ _SHORTEST_GAP_S = 1.0
 _ROUNDING_S = 1e-6
 
 
+def usual_interval_s(times_s: Floats) -> float:
+    return float(np.median(np.diff(times_s))) if len(times_s) > 1 else 0.0
+
+
 def held_s(times_s: Floats) -> Floats:
     """A sample speaks until the next one. Before a gap, and at the end, for the usual interval."""
-    intervals = np.diff(times_s)
-    usual_s = float(np.median(intervals)) if len(intervals) else 0.0
+    intervals, usual_s = np.diff(times_s), usual_interval_s(times_s)
     gaps = intervals > max(_GAP_INTERVALS * usual_s, _SHORTEST_GAP_S)
     return np.append(np.where(gaps, usual_s, intervals), usual_s)
 

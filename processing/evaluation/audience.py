@@ -68,6 +68,12 @@ class AudienceScore(CurveFit, frozen=True):
         return f"The audience’s curve beats a flat line: {errors}, over {videos}."
 
 
+def audience_columns(model: Floats, audience: Floats | None) -> tuple[Floats, Floats]:
+    """What to average over viewers, and its margin. Without the method's own, its predictions."""
+    values, margins = np.full((2, len(model)), np.nan) if audience is None else audience.T
+    return np.where(np.isnan(values), model, values), margins
+
+
 def audience_band(values: Floats, margin: float, scale: Scale | None) -> Floats:
     """The curve, and its band's low and high edges, from a row of predictions for each viewer.
 
@@ -139,10 +145,7 @@ class _Watched:
 def _clips(outcome: Outcome) -> Iterator[_Watched]:
     """Without the times that most viewers lack. Someone who saw a clip twice counts once."""
     windows, every = outcome.windows, outcome.rows
-    values, margins = outcome.predicted["model"], np.full(len(windows), np.nan)
-    if outcome.audience is not None:
-        own, margins = outcome.audience.T
-        values = np.where(np.isnan(own), values, own)
+    values, margins = audience_columns(outcome.predicted["model"], outcome.audience)
     every = every[np.argsort(windows.stimulus[every], kind="stable")]
     names, firsts = np.unique(windows.stimulus[every], return_index=True)
     for name, rows in zip(names.tolist(), np.split(every, firsts[1:]), strict=True):

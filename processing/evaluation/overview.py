@@ -49,8 +49,12 @@ def paired_cells(test: PairedTest | None, metric: str) -> list[Cell]:
     gain, text = test.gain, METRICS[metric].text
     if gain.low is None or gain.high is None or test.p_value is None:
         return [gain.mean, None, None, test.share_won]
-    p_value = "< 0.001" if test.p_value < 0.001 else f"{test.p_value:.3f}"
-    return [gain.mean, f"{text(gain.low)} to {text(gain.high)}", p_value, test.share_won]
+    interval = f"{text(gain.low)} to {text(gain.high)}"
+    return [gain.mean, interval, p_text(test.p_value), test.share_won]
+
+
+def p_text(p_value: float) -> str:
+    return "< 0.001" if p_value < 0.001 else f"{p_value:.3f}"
 
 
 def sides_section(summary: Summary) -> Section:

@@ -9,6 +9,7 @@ import numpy as np
 
 from processing.signals import Floats, Ints, Mask, Span, Texts
 from processing.study import Scale
+from processing.wording import capitalised
 
 _FINEST_STEP_S = 0.1
 _MOST_STEPS = 7200
@@ -62,6 +63,8 @@ class Measure:
     scale: Scale | None = None
     unit: str = ""
     dimension: str = ""  # what was rated, where the name says more than that
+    interval_s: float = 0  # between ratings, as they were given
+    margin: float | None = None  # of a predicted audience's curve: half its band
 
     @classmethod
     def by_person(
@@ -82,9 +85,19 @@ class Measure:
 
     @property
     def label(self) -> str:
-        return self.name[:1].upper() + self.name[1:]
+        return capitalised(self.name)
 
-    def of(self, rows: Mask) -> "Measure":
+    @property
+    def title(self) -> str:
+        return f"{self.label} ({self.unit})" if self.unit else self.label
+
+    def once_each(self, grid: Grid) -> Floats:
+        """The values, without the copies that a grid makes of ratings slower than itself."""
+        stride = max(self.interval_s / grid.step_s, 1)
+        starts = np.arange(0, grid.count - 1e-6, stride)
+        return self.values[:, ((starts + np.minimum(starts + stride, grid.count)) / 2).astype(int)]
+
+    def of(self, rows: Mask | Ints) -> "Measure":
         return replace(self, people=self.people[rows], values=self.values[rows])
 
     @property

@@ -22,6 +22,7 @@ from processing.signals import Floats, Ints
 
 ALPHA = 0.05
 FEWEST_PEOPLE = 3
+_TENTATIVE_P = 0.5  # above this, noise alone usually holds a larger one
 _TENTATIVE_SIZE = 0.4  # of the largest of its kind
 _AGREEING_SHARE = 0.75
 _SHORTEST_SPAN_S = 1.0
@@ -74,7 +75,7 @@ def find_moments(
     """In time order. `groups` names each person's group.
 
     Spans are given only where significant. A peak or turn is also given if it passes an
-    uncorrected test, since a small study could otherwise show none.
+    uncorrected test and has a corrected p of at most a half: a small study could show no other.
     """
     fewest = max(fewest, FEWEST_PEOPLE)
     rated = [measure for measure in measures if measure.source is Source.TRACE]
@@ -86,14 +87,28 @@ def find_moments(
             [*_peaks(measure, level, grid, fewest), *_turns(measure, level, grid, fewest)]
         )
         points += _extreme(measure, level, grid, fewest, points)
-        points = [replace(one, p_value=min(one.p_value * len(rated), 1)) for one in points]
-        found += _largest([*points, *_agreements(measure, grid, fewest, len(rated))])
+        points = [replace(one, p_value=one.p_value * len(rated)) for one in points]
+        points = [one for one in points if one.p_value <= _TENTATIVE_P]
+        found += most_notable([*points, *_agreements(measure, grid, fewest, len(rated))])
     for measure in compared if groups else ():
-        found += _largest(list(_differences(measure, grid, groups or {}, len(compared))))
+        found += most_notable(list(group_differences(measure, grid, groups or {}, len(compared))))
     return sorted(found, key=lambda moment: moment.start_s)
 
 
-def _largest(moments: list[Moment]) -> list[Moment]:
+def too_few_to_agree(people: int, measures: int) -> bool:
+    """Whether even people who all did the very same would fail the test."""
+    return people < FEWEST_PEOPLE or measures * differs_from_zero(np.ones((people, 1)))[0] > ALPHA
+
+
+def too_few_to_differ(sizes: Sequence[int], measures: int) -> bool:
+    """Whether even groups that lay wholly apart would fail the test."""
+    groups = np.repeat(np.arange(len(sizes)), sizes)
+    if sum(size > 1 for size in sizes) < 2:
+        return True
+    return bool(measures * groups_differ(groups[:, None].astype(float), groups)[0] > ALPHA)
+
+
+def most_notable(moments: list[Moment]) -> list[Moment]:
     moments.sort(key=lambda m: (not m.significant, m.start_s - m.end_s, -abs(m.size)))
     kept = []
     for kind, most in _MOST.items():
@@ -201,12 +216,12 @@ def _turns(measure: Measure, level: Floats, grid: Grid, fewest: int) -> Iterator
         yield Moment(MomentKind.TURN, measure.name, time_s, time_s, size, p_value)
 
 
-def _steadied(measure: Measure, grid: Grid) -> Floats:
+def steadied(measure: Measure, grid: Grid) -> Floats:
     """So that one person's twitch does not cut a span in two."""
     return thinned(smoothed(measure.values, grid.steps(_SHORTEST_SPAN_S)), _SPAN_STEPS).round(9)
 
 
-def _spans(p_values: Floats, grid: Grid) -> Iterator[tuple[slice, float, float, float]]:
+def significant_spans(p_values: Floats, grid: Grid) -> Iterator[tuple[slice, float, float, float]]:
     """Columns, start, end and the largest p-value, which so holds for every time in the span."""
     edges_s = np.arange(len(p_values) + 1) * grid.count // len(p_values) * grid.step_s
     for first, stop in zip(*runs(p_values <= ALPHA), strict=True):
@@ -216,19 +231,19 @@ def _spans(p_values: Floats, grid: Grid) -> Iterator[tuple[slice, float, float, 
 
 
 def _agreements(measure: Measure, grid: Grid, fewest: int, measures: int) -> Iterator[Moment]:
-    sides = replace(measure, values=_steadied(measure, grid)).sides()
+    sides = replace(measure, values=steadied(measure, grid)).sides()
     if sides is None:
         return
     p_values, people = measures * differs_from_zero(sides), np.isfinite(sides).sum(axis=0)
     for side in (1, -1):
         share = (sides == side).sum(axis=0) / np.maximum(people, 1)
         agreed = np.where((share >= _AGREEING_SHARE) & (people >= fewest), p_values, 1)
-        for columns, start_s, end_s, p_value in _spans(agreed, grid):
+        for columns, start_s, end_s, p_value in significant_spans(agreed, grid):
             size = side * float(share[columns].mean())
             yield Moment(MomentKind.AGREEMENT, measure.name, start_s, end_s, size, p_value)
 
 
-def _differences(
+def group_differences(
     measure: Measure, grid: Grid, groups: Mapping[str, str], measures: int
 ) -> Iterator[Moment]:
     measure = measure.of(np.isin(measure.people, list(groups)))
@@ -236,8 +251,10 @@ def _differences(
     names, numbers = np.unique([groups[person] for person in measure.people], return_inverse=True)
     if len(names) < 2:
         return
-    values = _steadied(measure, grid)
-    for columns, start_s, end_s, p_value in _spans(measures * groups_differ(values, numbers), grid):
+    values = steadied(measure, grid)
+    for columns, start_s, end_s, p_value in significant_spans(
+        measures * groups_differ(values, numbers), grid
+    ):
         means = np.array([mean(mean(values[numbers == n, columns], 1)) for n in range(len(names))])
         high, low = np.nanargmax(means), np.nanargmin(means)
         size, ends = float(means[high] - means[low]), (str(names[high]), str(names[low]))

@@ -1,4 +1,5 @@
 // Behaviour that any page can ask for with a data attribute.
+import { copyFrom } from "./clipboard.js";
 
 document.addEventListener("submit", (event) => {
   const question = event.submitter?.dataset.confirm;
@@ -20,15 +21,16 @@ document.addEventListener("click", (event) => {
     if (!menu.contains(event.target)) menu.open = false;
   }
   const button = event.target.closest("[data-copy]");
-  if (button) {
-    const source = document.getElementById(button.dataset.copy);
-    if (source.select) source.select();
-    else getSelection().selectAllChildren(source);
-    // Unlike the clipboard's own interface, this keeps italics, and works without HTTPS.
-    document.execCommand("copy");
-    button.lastChild.textContent = "Copied";
-  }
+  if (button) copyFrom(document.getElementById(button.dataset.copy), button);
 });
+
+// These links take along the part of the address that holds a player's time and zoom.
+for (const event of ["click", "auxclick"]) {
+  document.addEventListener(event, ({ target }) => {
+    const link = target.closest("a[data-keeps-view], [data-keeps-view] a");
+    if (link) link.hash = location.hash;
+  });
+}
 
 document.addEventListener("keydown", (event) => {
   const menu = event.key === "Escape" && document.querySelector(".menu[open]");

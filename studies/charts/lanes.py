@@ -10,7 +10,8 @@ from studies.charts.parts import Figure, Trace, numbers, plain
 
 POINTS = 1200  # about one a pixel
 _TITLE_HEIGHT = 24
-# Fixed, because the playhead is placed by them.
+_LETTER_WIDTH, _TICK_GAP = 6.5, 10
+# Set here and not by Plotly, because the playhead is placed by them.
 _MARGIN = {"l": 46, "r": 12, "t": 4, "b": 40, "autoexpand": False}
 
 
@@ -43,12 +44,19 @@ def scale_axis(scale: Scale | None) -> dict[str, Any]:
     return {"range": [scale.low - room, scale.high + room]} | ticks
 
 
+def _names_width(lane: Lane) -> int:
+    """The room that the names down its side need."""
+    names = () if "ticklabelposition" in lane.axis else lane.axis.get("ticktext", ())
+    lines = (line for name in names for line in name.split("<br>"))
+    return _TICK_GAP + round(_LETTER_WIDTH * max(map(len, lines), default=0))
+
+
 def lanes_figure(lanes: Sequence[Lane], time_label: str = "Time (s)") -> Figure:
     """Each lane names its traces beside its title, where it has more than one."""
     total = sum(lane.height + _TITLE_HEIGHT for lane in lanes) or _TITLE_HEIGHT
     layout: dict[str, Any] = {
         "height": total + _MARGIN["t"] + _MARGIN["b"],
-        "margin": _MARGIN,
+        "margin": _MARGIN | {"l": max([_MARGIN["l"], *map(_names_width, lanes)])},
         "hovermode": "x",
         "annotations": [],
         "xaxis": {"title": {"text": time_label}, "anchor": "free", "automargin": False},

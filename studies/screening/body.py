@@ -1,20 +1,24 @@
-"""Heart rate and skin conductance responses on a video's time grid, from preprocessing's layers."""
+"""The body's curves on a video's time grid, from preprocessing's layers."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
+from django.db.models import QuerySet
 
 from processing.alignment.placement import Placement
 from processing.arrays import open_array
 from processing.kinds import Kind
-from processing.screening.curves import Grid, Measure, Source, mean, smoothed
+from processing.screening.curves import Grid, Measure, Source, mean, ratio, smoothed
 from processing.signals import Floats
 from studies.files.models import StoredFile
+from studies.quality.models import Layer
+from studies.screening.body_curves import HEART_LANE, BodyCurve
 from studies.screening.sources import HEART_RATE, PHASIC, RESPONSES, Showing, Sources
 
 _RESPONSE_REACH_S = 1.0
+_CENTRED = "from own mean"
 _PREFERRED = {Kind.ECG.value: 0, Kind.PPG.value: 1}
 
 
@@ -29,7 +33,7 @@ class _Layer(NamedTuple):
 def read_body(sources: Sources, showings: list[Showing]) -> Iterator[Measure]:
     if not showings:
         return
-    layers, grid, rates, counts = _layers(sources), sources.grid, [], []
+    layers, grid, rates, counts = _layers(sources, sources.layers), sources.grid, [], []
     for one in showings:
         times_s = _visit_times(one, grid)
         rates.append(
@@ -47,17 +51,38 @@ def read_body(sources: Sources, showings: list[Showing]) -> Iterator[Measure]:
     change = np.array(rates) - mean(np.array(rates), 1)[:, None]
     a_minute = smoothed(smoothed(np.array(counts) * 60 / grid.step_s, reach), reach).round(6)
     for name, values, unit in (
-        ("heart rate", change, "bpm from own mean"),
+        (HEART_LANE, change, f"bpm {_CENTRED}"),
         ("skin conductance responses", a_minute, "a minute"),
     ):
         yield Measure.by_person(name, Source.BODY, zip(people, values, strict=True), unit=unit)
 
 
-def _layers(sources: Sources) -> dict[tuple[int, str], list[_Layer]]:
+def read_curve(
+    sources: Sources, showings: list[Showing], name: str, curve: BodyCurve
+) -> Iterator[Measure]:
+    """As each person's change from their own mean: in their own SDs, if units differ."""
+    pieces, grid, rows = defaultdict(list), sources.grid, []
+    for (visit_id, _), own in _layers(
+        sources, Layer.objects.filter(pk__in=curve.layer_ids)
+    ).items():
+        pieces[visit_id] += own
+    for one in showings:
+        times_s = _visit_times(one, grid)
+        values = _joined((_curve(own, times_s) for own in pieces[one.visit_id]), grid)
+        change = values - mean(values)
+        rows.append((one.person, change if curve.unit else ratio(change, mean(change**2) ** 0.5)))
+    yield Measure.by_person(name, Source.BODY, rows, unit=f"{curve.unit or 'SD'} {_CENTRED}")
+
+
+def is_centred(measure: Measure) -> bool:
+    return measure.unit.endswith(_CENTRED)
+
+
+def _layers(sources: Sources, wanted: QuerySet[Layer]) -> dict[tuple[int, str], list[_Layer]]:
     """By visit and name, the best source first."""
     placed = (f"review__channel__recording__{f}" for f in ("visit", "offset_s", "drift_ppm"))
     own = ("review__channel__kind", "name", "review", "file", "start_s", "rate_hz")
-    rows = sorted(sources.layers.values_list(*own, *placed), key=lambda r: _PREFERRED.get(r[0], 2))
+    rows = sorted(wanted.values_list(*own, *placed), key=lambda r: _PREFERRED.get(r[0], 2))
     files = sources.stimulus.study.files.in_bulk([row[3] for row in rows])
     layers = defaultdict(list)
     for _, name, review_id, file_id, start_s, rate_hz, visit_id, *placement in rows:

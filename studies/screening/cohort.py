@@ -9,13 +9,17 @@ import numpy as np
 from processing.evaluation.labels import rescale
 from processing.names import natural_key
 from processing.screening.agreement import lags_s, untouched
+from processing.screening.comparison import placed
 from processing.screening.curves import Measure, Source, advanced
 from processing.screening.disclosure import hides_everyone, safe_times
+from processing.screening.synchrony import WINDOW_S
+from processing.study import Scale
 from studies.catalog.models import Stimulus
 from studies.runs.consent import withheld_runs
 from studies.runs.models import Run
 from studies.screening import reading
-from studies.screening.selection import NO_RUN, OWN, Reader, Selection
+from studies.screening.body_curves import HEART_LANE, SYNCHRONY, BodyCurve, body_curves
+from studies.screening.selection import MOST_LANES, NO_RUN, OWN, Reader, Selection
 from studies.screening.sources import Sources, sources_of
 
 
@@ -30,11 +34,49 @@ class Cohort:
     def __post_init__(self) -> None:
         asked, offered = self.selection.allowed_to(self.reader), self.sources.raters
         raters = asked.raters if asked.raters in offered else next(iter(offered), OWN)
-        self.selection = replace(asked, raters=raters)
+        lanes = [name for name in asked.lane if name in self.offered_lanes][:MOST_LANES]
+        self.selection = replace(asked, raters=raters, lane=tuple(lanes))
+        if self.rival:
+            self.selection = replace(self.selection, split="")
+        else:
+            self.selection = replace(self.selection, versus="", shift_s=0)
 
     @classmethod
     def of(cls, stimulus: Stimulus, selection: Selection, reader: Reader) -> "Cohort":
         return cls(sources_of(stimulus.study, stimulus.pk), reader, selection)
+
+    @cached_property
+    def _curves(self) -> dict[str, BodyCurve]:
+        return body_curves(self.sources.stimulus.study)
+
+    @cached_property
+    def offered_lanes(self) -> list[str]:
+        further = [name for name in self._curves if name != HEART_LANE]
+        long_enough = self.sources.grid.duration_s >= WINDOW_S
+        return further + [SYNCHRONY + name for name in self._curves if long_enough]
+
+    @cached_property
+    def rival(self) -> "Cohort | None":
+        """The other video's people, under the same choices."""
+        own, asked = self.sources.stimulus, self.selection.versus
+        others = own.study.stimuli.exclude(pk=own.pk).values_list("pk", flat=True) if asked else ()
+        if (found := next((pk for pk in others if str(pk) == asked), None)) is None:
+            return None
+        run = str(self.run.pk) if self.run else NO_RUN
+        alike = replace(self.selection, versus="", split="", run=run)
+        return Cohort(sources_of(own.study, found), self.reader, alike)
+
+    def on_scales(self, measures: list[Measure], own: list[Measure]) -> dict[str, Measure]:
+        """By name, each on the scale of its namesake in `own`."""
+        scales = {measure.name: measure.scale for measure in own}
+        return {one.name: _rescaled(one, scales.get(one.name)) for one in measures}
+
+    def laid_over(self, rivals: list[Measure], own: list[Measure]) -> dict[str, Measure]:
+        """The same, of the rival's measures, and on this video's grid."""
+        assert self.rival is not None
+        grids = self.rival.sources.grid, self.sources.grid
+        moved = [placed(one, *grids, self.selection.shift_s) for one in rivals]
+        return self.on_scales(moved, own)
 
     @cached_property
     def splits(self) -> dict[str, dict[str, str]]:
@@ -64,6 +106,12 @@ class Cohort:
     def group_names(self) -> list[str]:
         return sorted(set(self.groups.values()), key=natural_key)
 
+    @property
+    def ungrouped(self) -> list[str]:
+        """Who lacks the attribute of the split."""
+        groups = self.groups
+        return [person for person in self.sources.people if groups and person not in groups]
+
     @cached_property
     def runs(self) -> list[Run]:
         finished = self.sources.stimulus.study.runs.exclude(result=None).exclude(
@@ -78,14 +126,33 @@ class Cohort:
         if self.selection.run == NO_RUN:
             return None
         asked = (run for run in self.runs if str(run.pk) == self.selection.run)
-        return next(asked, None) or next((r for r in self.runs if not r.brief["classes"]), None)
+        usual = [run for run in self.runs if not run.brief["classes"]]
+        if not self.sources.rated:
+            usual.sort(
+                key=lambda run: not run.brief.get("unrated", run.kind == Run.Kind.APPLICATION)
+            )
+        return next(asked, None) or next(iter(usual), None)
 
     @property
     def key(self) -> tuple[object, ...]:
         """All that the measures and groups depend on."""
         run = self.run and (self.run.pk, self.run.result_id)
         rest = replace(self.selection, split="", run="")
-        return self.sources.body_key, self.reader.limits, rest, self._splits_so_far, run
+        curves = [self._curves[name.removeprefix(SYNCHRONY)].key for name in rest.lane]
+        rival = self.rival and (
+            self.rival.key,
+            self.sources.stimulus.code,
+            self.rival.sources.stimulus.code,
+        )
+        return (
+            self.sources.body_key,
+            self.reader.limits,
+            rest,
+            self._splits_so_far,
+            run,
+            curves,
+            rival,
+        )
 
     @cached_property
     def _as_given(self) -> list[Measure]:
@@ -113,19 +180,33 @@ class Cohort:
 
     @cached_property
     def body(self) -> list[Measure]:
+        further = (name for name in self.selection.lane if name in self._curves)
+        return self._usual_body + [one for name in further for one in self._curve(name)]
+
+    @cached_property
+    def synchronous(self) -> list[Measure]:
+        """The curves whose synchrony is asked for."""
+        asked = (name for name in self.selection.lane if name not in self._curves)
+        return [one for name in asked for one in self._curve(name.removeprefix(SYNCHRONY))]
+
+    @cached_property
+    def _usual_body(self) -> list[Measure]:
         return self._disclosed(reading.body_measures(self.sources, self.selection.showings))
+
+    def _curve(self, name: str) -> list[Measure]:
+        if name == HEART_LANE:
+            return [one for one in self._usual_body if one.name == name]
+        showings, curve = self.selection.showings, self._curves[name]
+        return self._disclosed(reading.curve_measures(self.sources, showings, name, curve))
 
     @cached_property
     def predicted(self) -> list[Measure]:
         """On the scale of the ratings that they are drawn over."""
         if self.run is None:
             return []
+        found = reading.predicted_measures(self.sources, self.selection.showings, self.run)
         scales = {measure.name: measure.scale for measure in self.ratings}
-        found = []
-        for one in reading.predicted_measures(self.sources, self.selection.showings, self.run):
-            scale = scales.get(one.name) or one.scale
-            found.append(replace(one, values=rescale(one.values, one.scale, scale), scale=scale))
-        return self._disclosed(found)
+        return self._disclosed([_rescaled(one, scales.get(one.name)) for one in found])
 
     def parts(self, measure: Measure) -> list[tuple[str, Measure]]:
         """Each group's share of a measure or, with no split, all of it under no name."""
@@ -160,6 +241,16 @@ class Cohort:
                 measure = replace(measure, values=np.where(present, measure.values, np.nan))
             kept.append(measure.of(np.count_nonzero(present, axis=1) > 0))
         return [measure for measure in kept if len(measure.people)]
+
+
+def _rescaled(measure: Measure, scale: Scale | None) -> Measure:
+    if scale is None or measure.scale is None:
+        return measure
+    stretch = (scale.high - scale.low) / (measure.scale.high - measure.scale.low)
+    values = rescale(measure.values, measure.scale, scale)
+    return replace(
+        measure, values=values, scale=scale, margin=measure.margin and measure.margin * stretch
+    )
 
 
 def _memberships(people: list[str], splits: Iterable[dict[str, str]]) -> np.ndarray:

@@ -1,14 +1,20 @@
 """What a reader asks to see of a video, and what they may."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import Any
+
+from django.http import QueryDict
+
+from processing.screening.groups import number
 
 SMALLEST_SHARED_GROUP = 5
 OWN, OTHERS, ONE_RATER = "own", "others", "rater:"
 NO_RUN = "none"
 SHOWINGS = {"": "Mean of all showings", "first": "First showing", "last": "Last showing"}
 DELAYS_S = (0, 0.5, 1, 1.5, 2, 3, 4, 5)
+MOST_LANES = 8
+_FURTHEST_SHIFT_S = 86400
 
 
 @dataclass(frozen=True)
@@ -17,6 +23,7 @@ class Reader:
     media: bool = False
     small_groups: bool = False  # group results from very few people, still without codes
     run_ids: Collection[int] | None = None  # the only runs that may be shown or named; None: all
+    compares: bool = False  # may lay any other video of the study over this one
 
     @property
     def fewest(self) -> int:
@@ -28,7 +35,7 @@ class Reader:
         return self.individuals, self.fewest
 
 
-MEMBER = Reader(individuals=True, media=True)
+MEMBER = Reader(individuals=True, media=True, compares=True)
 
 
 @dataclass(frozen=True)
@@ -45,14 +52,20 @@ class Selection:
     align: bool = False  # takes out each rater's lag behind the rest
     delay_s: float = 0  # moves all ratings earlier
     moved_only: bool = False
+    lane: tuple[str, ...] = ()  # further curves of the body
+    versus: str = ""  # the id of another video, to lay over this one
+    shift_s: float = 0  # where in this video the other one starts
 
     @classmethod
-    def from_query(cls, query: Mapping[str, Any]) -> "Selection":
-        texts = ("split", "run", "raters", "person", "heat")
+    def from_query(cls, query: QueryDict) -> "Selection":
+        texts = ("split", "run", "raters", "person", "heat", "versus")
         asked: dict[str, Any] = {name: query.get(name, "") for name in texts}
         asked |= {name: query.get(name) == "on" for name in ("traces", "align", "moved_only")}
+        shift_s, showings = number(query.get("shift_s", "")) or 0, query.get("showings", "")
         return cls(
-            showings=query["showings"] if query.get("showings") in SHOWINGS else "",
+            showings=showings if showings in SHOWINGS else "",
+            lane=tuple(dict.fromkeys(query.getlist("lane"))),
+            shift_s=shift_s if abs(shift_s) < _FURTHEST_SHIFT_S else 0,
             delay_s=next((s for s in DELAYS_S if str(s) == query.get("delay_s")), 0),
             **asked,
         )
@@ -60,5 +73,5 @@ class Selection:
     def allowed_to(self, reader: Reader) -> "Selection":
         """Two views that differ by one person would give that person away by subtraction."""
         if reader.individuals:
-            return self
-        return replace(Selection(), split=self.split, run=self.run, delay_s=self.delay_s)
+            return self if reader.compares else replace(self, versus="")
+        return Selection(split=self.split, run=self.run, delay_s=self.delay_s, lane=self.lane)

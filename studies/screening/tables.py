@@ -24,7 +24,7 @@ def agreement_table(cohort: Cohort) -> list[Table]:
     rows: list[list[Cell]] = []
     for measure in traced(cohort.ratings):
         for group, part in cohort.parts(measure):
-            found = icc(part.values)
+            found = icc(part.once_each(cohort.sources.grid))
             if found and found.raters >= cohort.reader.fewest:
                 figures = (found.single, found.average, found.consistency)
                 means = (mean(concordance(part.values)), mean(neutral_share(part)))
@@ -94,7 +94,7 @@ def span_figures(cohort: Cohort, spans_s: list[Span]) -> SpanFigures:
             or [("", [])]
             for columns in map(cohort.sources.grid.columns, spans_s)
         ]
-        return SpanFigures([f"{m.label} ({m.unit})" if m.unit else m.label for m in measures], rows)
+        return SpanFigures([measure.title for measure in measures], rows)
 
     return cohort.sources.remembered(_SPAN_FIGURES, ("spans", cohort.key, spans_s), make)
 

@@ -40,7 +40,7 @@ class WordedMoment:
         return self.moment.measure if self.moment.measure in _SIDES else ""
 
 
-def told(moment: Moment, measure: Measure) -> WordedMoment:
+def told(moment: Moment, measure: Measure, compared: str = "Groups") -> WordedMoment:
     up, size, label = moment.size > 0, abs(moment.size), measure.label
     amount = f"{size:.1f}" if size >= 1 else f"{size:.2f}"
     match moment.kind:
@@ -61,4 +61,4 @@ def told(moment: Moment, measure: Measure) -> WordedMoment:
             return WordedMoment(moment, f"People agree: {side}", detail, "=")
         case MomentKind.DIFFERENCE:
             detail = f"“{moment.groups[0]}” is {amount} above “{moment.groups[1]}”"
-            return WordedMoment(moment, f"Groups differ in {measure.name}", detail, "≠")
+            return WordedMoment(moment, f"{compared} differ in {measure.name}", detail, "≠")

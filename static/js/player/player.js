@@ -1,5 +1,6 @@
 // The player that the trial page and the video page share. The address keeps its time and zoom,
 // and any element with `data-seek="12.5"` jumps to that second; with `data-until`, it zooms too.
+import { copyText } from "../clipboard.js";
 import { onThemeChange } from "../theme.js";
 import { formatTime, Timer } from "./clock.js";
 import { drawPlane } from "./plane.js";
@@ -131,6 +132,10 @@ class Player {
     parts.whole.onclick = () => this.timeline.zoom(this.timeline.whole);
     parts.speed.onchange = () => (this.clock.playbackRate = Number(parts.speed.value));
     parts.scrubber.oninput = () => this.seek(Number(parts.scrubber.value));
+    if (parts.link) parts.link.onclick = () => copyText(location.href, parts.link);
+    // Whatever is about to read the address, or to leave with it, gets the present time.
+    for (const event of ["click", "auxclick", "submit"]) document.addEventListener(event, () => this.#record(), true);
+    addEventListener("hashchange", () => this.#restore());
     if (parts.strip) this.#listenToStrip();
     onThemeChange(() => this.#show());
     document.addEventListener("keydown", (event) => this.#press(event));
@@ -147,7 +152,9 @@ class Player {
   }
 
   #press(event) {
-    const typing = event.target.closest("input:not([type=range]), select, textarea");
+    // A select or a tick that was just used leaves left and right to the video. Up and down are its own.
+    const sideways = /^Arrow(Left|Right)$/.test(event.key) && event.target.matches("select, [type=checkbox], [type=radio]");
+    const typing = !sideways && event.target.closest("input:not([type=range]), select, textarea");
     const activating = event.key === " " && event.target.closest("button, summary");
     if (typing || activating || event.ctrlKey || event.metaKey || event.altKey) return;
     const seconds = event.shiftKey ? 10 : 1;
@@ -169,11 +176,14 @@ class Player {
   // Browsers limit how often the address may change, and scrubbing would pass that limit.
   #remember() {
     clearTimeout(this.rememberTimer);
-    this.rememberTimer = setTimeout(() => {
-      const state = new URLSearchParams({ t: this.time.toFixed(3) });
-      if (this.timeline.zoomed) state.set("span", this.timeline.span.map((time) => time.toFixed(2)).join("-"));
-      history.replaceState(null, "", `#${state}`);
-    }, 150);
+    this.rememberTimer = setTimeout(() => this.#record(), 150);
+  }
+
+  #record() {
+    if (!("ready" in this.root.dataset)) return; // the address is yet to be read
+    const state = new URLSearchParams({ t: this.time.toFixed(3) });
+    if (this.timeline.zoomed) state.set("span", this.timeline.span.map((time) => time.toFixed(2)).join("-"));
+    history.replaceState(null, "", `#${state}`);
   }
 
   async #restore() {

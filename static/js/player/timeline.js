@@ -53,6 +53,7 @@ export class Timeline {
     const { l, r, t, b } = this.figure.layout.margin;
     this.width = this.chart.clientWidth - l - r;
     this.playhead.style.inset = `${t}px auto ${b}px 0`;
+    this.root.style.setProperty("--left", `${l}px`);
     this.root.style.setProperty("--from", this.span[0]);
     this.root.style.setProperty("--length", this.span[1] - this.span[0]);
     this.show(this.time);

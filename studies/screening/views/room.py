@@ -19,8 +19,6 @@ from studies.screening.gallery import gallery_content, shown_stimuli
 from studies.screening.lanes import cohort_figure
 from studies.screening.selection import MEMBER, Selection
 
-_BODY_KINDS = (Kind.ECG, Kind.PPG, Kind.HEART_RATE, Kind.BEAT_INTERVAL, Kind.EDA)
-
 
 def asked_stimulus(request: Request, slug: str, stimulus_id: int) -> Stimulus:
     return get_object_or_404(authorise(request, slug).stimuli, pk=stimulus_id)
@@ -87,5 +85,5 @@ def raters(request: Request, slug: str, stimulus_id: int) -> HttpResponse:
 def physiology(request: Request, slug: str) -> HttpResponse:
     """Whether preprocessing is due. Asked apart from the page, as it reads the whole study."""
     study = authorise(request, slug)
-    recorded = included(study).channels.filter(kind__in=_BODY_KINDS).exists()
+    recorded = included(study).channels.exclude(kind=Kind.TRIGGER).exists()
     return render(request, "screening/_physiology.html", standing(study) if recorded else {})

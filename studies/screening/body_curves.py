@@ -1,0 +1,63 @@
+"""Which of preprocessing's curves can be a lane, beyond the two that every page has."""
+
+import hashlib
+from collections import defaultdict
+from typing import Any, NamedTuple
+
+from processing.features.table import channel_label
+from processing.kinds import Kind
+from studies.access.models import Study
+from studies.access.revisions import until_changed
+from studies.quality.models import Layer
+from studies.recordings.loading import included
+from studies.recordings.naming import channel_keys
+from studies.screening.sources import HEART_RATE
+
+HEART_LANE = "heart rate"
+SYNCHRONY = "synchrony in "  # leads the name of a curve
+# Their cleaned signal is slow already. The rest are waves, whose mean over people is nothing.
+_LEVELS = (Kind.EDA, Kind.PUPIL, Kind.TEMPERATURE, Kind.OTHER)
+
+
+class BodyCurve(NamedTuple):
+    layer_ids: tuple[int, ...]  # none for heart rate, which has its lane already
+    unit: str  # empty unless everyone's is the same
+    key: str  # cleaning again makes new layers, so their ids and places stand for their contents
+
+
+@until_changed
+def body_curves(study: Study) -> dict[str, BodyCurve]:
+    """By the name that a lane and the address give it."""
+    channels = included(study).channels
+    keys, found = channel_keys(channels), defaultdict(list)
+    layers = Layer.objects.filter(
+        review__channel__in=channels,
+        review__problem="",
+        form__in=(Layer.Form.CURVE, Layer.Form.CLEANED),
+    )
+    placed = (f"review__channel__recording__{f}" for f in ("visit", "offset_s", "drift_ppm"))
+    rows = layers.values_list("review__channel", "form", "name", "label", "pk", "unit", *placed)
+    for channel_id, form, name, label, *row in rows:
+        kind, _, site = (key := keys.get(channel_id, "")).partition(":")
+        if name == HEART_RATE:
+            found[HEART_LANE] = []
+        elif form == Layer.Form.CURVE:
+            found[_lowered(f"{channel_label(key)}, {_lowered(label)}" if site else label)].append(
+                row
+            )
+        elif kind in _LEVELS:
+            found[_lowered(channel_label(key))].append(row)
+    return {name: _curve(found[name]) for name in sorted(found, key=str.casefold)}
+
+
+def _lowered(label: str) -> str:
+    return label if label[:2].isupper() else label[:1].lower() + label[1:]
+
+
+def _curve(rows: list[list[Any]]) -> BodyCurve:
+    units = {row[1] for row in rows}
+    return BodyCurve(
+        tuple(row[0] for row in rows),
+        units.pop() if len(units) == 1 else "",
+        hashlib.sha256(repr(rows).encode()).hexdigest(),
+    )
