@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from processing.evaluation.metrics import METRICS, score_groups
+from processing.inference.adjusting import holm_adjusted
 from processing.signals import Floats, Texts
 
 CONFIDENCE = 0.95
@@ -118,13 +119,8 @@ def _p_value(gains: Floats) -> float | None:
 
 def holm(tests: Sequence[PairedTest | None]) -> list[PairedTest | None]:
     """The same tests, with p-values that allow for how many there are."""
-    ranked = sorted(
-        (test.p_value, place, test)
-        for place, test in enumerate(tests)
-        if test and test.p_value is not None
-    )
-    adjusted, p_value = list(tests), 0.0
-    for rank, (raw, place, test) in enumerate(ranked):
-        p_value = min(max(p_value, raw * (len(ranked) - rank)), 1.0)
-        adjusted[place] = test.model_copy(update={"p_value": p_value})
-    return adjusted
+    raw = [test.p_value if test and test.p_value is not None else np.nan for test in tests]
+    return [
+        test.model_copy(update={"p_value": p_value}) if test and not isnan(p_value) else test
+        for test, p_value in zip(tests, holm_adjusted(raw).tolist(), strict=True)
+    ]

@@ -70,18 +70,13 @@ def _recordings(rows: Included) -> QuerySet[Recording]:
 
 
 def _events(recording: Recording) -> Iterator[Event]:
-    """Its own markers, and each trigger line's pulses as the line's name and their code."""
+    """Its own markers, each trigger line's pulses, and the code that its lines make together."""
     for source in sources_of(recording):
-        if (line := source.channel) is None:
-            yield from source.placed_events()
-        elif (
-            line.kind == Kind.TRIGGER
-            and source.key.startswith("pulses")
-            and not line.excluded_reason
-        ):
-            yield from (
-                replace(each, label=f"{line} {each.label}") for each in source.placed_events()
-            )
+        way, lines = source.key.partition(":")[0], source.channels
+        usable = all(line.kind == Kind.TRIGGER and not line.excluded_reason for line in lines)
+        if usable and way in ("events", "pulses", "code"):
+            name = f"{lines[0]} " if way == "pulses" else "Code " * (way == "code")
+            yield from (replace(each, label=name + each.label) for each in source.placed_events())
 
 
 @until_changed

@@ -2,15 +2,20 @@ import csv
 import io
 import json
 import zipfile
+from dataclasses import replace
 
+import numpy as np
 import pytest
 from django.core.management import call_command
 from django.urls import reverse
 
 from processing.errors import InputError
 from processing.features.clean import Cleaning
+from processing.kinds import Kind
+from processing.signals import Signal
 from processing.simulation import simulate_study
 from processing.workspace import Progress
+from studies.analyses.background import marker_labels
 from studies.analyses.inputs import stale_reasons
 from studies.archives.study_archive import write_archive
 from studies.catalog.models import Trial
@@ -144,6 +149,19 @@ def test_markers_in_excluded_trials_are_left_out_and_realigning_shows(cast):
     assert "Excluded: Sneezed" in cast.viewer.get(analysis.get_absolute_url()).text
     Recording.objects.filter(pk=recording.pk).update(offset_s=1)
     assert "Markers changed" in " ".join(stale_reasons(cast.study, [analysis])[analysis])
+
+
+def test_pulses_on_trigger_lines_are_markers(cast):
+    pulses = np.zeros((2, 4000), "f4")
+    pulses[:, 500:520] = pulses[0, 1500:1520] = 1
+    lines = tuple(Signal(f"D{n}", Kind.TRIGGER, "", 100, own) for n, own in enumerate(pulses))
+    made = simulate_study(2, 1, 20, ["eda"])
+    visits = tuple(replace(visit, signals=visit.signals + lines) for visit in made.visits)
+    examples.populate(cast.study, replace(made, visits=visits))
+    assert marker_labels(cast.study) == ["Code 1", "Code 3", "D0 1", "D1 1"]
+    table = examples.finished_analysis(cast.study, "table", markers="D0 1")
+    rows = rows_in(cast.viewer.get(url("trials", table, "csv")))
+    assert [float(row["onset_s"]) for row in rows] == [5, 15, 5, 15]
 
 
 def test_only_what_it_read_makes_it_stale(cast):
