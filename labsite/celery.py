@@ -13,6 +13,7 @@ _TASK_MODULES = [
     "studies.exports.bids.job",
     "studies.quality.preprocessing",
     "studies.runs.run_job",
+    "studies.stimuli.contents",
     "studies.stimuli.media",
     "studies.uploads.add_batch",
     "studies.uploads.batch_survey",

@@ -5,7 +5,7 @@ import sys
 from contextlib import suppress
 
 # These read one file and need no database, so they skip Django's start-up.
-_FILE_COMMANDS = {"inspect", "beats"}
+_FILE_COMMANDS = {"inspect": "recordings", "beats": "recordings", "video_content": "stimuli"}
 # These manage the schema or the code themselves.
 _UNMIGRATED_COMMANDS = {"help", "check", "makemigrations", "showmigrations"}
 
@@ -41,7 +41,7 @@ def _dispatch(argv: list[str]) -> None:
         print(f"VA Lab {version('valab')}")
         return
     if name in _FILE_COMMANDS:
-        management.load_command_class("studies.recordings", name).run_from_argv(argv)
+        management.load_command_class(f"studies.{_FILE_COMMANDS[name]}", name).run_from_argv(argv)
         return
     django.setup()
     if argv[1:] in ([], ["help"], ["--help"], ["-h"]):

@@ -69,4 +69,12 @@ def analyse(
     """The class of the settings says which question is asked."""
     question = next(each for each in QUESTIONS.values() if each.settings is type(settings))
     answer = pkgutil.resolve_name(question.answer)
-    return answer(study, settings, background or Background(), workspace or Workspace())
+    background, workspace, on_pupils = background or Background(), workspace or Workspace(), ""
+    if settings.corrects_pupil:
+        from processing.analysis.pupil_light import without_light
+
+        study, on_pupils = without_light(study, background.contents, settings, workspace)
+    result = answer(study, settings, background, workspace)
+    if on_pupils and result.report.measures_pupil:
+        result.report.methods["Signals"] += f" {on_pupils}"
+    return result

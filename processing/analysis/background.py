@@ -7,6 +7,7 @@ from typing import NamedTuple
 from processing.errors import InputError
 from processing.names import fold
 from processing.signals import Event
+from processing.stimulus_content import StimulusContent
 
 WHOLE_PERSON = "All trials"
 
@@ -23,6 +24,9 @@ class Background:
     markers: Mapping[tuple[str, str], Sequence[Event]] = field(default_factory=dict)
     exclusions: Sequence[Omission] = ()  # what reviewers kept out of the study
     about_the_sample: Sequence[str] = ()  # sentences for the methods text, naming nobody
+    # By stimulus code, on the video's clock.
+    contents: Mapping[str, StimulusContent] = field(default_factory=dict)
+    scenes: Mapping[str, Sequence[Event]] = field(default_factory=dict)
 
 
 def named(typed: str, names: Iterable[str], noun: str) -> str:

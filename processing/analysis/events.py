@@ -12,6 +12,7 @@ import numpy as np
 from processing.analysis.attributes import Attributes
 from processing.analysis.background import Background, named
 from processing.analysis.settings import EventSettings, parse_moment
+from processing.analysis.video_events import video_events
 from processing.errors import InputError
 from processing.signals import Event, Floats, Ints, Span, Texts
 from processing.study import Study, Trial, TrialRole, Visit, showing_numbers
@@ -123,14 +124,16 @@ def find_events(study: Study, settings: EventSettings, background: Background) -
             for event in _at_markers(visit, [each for each in own if each.label in labels], window)
         ]
     else:
-        moments = defaultdict(list)
+        moments = defaultdict(list, video_events(settings, background))
         for label, code, time_s in dict.fromkeys(map(parse_moment, settings.moments)):
             moments[named(code, codes, "stimulus")].append(Event(time_s, label))
         found = [
             event
             for visit in study.visits
             for order, pieces in enumerate(_showings(visit), 1)
-            for moment in (moments[pieces[0].stimulus] if settings.moments else [Event(0, "")])
+            for moment in (
+                moments[pieces[0].stimulus] if not settings.at_onsets else [Event(0, "")]
+            )
             if (event := _in_showing(visit, pieces, order, moment, window))
         ]
     kept = [
@@ -142,7 +145,7 @@ def find_events(study: Study, settings: EventSettings, background: Background) -
     if not kept:
         raise InputError(
             "No trial matches these conditions, stimuli and moments. Choose others."
-            if found or settings.moments
+            if found or not settings.at_onsets
             else "The study has no stimulus trials to analyse. Add them first."
         )
     return Events(study, kept)

@@ -76,6 +76,10 @@ def _measures(scores: Sequence[EventScores], settings: EventSettings) -> Iterato
     if settings.moments:
         places = (f"{at:g} s into {code}" for _, code, at in map(parse_moment, settings.moments))
         yield f"Events were these moments: {listed(places)}."
+    if settings.events:
+        which = f", of lines and scenes only those with “{settings.words}”" * bool(settings.words)
+        kinds = listed(name.replace("-", " ") for name in settings.events)
+        yield f"Events were the starts of the videos' {kinds}{which}."
     for name in ("conditions", "stimuli"):
         if chosen := getattr(settings, name):
             yield f"Only these {name} were used: {listed(chosen)}."

@@ -28,6 +28,10 @@ class AnalysisReport(BaseModel, frozen=True):
     groups: dict[str, list[list[str]]]  # for each measure, the people whose means it gives
     fewest_people: int  # behind any figure that is not marked individual
 
+    @property
+    def measures_pupil(self) -> bool:
+        return any(key.startswith("pupil") for key in self.measures)
+
 
 @dataclass(frozen=True, eq=False)
 class AnalysisResult:

@@ -12,6 +12,7 @@ from processing.settings import Names
 EVERY_RATING, EVERY_MEASURE = "ratings", "all"
 RESPONSE_PREFIX = "scr_"
 AFTER_EVENT_S = 6.0  # for events that have no length of their own
+VIDEO_EVENTS = ("cuts", "scenes", "lines", "flashes", "loud-sounds")
 _DAY_S = 86_400
 _MOMENT = re.compile(r"(?:(.+?)\s*=\s*)?(.+?)\s*@\s*(?:(\d{1,4}):)?(\d{1,6}(?:\.\d+)?)\s*s?")
 
@@ -35,6 +36,22 @@ class AnalysisSettings(CleaningSettings):
         Names, _about("Only these conditions", options="conditions", advanced=True)
     ] = ()
     stimuli: Annotated[Names, _about("Only these stimuli", options="stimuli", advanced=True)] = ()
+    correct_pupil: Annotated[
+        bool,
+        _about(
+            "Correct pupil size for brightness",
+            "Takes out the part that follows the light of the videos and pictures.",
+            advanced=True,
+        ),
+    ] = True
+
+    @property
+    def corrects_pupil(self) -> bool:
+        """Whether it is asked for, and pupil size may be among the measures."""
+        named = (getattr(self, "measure", ""), getattr(self, "against", "-"))
+        return self.correct_pupil and any(
+            name in ("", EVERY_MEASURE) or name.lower().startswith("pupil") for name in named
+        )
 
 
 class EventSettings(AnalysisSettings):
@@ -75,6 +92,18 @@ class EventSettings(AnalysisSettings):
             advanced=True,
         ),
     ] = ()
+    events: Annotated[
+        Names,
+        _about(
+            "Lock to these events in the videos",
+            "Each counts from where it starts. Scenes are those named in the screening room.",
+            options="events",
+            advanced=True,
+        ),
+    ] = ()
+    words: Annotated[
+        str, _about("Only lines and scenes with", "A word or a phrase.", advanced=True)
+    ] = Field(default="", max_length=200)
     latency_from_s: Annotated[
         float,
         _about(
@@ -98,21 +127,30 @@ class EventSettings(AnalysisSettings):
             parse_moment(text)
         return moments
 
+    @field_validator("events")
+    @classmethod
+    def _known_events(cls, events: tuple[str, ...]) -> tuple[str, ...]:
+        if unknown := [name for name in events if name.lower() not in VIDEO_EVENTS]:
+            raise ValueError(f"“{unknown[0]}” is not one of {', '.join(VIDEO_EVENTS)}")
+        return tuple(dict.fromkeys(map(str.lower, events)))
+
     @model_validator(mode="after")
     def _in_order(self) -> Self:
         if self.to_s is not None and self.to_s <= self.from_s:
             raise ValueError("The window must end after it starts")
         if self.latency_to_s <= self.latency_from_s:
             raise ValueError("The latest response must come after the earliest")
-        if self.markers and self.moments:
+        if self.markers and (self.moments or self.events):
             raise ValueError("Lock to markers or to moments, not both")
+        if self.words and not {"lines", "scenes"}.intersection(self.events):
+            raise ValueError("Words choose among lines or scenes, so lock to one of those")
         if self.baseline == "none" and self.change != "difference":
             raise ValueError(f"A change as a {self.change.replace('-', ' ')} needs a baseline")
         return self
 
     @property
     def at_onsets(self) -> bool:
-        return not (self.markers or self.moments)
+        return not (self.markers or self.moments or self.events)
 
     @property
     def latency_s(self) -> tuple[float, float]:

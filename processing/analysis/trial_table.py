@@ -28,7 +28,7 @@ _OWN_COLUMNS = {
     "order": "The trial's place in its visit, from 1.",
     "stimulus": "The stimulus's code.",
     "condition": "The trial's condition.",
-    "event": "The label of the marker or moment.",
+    "event": "The label of the marker, moment or event in the video.",
     "emotion": "The emotion that the participant named.",
     "onset_s": "The onset or event, on the visit's clock.",
     "start_s": "Where the measured window starts, on the visit's clock.",

@@ -4,11 +4,12 @@ from pathlib import Path, PureWindowsPath
 
 _VIDEOS = ".mp4 .m4v .mov .webm .mkv .avi .wmv .mpg .mpeg .mts .m2ts .flv .ogv .mxf"
 _PICTURES = ".jpg .jpeg .png .gif .webp .bmp .tif .tiff"
-_MEDIA = {*_VIDEOS.split(), *_PICTURES.split()}
+_SOUNDS = ".mp3 .wav .m4a .flac .ogg .oga .opus .aac .aif .aiff .wma"
+_MEDIA = {*_VIDEOS.split(), *_SOUNDS.split(), *_PICTURES.split()}
 _NOT_RECORDINGS = {
     "a video, not a recording. Add it to a stimulus": _VIDEOS,
     "a picture, not a recording. Add it to a stimulus": _PICTURES,
-    "sound, not a recording of the body": ".mp3 .wav .m4a .flac .ogg",
+    "sound, not a recording of the body. Add it to a stimulus": _SOUNDS,
     "a document, not a recording": ".pdf .doc .docx .pptx .md .html .rtf .py .m .r .ipynb",
     "a description of data, with no samples. Choose the file that it describes": ".json .xml",
     "one part of a BrainVision recording. Choose the header (.vhdr) beside it": ".eeg .vmrk",

@@ -41,6 +41,12 @@ class Clip:
     events_s: Floats
     strengths: Floats
 
+    @property
+    def cuts_s(self) -> Floats:
+        """Each event has a shot of its own. Nobody responds to the cuts."""
+        count = len(self.events_s)
+        return np.round(np.arange(1, count) * self.duration_s / count)
+
 
 def make_clips(rng: Generator, count: int, duration_s: float, conditions: int) -> tuple[Clip, ...]:
     clips = []

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from functools import cached_property
 
 import numpy as np
 from numpy.random import Generator
@@ -33,9 +32,13 @@ class SimulatedScene:
         self._clip, self._seed = clip, seed
         self._top, self._horizon, self._hill, self._light = _PALETTES[clip.mood.condition]
         self._motes = np.random.default_rng(seed).random((_MOTES, 3))
+        self._shown = 0, self._backdrop(0)
 
     def picture(self, time_s: float) -> Image.Image:
-        frame = self._backdrop.copy()
+        shot = int(np.searchsorted(self._clip.cuts_s, time_s, "right"))
+        if shot != self._shown[0]:
+            self._shown = shot, self._backdrop(shot)
+        frame = self._shown[1].copy()
         pen = ImageDraw.Draw(frame, "RGBA")
         self._draw_weather(pen, time_s)
         for number, event_s in enumerate(self._clip.events_s):
@@ -45,9 +48,8 @@ class SimulatedScene:
                 _EVENTS[self._clip.mood.event](pen, rng, progress, self._clip.strengths[number])
         return frame
 
-    @cached_property
-    def _backdrop(self) -> Image.Image:
-        rng = np.random.default_rng(self._seed)
+    def _backdrop(self, shot: int) -> Image.Image:
+        rng = np.random.default_rng(self._seed + 1000 * shot)
         width, height = WIDTH * _SHARPNESS, HEIGHT * _SHARPNESS
         depth = np.linspace(0, 1.4, height).clip(max=1)[:, None, None] ** 1.6
         sky = Image.fromarray(_mix(self._top, self._horizon, depth)).resize((width, height))
@@ -60,10 +62,10 @@ class SimulatedScene:
         for across, down, shine in rng.random((70, 3)):
             star = (255, 255, 255, int(200 * shine * (1 - down)))
             pen.circle((across * width, down * height / 2), 1.6, star)
-        columns = np.linspace(0, width, 200)
+        columns, spacing = np.linspace(0, width, 200), (0.095, 0.16)[shot % 2]  # far, then near
         for ridge in range(1, _RIDGES + 1):
             shape = drift(rng, columns, width / 4) + 0.22 * drift(rng, columns, width / 20)
-            crest = height * (0.5 + 0.095 * ridge + 0.038 * shape)
+            crest = height * (0.88 - (_RIDGES - ridge) * spacing + 0.4 * spacing * shape)
             colour = _mix(self._horizon, self._hill, np.array(ridge / _RIDGES) ** 0.6)
             outline = [(0, height), *zip(columns, crest, strict=True), (width, height)]
             pen.polygon(outline, tuple(colour.tolist()))

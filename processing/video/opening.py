@@ -1,7 +1,8 @@
-"""Opening a video or picture that anyone may have made, within limits."""
+"""Opening a video, sound or picture that anyone may have made, within limits."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,8 @@ MAX_PIXELS = 8192 * 8192
 # Only containers that hold their own media. Playlists (hls, concat, dash) name other files and
 # URLs, so their demuxers are left out and no protocol is allowed.
 _FFMPEG_OPTIONS = {
-    "format_whitelist": "mov,matroska,avi,asf,mpeg,mpegts,mpegvideo,flv,ogg,mxf,dv,gif",
+    "format_whitelist": "mov,matroska,avi,asf,mpeg,mpegts,mpegvideo,flv,ogg,mxf,dv,gif,"
+    "wav,mp3,flac,aiff,aac",
     "protocol_whitelist": "none",
     "fflags": "+genpts",
 }
@@ -35,16 +37,24 @@ def opened(path: Path) -> Iterator[InputContainer]:
             path.open("rb") as file,
             av.open(file, "r", None, _FFMPEG_OPTIONS, **_ANY_METADATA) as source,
         ):
-            if not source.streams.video or source.streams.video[0].codec_context is None:
-                raise InputError(f"{path.name} holds no video that can be decoded.")
-            video = source.streams.video[0]
-            _check_size(path, video.codec_context.width, video.codec_context.height)
+            video = picture_stream(source)
+            main = video or next(iter(source.streams.audio), None)
+            if main is None or main.codec_context is None:
+                raise InputError(f"{path.name} holds no video or sound that can be decoded.")
+            if video:
+                _check_size(path, video.codec_context.width, video.codec_context.height)
             yield source
     except av.FFmpegError as error:
         raise BrokenFile(
-            f"{path.name} is damaged, or is not a video or picture ({error.strerror}). "
-            "Export it again as MP4, JPEG or PNG."
+            f"{path.name} is damaged, or is not a video, sound or picture ({error.strerror}). "
+            "Export it again as MP4, WAV, JPEG or PNG."
         ) from error
+
+
+def picture_stream(source: InputContainer) -> Any:
+    """None for a sound, even one that carries its album's cover."""
+    cover = av.stream.Disposition.attached_pic
+    return next((one for one in source.streams.video if cover not in one.disposition), None)
 
 
 def read_picture(path: Path) -> tuple[Image.Image, str] | None:
@@ -73,8 +83,28 @@ def is_avi(video: Any) -> bool:
     return video.container.format.name == "avi"
 
 
+class FrameClock:
+    """Times that start at zero and always go forward, whatever the file's stamps do."""
+
+    def __init__(self, video: Any, rate_hz: float | None) -> None:
+        self.rate = Fraction(rate_hz or 25).limit_denominator(1001)
+        self._by_decoding, self._tick = is_avi(video), video.time_base
+        self._first: int | None = None
+        self._last: Fraction | None = None
+
+    def time_of(self, frame: av.VideoFrame) -> Fraction:
+        """For each frame in its turn."""
+        stamp = frame.dts if self._by_decoding else frame.pts
+        if self._last is None:
+            self._first, self._last = stamp, Fraction(0)
+        else:
+            stated = 0 if stamp is None else (stamp - (self._first or 0)) * self._tick
+            self._last = stated if stated > self._last else self._last + 1 / self.rate
+        return self._last
+
+
 def frames_of(source: InputContainer) -> Iterator[av.VideoFrame]:
-    for packet in source.demux(source.streams.video[0]):
+    for packet in source.demux(picture_stream(source)):
         yield from decoded(packet)
 
 

@@ -1,4 +1,4 @@
-"""What a video or picture is, and whether browsers can show it as it is."""
+"""What a video, sound or picture is, and whether browsers can show it as it is."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,13 +8,22 @@ import av
 from av.container import InputContainer
 
 from processing.errors import BrokenFile, InputError
-from processing.video.opening import frames_of, is_avi, opened, read_picture
+from processing.video.opening import (
+    decoded,
+    frames_of,
+    is_avi,
+    opened,
+    picture_stream,
+    read_picture,
+)
 
 _PICTURE_TYPES = {"JPEG": "jpeg", "MPO": "jpeg", "PNG": "png", "WEBP": "webp", "GIF": "gif"}
 BROWSER_CODECS = {
     "video/mp4": ({"h264"}, {"aac", "mp3"}),
     "video/webm": ({"vp8", "vp9"}, {"opus", "vorbis"}),
 }
+# Browsers seek exactly in these. In an MP3 they only estimate where a time lies.
+_BROWSER_SOUNDS = {("wav", "pcm_s16le"): "audio/wav", ("flac", "flac"): "audio/flac"}
 _BROWSER_PIXELS = {"yuv420p", "yuvj420p"}
 _SHORT_BY_S = 0.5  # a whole file may end a little before its header says
 
@@ -36,6 +45,15 @@ class Media:
     def playable(self) -> bool:
         return self.content_type is not None
 
+    @property
+    def is_sound(self) -> bool:
+        return not self.width
+
+    def share_at(self, packet: Any) -> float:
+        """How far through the file a packet is."""
+        time_s = float((packet.pts or 0) * packet.time_base) if packet.size else 0
+        return (time_s - self.start_s) / (self.duration_s or 1)
+
 
 def probe(path: Path) -> Media:
     if (picture := read_picture(path)) is not None:
@@ -43,7 +61,8 @@ def probe(path: Path) -> Media:
         content_type = f"image/{_PICTURE_TYPES[codec]}" if codec in _PICTURE_TYPES else None
         return Media(True, image.width, image.height, codec.lower(), content_type)
     with opened(path) as source:
-        video = source.streams.video[0]
+        if (video := picture_stream(source)) is None:
+            return _sound(path, source)
         first = next(frames_of(source), None)
         if first is None:
             raise InputError(f"{path.name} has no frame that can be decoded. Export it again.")
@@ -64,6 +83,18 @@ def probe(path: Path) -> Media:
         )
 
 
+def _sound(path: Path, source: InputContainer) -> Media:
+    audio: Any = source.streams.audio[0]
+    packets = source.demux(audio)
+    first = next((frame for packet in packets for frame in decoded(packet)), None)
+    if first is None:
+        raise InputError(f"{path.name} has no sound that can be decoded. Export it again.")
+    codec, start_s = audio.codec_context.codec.canonical_name, first.time or 0.0
+    content_type = _BROWSER_SOUNDS.get((source.format.name, codec))
+    duration_s = _end_s(path) - start_s
+    return Media(False, 0, 0, codec, content_type, duration_s, None, start_s, has_audio=True)
+
+
 def fits(stream: Any, codecs: set[str]) -> bool:
     context = stream.codec_context
     if context is None or context.codec.canonical_name not in codecs:
@@ -82,7 +113,7 @@ def _content_type(path: Path, source: InputContainer) -> str | None:
     else:
         return None
     video_codecs, audio_codecs = BROWSER_CODECS[content_type]
-    playable = fits(source.streams.video[0], video_codecs) and all(
+    playable = fits(picture_stream(source), video_codecs) and all(
         fits(audio, audio_codecs) for audio in source.streams.audio[:1]
     )
     # A browser cannot seek in a file that does not state its length, as screen recorders leave it.
@@ -92,8 +123,10 @@ def _content_type(path: Path, source: InputContainer) -> str | None:
 def _end_s(path: Path) -> float:
     """When the last frame ends. Headers often give the sound's length, a guess or nothing."""
     with opened(path) as source:
-        video: Any = source.streams.video[0]
-        frame = 1 / (video.average_rate or video.guessed_rate or 25) / video.time_base
+        video, frame = picture_stream(source), 0
+        if video:
+            frame = 1 / (video.average_rate or video.guessed_rate or 25) / video.time_base
+        video = video or source.streams.audio[0]
         ends: dict[Any, Any] = {video: frame}
         cut = False
         for packet in source.demux():
@@ -103,7 +136,7 @@ def _end_s(path: Path) -> float:
                 length = packet.duration or (frame if packet.stream is video else 0)
                 ends[packet.stream] = max(ends.get(packet.stream, stamp), stamp + length)
         found_s = float(max(end * stream.time_base for stream, end in ends.items()))
-        if (missing_s := _stated_s(source) - found_s) > (0 if cut else _SHORT_BY_S):
+        if (missing_s := _stated_s(source, video) - found_s) > (0 if cut else _SHORT_BY_S):
             raise BrokenFile(
                 f"{path.name} is cut short: it ends at {found_s:.1f} s of its "
                 f"{found_s + missing_s:.1f} s. Copy or export it again."
@@ -111,12 +144,11 @@ def _end_s(path: Path) -> float:
         return float(ends[video] * video.time_base)
 
 
-def _stated_s(source: InputContainer) -> float:
+def _stated_s(source: InputContainer, video: Any) -> float:
     """The length in the header, of those formats that have one. For others FFmpeg estimates."""
-    video: Any = source.streams.video[0]
     if is_avi(video):  # FFmpeg shortens its duration to fit the file, but not its count of frames
         return float(video.frames * video.time_base)
-    stated = source.format.name.partition(",")[0] in ("mov", "matroska", "mxf")
+    stated = source.format.name.partition(",")[0] in ("mov", "matroska", "mxf", "flac")
     return (source.duration or 0) / av.time_base if stated else 0.0
 
 

@@ -1,12 +1,11 @@
 """A poster, and a strip of thumbnails."""
 
 from pathlib import Path
-from typing import Any
 
 from av.video.reformatter import VideoReformatter
 from PIL import Image
 
-from processing.video.opening import frames_of, opened, read_picture
+from processing.video.opening import frames_of, opened, picture_stream, read_picture
 from processing.video.probing import probe
 
 STRIP_FRAMES = 20
@@ -40,7 +39,7 @@ def _pictures_at(path: Path, fractions: list[float], longest_side: int) -> list[
     size = max(round(media.width * scale), 1), max(round(media.height * scale), 1)
     pictures, converter = [], VideoReformatter()  # setting one up costs more than using it
     with opened(path) as source:
-        video: Any = source.streams.video[0]
+        video = picture_stream(source)
         frames = frames_of(source)
         frame = next(frames)
         for fraction in fractions:

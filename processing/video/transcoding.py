@@ -1,4 +1,4 @@
-"""A copy of a video that browsers play."""
+"""A copy of a video or sound that browsers play."""
 
 from collections.abc import Callable
 from fractions import Fraction
@@ -7,11 +7,13 @@ from typing import Any
 
 import av
 from av.filter import Graph
+from av.video.reformatter import ColorRange
 
 from processing.errors import InputError
-from processing.video.opening import decoded, is_avi, opened
+from processing.video.opening import FrameClock, decoded, opened, picture_stream
 from processing.video.probing import BROWSER_CODECS, Media, fits, probe
 
+_BT709, _UNSTATED = 1, 2  # as ITU-T H.273 numbers the matrices
 _TURNS = {90: ["cclock"], 180: ["clock", "clock"], 270: ["clock"]}
 Progress = Callable[[float], None]
 
@@ -26,22 +28,19 @@ def transcode(path: Path, target: Path, progress: Progress = lambda fraction: No
             opened(path) as source,
             av.open(str(target), "w", "mp4", {"movflags": "+faststart"}) as output,
         ):
-            video = source.streams.video[0]
             # Copying needs the presentation times that only these containers keep.
             timed = source.format.name.split(",")[0] in ("mov", "matroska", "mpegts", "flv")
-            copy = timed and fits(video, BROWSER_CODECS["video/mp4"][0])
-            writers: dict[Any, Callable[[Any], None]] = {
-                video: _copier(video, output, media) if copy else _h264(video, output, media)
-            }
+            writers: dict[Any, Callable[[Any], None]] = {}
+            if video := picture_stream(source):
+                copy = timed and fits(video, BROWSER_CODECS["video/mp4"][0])
+                writers[video] = (_copier if copy else _h264)(video, output, media)
             for audio in source.streams.audio[:1]:
                 copy = timed and fits(audio, {"aac"})
                 writers[audio] = (_copier if copy else _aac)(audio, output, media)
             reported = 0.0
             for packet in source.demux(list(writers)):
-                if packet.pts is not None:
-                    done = (float(packet.pts * packet.time_base) - media.start_s) / media.duration_s
-                    if reported + 0.01 <= done < 1:
-                        progress(reported := done)
+                if reported + 0.01 <= (done := media.share_at(packet)) < 1:
+                    progress(reported := done)
                 writers[packet.stream](packet)
     except BaseException:
         target.unlink(missing_ok=True)
@@ -64,28 +63,23 @@ def _copier(stream: Any, output: Any, media: Media) -> Callable[[Any], None]:
 
 
 def _h264(stream: Any, output: Any, media: Media) -> Callable[[Any], None]:
-    rate = Fraction(media.frame_rate_hz or 25).limit_denominator(1001)
+    clock = FrameClock(stream, media.frame_rate_hz)
     # A key frame a second keeps scrubbing quick.
-    options = {"crf": "20", "preset": "veryfast", "g": str(max(round(rate), 1))}
-    encoder = output.add_stream("libx264", rate, options)
+    options = {"crf": "20", "preset": "veryfast", "g": str(max(round(clock.rate), 1))}
+    encoder = output.add_stream("libx264", clock.rate, options)
     context = encoder.codec_context
     context.width, context.height = max(media.width // 2, 1) * 2, max(media.height // 2, 1) * 2
     context.pix_fmt = "yuv420p"
     encoder.time_base = context.time_base = tick = Fraction(1, 90_000)
     graph: Graph | None = None
-    first_stamp = last_pts = None
+    last_pts = -1
+    _tag_colours(stream.codec_context, context)
 
     def write(packet: Any) -> None:
-        nonlocal graph, first_stamp, last_pts
+        nonlocal graph, last_pts
         for frame in decoded(packet):
-            stamp = frame.dts if is_avi(stream) else frame.pts
-            if graph is None:
-                graph, first_stamp = _upright_graph(frame, stream.time_base, context), stamp
-            pts = None
-            if stamp is not None:
-                pts = round((stamp - (first_stamp or 0)) * stream.time_base / tick)
-            if pts is None or (last_pts is not None and pts <= last_pts):
-                pts = 0 if last_pts is None else last_pts + round(1 / rate / tick)
+            graph = graph or _upright_graph(frame, stream.time_base, context)
+            pts = max(round(clock.time_of(frame) / tick), last_pts + 1)
             graph.vpush(frame)
             shown = graph.vpull()
             shown.pts, shown.time_base, last_pts = pts, tick, pts
@@ -97,12 +91,21 @@ def _h264(stream: Any, output: Any, media: Media) -> Callable[[Any], None]:
     return write
 
 
+def _tag_colours(source: Any, encoder: Any) -> None:
+    """Without tags a browser guesses, and shows HDR washed out and other colours shifted."""
+    encoder.color_primaries, encoder.color_trc = source.color_primaries, source.color_trc
+    encoder.color_range = ColorRange.MPEG
+    converted = source.format.is_rgb or source.format.has_palette
+    encoder.colorspace = _BT709 if converted else source.colorspace
+
+
 def _upright_graph(frame: av.VideoFrame, time_base: Fraction, context: Any) -> Graph:
-    graph = Graph()
+    graph, size = Graph(), f"{context.width}:{context.height}"
+    matrix = "" if context.colorspace == _UNSTATED else f":out_color_matrix={context.colorspace}"
     graph.link_nodes(
         graph.add_buffer(None, frame.width, frame.height, frame.format, None, time_base),
         *(graph.add("transpose", turn) for turn in _TURNS.get(frame.rotation % 360, [])),
-        graph.add("scale", f"{context.width}:{context.height}"),
+        graph.add("scale", f"{size}:out_range=tv{matrix}"),
         graph.add("format", "yuv420p"),
         graph.add("buffersink"),
     ).configure()

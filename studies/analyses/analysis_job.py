@@ -1,8 +1,8 @@
 """An analysis's job: rows in, `processing` at work, a report and its trial table out."""
 
 from processing.analysis import analyse
-from studies.analyses.background import load_background
-from studies.analyses.inputs import freeze_inputs, parts_read
+from studies.analyses.background import load_background, stimulus_digests
+from studies.analyses.inputs import freeze_inputs, parts_read, stimulus_parts
 from studies.analyses.models import AnalysisInput
 from studies.files.store import keep, stage
 from studies.jobs.attempt import Attempt
@@ -11,6 +11,7 @@ from studies.jobs.models import Queue
 from studies.pages.downloads import table_bytes
 from studies.recordings.loading import included, load_study
 from studies.runs.versions import library_versions
+from studies.stimuli.contents import read_unread
 
 _SOFTWARE = "VA Lab {valab} was used, on Python {python} with NumPy {numpy} and SciPy {scipy}."
 
@@ -19,6 +20,10 @@ _SOFTWARE = "VA Lab {valab} was used, on Python {python} with NumPy {numpy} and 
 def execute_analysis(attempt: Attempt) -> None:
     attempt.advance(0, "Reading the study")
     analysis, study = attempt.job.analysis, attempt.study
+    if analysis.settings.get("events") or analysis.parsed_settings.corrects_pupil:
+        for refusal in read_unread(attempt, study.stimuli.all()):  # a command has no sweeper
+            attempt.log(refusal)
+    digests = stimulus_digests(study)
     inputs, rows = freeze_inputs(analysis), included(study)
     background = load_background(study, rows, bool(analysis.settings.get("markers")))
     found = analyse(load_study(rows), analysis.parsed_settings, background, attempt.workspace)
@@ -32,6 +37,7 @@ def execute_analysis(attempt: Attempt) -> None:
     staged = stage(result, f"{name}.json"), stage(trials, f"{name}-trials.parquet")
     dimensions = rows.annotations.order_by().values_list("dimension", flat=True).distinct()
     analysis.title, analysis.reads = report.title, parts_read(analysis, report, dimensions)
+    analysis.reads += stimulus_parts(analysis, report, digests)
     with attempt.publishing(result_url=analysis.get_absolute_url()):
         analysis.result, analysis.trials = (keep(study, file) for file in staged)
         analysis.was_erased = False

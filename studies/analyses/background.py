@@ -1,5 +1,6 @@
 """A study's markers and exclusions, as an analysis takes them."""
 
+import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
@@ -16,6 +17,7 @@ from studies.catalog.models import Participant, Trial
 from studies.pages.wording import counted
 from studies.recordings.loading import Included, included
 from studies.recordings.models import Channel, Edit, Recording
+from studies.stimuli.contents import contents_by_code
 from studies.visits.markers import sources_of
 
 _MOST_OFFERED = 100
@@ -47,7 +49,32 @@ def load_background(study: Study, rows: Included, with_markers: bool) -> Backgro
     sample += [f"Excluded beforehand: {', '.join(told)}."] * bool(told)
     if edits := Edit.objects.filter(channel__in=rows.channels).count():
         sample.append(f"Reviewers made {counted(edits, 'correction')} to beats and artefacts.")
-    return Background(_markers(rows, trials) if with_markers else {}, exclusions, sample)
+    markers = _markers(rows, trials) if with_markers else {}
+    return Background(markers, exclusions, sample, contents_by_code(study), _scenes(study))
+
+
+def _scenes(study: Study) -> dict[str, list[Event]]:
+    scenes = defaultdict(list)
+    rows = study.stimuli.filter(scenes__isnull=False).order_by("scenes__start_s", "scenes__name")
+    for code, start_s, name in rows.values_list("code", "scenes__start_s", "scenes__name"):
+        scenes[code].append(Event(start_s, name))
+    return dict(scenes)
+
+
+def stimulus_digests(study: Study) -> dict[str, str]:
+    """Of what an analysis can read of the stimuli. Scenes do not move the study's revision."""
+    scenes = sorted(map(repr, _scenes(study).values()))
+    return {"scenes": _digest(scenes), "content": _content_digest(study)}
+
+
+@until_changed
+def _content_digest(study: Study) -> str:
+    contents = contents_by_code(study).values()
+    return _digest(sorted(one.fingerprint for one in contents if one.curves or one.lines))
+
+
+def _digest(facts: list[str]) -> str:
+    return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
 
 
 def _markers(rows: Included, excluded: QuerySet[Trial]) -> dict[tuple[str, str], list[Event]]:

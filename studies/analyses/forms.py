@@ -5,7 +5,7 @@ from typing import Any
 from processing.analysis import AnalysisQuestion
 from processing.analysis.attributes import Attributes
 from processing.analysis.quantities import list_quantities
-from processing.analysis.settings import EVERY_MEASURE, EVERY_RATING
+from processing.analysis.settings import EVERY_MEASURE, EVERY_RATING, VIDEO_EVENTS
 from processing.evaluation.outline import Outline
 from processing.features.table import channel_label
 from studies.access.models import Study
@@ -77,7 +77,7 @@ def _options(study: Study, outline: Outline) -> dict[str, list[Any]]:
         "visit": visits,
     }
     factors = [(name, name.capitalize()) for name, count in counts.items() if count > 1]
-    factors.append(("event", "Marker or moment"))
+    factors.append(("event", "Marker, moment or event in the video"))
     return {
         "measures": measures,
         "screens": [*screens, *measures],
@@ -86,6 +86,8 @@ def _options(study: Study, outline: Outline) -> dict[str, list[Any]]:
         + _as_choices(name for name in attributes.names if name not in dict(factors)),
         "scores": scores,
         "markers": _as_choices(markers),
+        "events": [(name, name.replace("-", " ").capitalize()) for name in VIDEO_EVENTS]
+        * study.stimuli.exists(),
         "conditions": _as_choices(outline.conditions),
         "stimuli": _as_choices(outline.stimuli),
         "channels": [(key, channel_label(key)) for key in outline.channels],

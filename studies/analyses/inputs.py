@@ -2,16 +2,23 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import cache, partial
 
 from processing.analysis.result import AnalysisReport
 from processing.kinds import Kind
 from studies.access.models import Study
 from studies.access.revisions import until_changed
+from studies.analyses.background import stimulus_digests
 from studies.analyses.models import Analysis, AnalysisInput
 from studies.catalog.models import Participant
 from studies.recordings.checksums import Checksums, study_checksums
 from studies.recordings.staleness import changes, signal_parts
 from studies.runs.consent import ConsentLost
+
+_OF_STIMULI = {
+    "scenes": "The scenes changed.",
+    "content": "A stimulus's file or subtitles changed.",
+}
 
 
 def freeze_inputs(analysis: Analysis) -> list[AnalysisInput]:
@@ -36,11 +43,27 @@ def parts_read(analysis: Analysis, report: AnalysisReport, dimensions: Iterable[
     return sorted(parts)
 
 
+def stimulus_parts(
+    analysis: Analysis, report: AnalysisReport, digests: dict[str, str]
+) -> list[str]:
+    """These belong to no person, so each carries its own digest."""
+    events = set(analysis.settings.get("events", ()))
+    lit = report.measures_pupil and analysis.settings.get("correct_pupil")
+    read = {"scenes": "scenes" in events, "content": lit or events - {"scenes"}}
+    return [f"{name}:{digest}" for name, digest in digests.items() if read[name]]
+
+
 def stale_reasons(study: Study, analyses: Iterable[Analysis]) -> dict[Analysis, list[str]]:
     """For each finished analysis whose inputs have changed, sentences on what did."""
     finished = {each: each.result_id for each in analyses if each.result_id}
     reasons = _reasons(study, frozenset(finished.items())) if finished else {}
-    return {each: list(reasons[each.pk]) for each in finished if reasons[each.pk]}
+    digests = cache(partial(stimulus_digests, study))
+    found = {each: list(reasons[each.pk]) for each in finished}
+    for each in finished:
+        for name, _, digest in (part.partition(":") for part in each.reads):
+            if name in _OF_STIMULI and digest != digests()[name]:
+                found[each].append(_OF_STIMULI[name])
+    return {each: own for each, own in found.items() if own}
 
 
 @until_changed

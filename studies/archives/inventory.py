@@ -44,6 +44,8 @@ ARCHIVED = {
     "runs.series": "runs.Series",
     "screening.comment": "screening.Comment",
     "screening.scene": "screening.Scene",
+    "stimuli.mediacontent": "stimuli.MediaContent",
+    "stimuli.subtitles": "stimuli.Subtitles",
     "visits.keptrule": "visits.KeptRule",
     "visits.misfiling": "visits.Misfiling",
     "visits.recordingtie": "visits.RecordingTie",

@@ -3,22 +3,26 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from zipfile import BadZipFile
 
 from django.core.exceptions import ValidationError
 from django.db.models import Model
 
 from processing.arrays import open_array
 from processing.errors import InputError
+from processing.stimulus_content import CURVE_UNITS
 from studies.access.models import Study
 from studies.jobs.models import State
 from studies.recordings.models import Annotation, Channel
 from studies.recordings.staleness import part_label
 from studies.runs.models import Run
+from studies.stimuli.contents import stored_content
 
 # Media is served under its stored type, which must never be one that a browser would run.
-_MEDIA_TYPE = re.compile(r"|video/(mp4|webm)|image/(jpeg|png|gif|webp)")
+_MEDIA_TYPE = re.compile(r"|video/(mp4|webm)|audio/(mp4|wav|flac)|image/(jpeg|png|gif|webp)")
 _FAULTS = (
     AttributeError,
+    BadZipFile,
     InputError,
     ValidationError,
     ValueError,
@@ -33,6 +37,9 @@ def check_contents(study: Study) -> None:
     for stimulus in study.stimuli.all():
         with _checking(stimulus):
             _require(_MEDIA_TYPE.fullmatch(stimulus.media_type))
+            content = stored_content(stimulus)
+            _require(all(curve.ndim == 1 and len(curve) for curve in content.curves.values()))
+            _require(content.curves.keys() <= CURVE_UNITS.keys())
     for channel in Channel.objects.of(study).select_related("array", "recording").iterator():
         with _checking(channel):
             _require(channel.rate_hz > 0 and channel.recording.placement.stretch > 0)

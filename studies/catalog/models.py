@@ -60,6 +60,7 @@ class WithdrawnCode(StudyData):
 class Stimulus(StudyData):
     class Form(models.TextChoices):
         VIDEO = "video"
+        SOUND = "sound"
         PICTURE = "picture"
         NONE = "", "No media"
 

@@ -21,7 +21,7 @@ _SLIDER_FIELDS = ("dimension", "low_label", "high_label", "starts_in_middle")
 
 
 def playable_videos(study: Study) -> QuerySet[Stimulus]:
-    return study.stimuli.filter(form=Stimulus.Form.VIDEO, duration_s__gt=0).exclude(playable=None)
+    return study.stimuli.filter(duration_s__gt=0).exclude(playable=None)
 
 
 class VideosField(RowsField):

@@ -26,7 +26,8 @@ class Player:
 
     @property
     def video_url(self) -> str:
-        return self.media_url if self.stimulus.form == Stimulus.Form.VIDEO else ""
+        """A browser's video element plays a sound too."""
+        return self.media_url if self.stimulus.duration_s else ""
 
     @property
     def picture_url(self) -> str:

@@ -8,12 +8,14 @@ from pydantic import TypeAdapter
 
 from processing.findings import Table
 from processing.screening.moments import find_moments
+from processing.stimulus_content import SpokenLine
 from studies.catalog.models import Stimulus
 from studies.charts.parts import Figure
 from studies.pages.options import options
 from studies.results.player import Player
 from studies.screening import lanes, tables
 from studies.screening.cohort import Cohort, traced
+from studies.screening.explanation import MomentCause, causes, explained_table
 from studies.screening.selection import DELAYS_S, SHOWINGS, Reader, Selection
 from studies.screening.wording import KINDS, WordedMoment, told
 
@@ -58,6 +60,14 @@ class VideoPage:
         return options(self.cohort.sources.people, self.selection.person)
 
     @property
+    def explained_moments(self) -> list[tuple[WordedMoment, list[MomentCause]]]:
+        return [(one, causes(one.moment, self.cohort)) for one in self.analysis.moments]
+
+    @property
+    def subtitles(self) -> list[SpokenLine]:
+        return self.cohort.sources.content.lines if self.cohort.reader.media else []
+
+    @property
     def moment_kinds(self) -> dict[str, str]:
         found = {one.family for one in self.analysis.moments}
         return {kind.value: label for kind, label in KINDS.items() if kind in found}
@@ -71,7 +81,8 @@ def video_content(
     detail_url: str = "",
 ) -> VideoPage:
     cohort = Cohort.of(stimulus, selection, reader)
-    analysis = cohort.sources.remembered(_ANALYSIS, ("page", cohort.key), lambda: _analyse(cohort))
+    key = "page", cohort.key, reader.media  # the lanes may hold subtitles
+    analysis = cohort.sources.remembered(_ANALYSIS, key, lambda: _analyse(cohort))
     grid = cohort.sources.grid
     player = Player(
         stimulus,
@@ -97,7 +108,11 @@ def _analyse(cohort: Cohort) -> VideoAnalysis:
         figure=lanes.cohort_figure(cohort, (0, grid.duration_s)),
         paths=lanes.cohort_paths(cohort),
         moments=[told(moment, named[moment.measure]) for moment in moments],
-        tables=tables.agreement_table(cohort) + tables.single_values_table(cohort),
+        tables=[
+            *tables.agreement_table(cohort),
+            *tables.single_values_table(cohort),
+            *explained_table(cohort),
+        ],
         heat_choices={name: one.label for name, one in lanes.heat_choices(cohort).items()},
         raters=len({person for one in cohort.ratings for person in one.people.tolist()}),
         untouched=len(cohort.untouched) if cohort.reader.individuals else 0,

@@ -13,6 +13,7 @@ from studies.charts.parts import Figure, Trace, band, colour, numbers, plain
 from studies.results.player import plane_path
 from studies.results.timeline import class_axis
 from studies.screening.cohort import Cohort, on_the_plane, traced
+from studies.stimuli.lanes import content_lanes
 
 POINTS = 480
 _COARSE_POINTS = 200  # for the heat map and single traces
@@ -162,6 +163,7 @@ def cohort_figure(cohort: Cohort, span_s: Span) -> Figure:
     rated = {m.name: m for m in cohort.ratings if m in shown or m.name in overlays}
     lanes = [drawing.rating_lane(rated.get(name), overlays.get(name)) for name in rated | overlays]
     lanes += [drawing.class_lane(target, found) for target, found in classes.items()]
+    lanes += content_lanes(cohort.sources.content, span_s, cohort.reader.media)
     lanes += [drawing.body_lane(measure) for measure in cohort.body]
     if choices := heat_choices(cohort):
         first = next(iter(choices.values()))

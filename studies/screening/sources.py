@@ -13,6 +13,7 @@ from pydantic import TypeAdapter
 
 from processing.screening.curves import Grid
 from processing.screening.groups import split
+from processing.stimulus_content import StimulusContent
 from processing.workspace import Cache
 from studies.access.models import Study
 from studies.access.revisions import until_changed
@@ -22,6 +23,7 @@ from studies.quality.models import Layer
 from studies.recordings.loading import included
 from studies.recordings.models import Annotation
 from studies.screening.selection import ONE_RATER, OTHERS, OWN
+from studies.stimuli.contents import content_of
 
 CACHE_VERSION = 3
 HEART_RATE, PHASIC, RESPONSES = "heart_rate", "phasic", "responses"  # layers' names
@@ -65,12 +67,16 @@ class Sources:
 
     @cached_property
     def grid(self) -> Grid:
-        if self.stimulus.form == Stimulus.Form.VIDEO and self.stimulus.duration_s:
+        if self.stimulus.duration_s:
             return Grid(self.stimulus.duration_s)
         # A rating that was interrupted runs on past its trial.
         ends_s = [one.parts[-1].duration_s for one in self.showings]
         ends_s += [row.last_s or 0 for row in self.rated]
         return Grid(max(ends_s, default=1))
+
+    @cached_property
+    def content(self) -> StimulusContent:
+        return content_of(self.stimulus.study, self.stimulus.pk)
 
     @cached_property
     def raters(self) -> dict[str, str]:
@@ -116,7 +122,8 @@ class Sources:
     def body_key(self) -> str:
         """Cleaning again makes new layers, so their ids stand for their contents."""
         placed = (f"review__channel__recording__{f}" for f in ("visit", "offset_s", "drift_ppm"))
-        return _digest(self.ratings_key, list(self.layers.values_list("pk", *placed)))
+        layers = list(self.layers.values_list("pk", *placed))
+        return _digest(self.ratings_key, layers, self.content.fingerprint)
 
     @property
     def cache(self) -> Cache:

@@ -8,14 +8,20 @@ from studies.catalog.models import Stimulus
 
 class StimulusForm(CodedForm):
     media_file = forms.FileField(
-        label="Video or picture",
+        label="Video, sound or picture",
         required=False,
-        widget=forms.FileInput({"accept": "video/*,image/*,.mkv,.avi,.wmv"}),
-        help_text="A video that browsers cannot play is converted. A task needs neither.",
+        widget=forms.FileInput({"accept": "video/*,audio/*,image/*,.mkv,.avi,.wmv"}),
+        help_text="What browsers cannot play is converted. A task needs no file.",
     )
-    remove_media = forms.BooleanField(label="Remove the current video or picture", required=False)
+    remove_media = forms.BooleanField(label="Remove the current file", required=False)
+    subtitles = forms.FileField(
+        required=False,
+        widget=forms.FileInput({"accept": ".srt,.vtt"}),
+        help_text="An SRT or WebVTT file. Without one, the video’s own track is used.",
+    )
+    remove_subtitles = forms.BooleanField(required=False)
 
-    field_order = ["code", "title", "media_file", "remove_media"]
+    field_order = ["code", "title", "media_file", "remove_media", "subtitles", "remove_subtitles"]
 
     class Meta:
         model = Stimulus
@@ -31,3 +37,7 @@ class StimulusForm(CodedForm):
         super().__init__(*args, **kwargs)
         if not self.instance.original_id:
             del self.fields["remove_media"]
+        if given := getattr(self.instance, "subtitles", None):
+            self.fields["remove_subtitles"].label = f"Remove the subtitles from {given}"
+        else:
+            del self.fields["remove_subtitles"]

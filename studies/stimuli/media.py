@@ -18,8 +18,16 @@ from studies.files.store import keep, release_unused, stage, stage_upload, tempo
 from studies.jobs.attempt import Attempt
 from studies.jobs.declare import task
 from studies.jobs.models import Queue
+from studies.stimuli.contents import read_subtitles, read_unread, set_subtitles
+from studies.stimuli.models import MediaContent
 from studies.visits.renamed_stimulus import follow_stimulus
 
+_PREPARING = 0.6  # of the job; the rest is reading what is in the files
+_CONVERTED_TYPES = {
+    Stimulus.Form.VIDEO: "video/mp4",
+    Stimulus.Form.SOUND: "audio/mp4",
+    Stimulus.Form.PICTURE: "image/jpeg",
+}
 _NO_MEDIA: dict[str, Any] = {
     "form": "",
     "playable": None,
@@ -37,6 +45,8 @@ def save_stimulus(
     upload: UploadedFile | None,
     remove_media: bool = False,
     saving: AbstractContextManager[None] | None = None,
+    subtitles: UploadedFile | None = None,
+    remove_subtitles: bool = False,
 ) -> None:
     """`saving` is its form's transaction, which must not begin before the upload is copied."""
     study = stimulus.study
@@ -44,6 +54,7 @@ def save_stimulus(
         staged = upload and stage_upload(upload, scratch)
         if staged:
             _probe(staged.path, staged.name)
+        lines = read_subtitles(subtitles, subtitles.name or "") if subtitles else []
         with saving or transaction.atomic():
             _save_description(stimulus)
             if staged or remove_media:
@@ -52,6 +63,8 @@ def save_stimulus(
                 set_media(study, {stimulus: keep(study, staged)}, user)
             elif remove_media:
                 set_media(study, {stimulus: None}, user)
+            if subtitles or remove_subtitles:
+                set_subtitles(stimulus, getattr(subtitles, "name", ""), lines)
             audit.record(study, user, "Saved a stimulus", stimulus.code)
 
 
@@ -83,6 +96,7 @@ def set_media(
     for stimulus, original in originals.items():
         rows.filter(pk=stimulus.pk).update(original=original, **_NO_MEDIA)
     if replacing:
+        MediaContent.objects.filter(stimulus__in=rows).delete()
         release_unused(study)
     if waiting := [stimulus for stimulus, original in originals.items() if original]:
         title = f"Prepare {waiting[0] if len(waiting) == 1 else 'stimuli'} for playing"
@@ -114,6 +128,8 @@ def prepare_media(attempt: Attempt, stimulus_ids: list[int]) -> None:
             # A file that was replaced or removed meanwhile is erased, and that is no fault.
             if waiting.filter(pk=stimulus_id, original=stimulus.original).exists():
                 refusals.append(f"{stimulus}: {error}")
+    # Second, so that everything can be watched as soon as possible.
+    refusals += read_unread(attempt, attempt.study.stimuli.filter(pk__in=stimulus_ids), _PREPARING)
     if refusals:
         raise InputError("\n".join(refusals))
     with attempt.publishing(result_url=reverse("stimuli:list", args=[attempt.study.slug])):
@@ -126,27 +142,30 @@ def _prepare(
     from processing import video
 
     def report(fraction: float) -> None:
-        attempt.advance((number + fraction) / total, f"Preparing {stimulus}")
+        attempt.advance(_PREPARING * (number + fraction) / total, f"Preparing {stimulus}")
 
     report(0)
     media = _probe(original.path, original.name)
-    made = {"poster": attempt.scratch / "poster.jpg"}
-    video.poster(original.path, made["poster"])
-    if not media.still:
+    form = Stimulus.Form.SOUND if media.is_sound else Stimulus.Form.VIDEO
+    form, made = Stimulus.Form.PICTURE if media.still else form, {}
+    if not media.is_sound:
+        made["poster"] = attempt.scratch / "poster.jpg"
+        video.poster(original.path, made["poster"])
+    if form == Stimulus.Form.VIDEO:
         made["thumbnails"] = attempt.scratch / "thumbnails.jpg"
         video.thumbnail_strip(original.path, made["thumbnails"])
-        if not media.playable:
-            made["playable"] = attempt.scratch / "video.mp4"
-            video.transcode(original.path, made["playable"], report)
+    if not (media.still or media.playable):
+        made["playable"] = attempt.scratch / f"{form}.mp4"
+        video.transcode(original.path, made["playable"], report)
     staged = {part: stage(path) for part, path in made.items()}
 
     with attempt.writing():
         files = {part: keep(attempt.study, file) for part, file in staged.items()}
-        files.setdefault("playable", original if media.playable else files["poster"])
+        files.setdefault("playable", original if media.playable else files.get("poster", original))
         # The filter leaves alone a stimulus whose media was replaced or prepared meanwhile.
         saved = Stimulus.objects.filter(pk=stimulus.pk, original=original, playable=None).update(
-            form=Stimulus.Form.PICTURE if media.still else Stimulus.Form.VIDEO,
-            media_type=media.content_type or ("image/jpeg" if media.still else "video/mp4"),
+            form=form,
+            media_type=media.content_type or _CONVERTED_TYPES[form],
             duration_s=media.duration_s,
             frame_rate_hz=media.frame_rate_hz,
             **files,

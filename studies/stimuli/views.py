@@ -30,8 +30,16 @@ def edit_stimulus(request: Request, slug: str, stimulus_id: int | None = None) -
     form = StimulusForm(posted(request), request.FILES or None, instance=stimulus)
     if form.is_valid():
         with refusals_shown(request, form):
-            upload, remove = form.cleaned_data["media_file"], form.cleaned_data.get("remove_media")
-            media.save_stimulus(stimulus, request.user, upload, bool(remove), form.saving(study))
+            given = form.cleaned_data
+            media.save_stimulus(
+                stimulus,
+                request.user,
+                given["media_file"],
+                given.get("remove_media", False),
+                form.saving(study),
+                given["subtitles"],
+                given.get("remove_subtitles", False),
+            )
             messages.success(request, f"{stimulus.code} saved.")
             return redirect("stimuli:list", slug)
     return render(request, "stimuli/form.html", {"form": form})

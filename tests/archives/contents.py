@@ -1,5 +1,7 @@
 """A small simulated study with a row in every table that an archive holds."""
 
+import io
+
 import numpy as np
 
 from processing.readers.ratings_trace import ReadRatings, Trace
@@ -12,6 +14,7 @@ from studies.jobs.models import LogLine
 from studies.quality.preprocessing import start_preprocessing
 from studies.recordings.models import Annotation, Channel, Edit, RatingFile
 from studies.screening.models import Comment, Scene
+from studies.stimuli.models import MediaContent, Subtitles
 from studies.visits.models import KeptRatings, KeptRule, Misfiling, Timebase
 from studies.visits.ties import tie_recording, tie_trials
 from tests import examples
@@ -51,6 +54,11 @@ def fill(study, user):
     token = links.make_links(task, user, [CODE], 1)[CODE].split("/")[2]
     links.consent(links.open_link(token), digest(task.consent_text))
     Scene.objects.create(stimulus=trial.stimulus, name="Opening", start_s=0, end_s=4, author=user)
+    np.savez(curves := io.BytesIO(), loudness=np.zeros(3))
+    MediaContent.objects.update_or_create(
+        stimulus=trial.stimulus, defaults={"cuts_s": [1.5], "packed_curves": curves.getvalue()}
+    )
+    Subtitles.objects.create(stimulus=trial.stimulus, name="a.srt", lines=[[1, 2, "Run!"]])
     Comment.objects.create(stimulus=trial.stimulus, start_s=2, text=f"{CODE.lower()} jumps here")
 
     job = start_preprocessing(study, user)

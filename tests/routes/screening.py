@@ -2,7 +2,7 @@ from studies.access.models import User
 from tests import examples
 from tests.routes import VIEWER
 
-_READ = ("gallery", "physiology", "video", "lanes", "raters")
+_READ = ("gallery", "physiology", "video", "lanes", "raters", "shots")
 
 ROUTES = {
     **{f"screening:{name}": {"GET": VIEWER} for name in _READ},

@@ -13,6 +13,7 @@ from studies.jobs import heartbeats
 from studies.jobs.models import Heartbeat
 from studies.jobs.sweeper import sweep, trim_caches
 from studies.notices.ended_jobs import tell_of_ended_jobs
+from studies.stimuli.contents import queue_unread
 from studies.uploads.transfers import clear_abandoned
 from studies.withdrawal.leftovers import finish_erasures
 
@@ -40,6 +41,7 @@ class Command(BaseCommand):
                     broker.clear_delivered()
                 if time.monotonic() >= trim_at:
                     trim_caches()
+                    queue_unread()
                     trim_at = time.monotonic() + _TRIM_EVERY_S
                 heartbeats.beat(Heartbeat.Role.SWEEPER)
             except Exception:  # it must outlive a restart of the database or the broker

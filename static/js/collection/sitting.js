@@ -80,7 +80,7 @@ async function cue(item) {
   URL.revokeObjectURL(video.src);
   video.src = url;
   await videoEvent("loadedmetadata");
-  if (!video.videoWidth) throw new Error(CANNOT_DECODE); // it would play the sound alone
+  if (!video.videoWidth && !item.sound) throw new Error(CANNOT_DECODE); // it would play the sound alone
   if (item.rated_s) {
     video.currentTime = item.rated_s;
     await videoEvent("seeked");

@@ -103,6 +103,7 @@ def _to_do(token: str, viewing: Viewing) -> dict[str, Any]:
         "number": viewing.number,
         "url": reverse("collection:video", args=[token, viewing.number]),
         "bytes": file.size if file else 0,
+        "sound": viewing.stimulus.form == viewing.stimulus.Form.SOUND,
         "rated_s": viewing.rated_s,
         "last_rating": None if samples is None else samples[-1, 2:].tolist(),
         "ended": viewing.ended,

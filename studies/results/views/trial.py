@@ -26,6 +26,8 @@ from studies.results.player import Player
 from studies.runs.consent import withheld_runs
 from studies.runs.models import Run
 from studies.runs.results import chosen_output
+from studies.stimuli.contents import content_of
+from studies.stimuli.lanes import content_lanes
 
 _USUAL_KINDS = (Kind.EDA, Kind.ECG, Kind.PPG, Kind.RESPIRATION, Kind.PUPIL, Kind.EMG)
 _LANES_AT_FIRST = 3
@@ -90,6 +92,7 @@ class TrialView:
         signals = {channel: self.labels[channel] for channel in self.shown_channels}
         lanes = [
             *timeline.rating_lanes(self.trial, self.ratings, self.predicted),
+            *content_lanes(content_of(self.trial.stimulus.study, self.trial.stimulus_id), span_s),
             *timeline.track_lanes(self.trial, self.predicted.tracks),
             *timeline.signal_lanes(self.trial, signals, span_s),
         ]

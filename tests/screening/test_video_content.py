@@ -1,0 +1,168 @@
+import json
+import re
+
+import numpy as np
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.urls import reverse
+
+from processing.simulation import simulate
+from processing.simulation.videos import BANGING, write_video
+from studies.analyses.inputs import stale_reasons
+from studies.analyses.start_analysis import analyse_here
+from studies.screening.content import video_content
+from studies.screening.selection import Reader, Selection
+from studies.sharing.disclosure import Disclosure
+from studies.sharing.report.document import report_html
+from studies.stimuli.contents import content_of, queue_unread, read_contents
+from studies.stimuli.models import MediaContent
+from tests.cast import work
+from tests.processing.test_video_content import tone, write_sound
+from tests.screening.test_room import address, content, lanes, trace, watch
+
+SRT = "1\n00:00:06,500 --> 00:00:08,000\nRun, Zoë & co!\n"
+
+
+@pytest.fixture(scope="module")
+def storm(tmp_path_factory):
+    """A simulated film with two flashes and bangs, a cut at 14 s, and two lines."""
+    clip = simulate(1, 2, 28, ("eda",)).clips[1]
+    write_video(clip, path := tmp_path_factory.mktemp("film") / "storm.mp4")
+    return clip, path.read_bytes()
+
+
+def save(cast, stimulus=None, **fields):
+    page = f"{stimulus.pk}/edit" if stimulus else "new"
+    files = {k: SimpleUploadedFile(*v) if isinstance(v, tuple) else v for k, v in fields.items()}
+    response = cast.editor.post(f"/s/films/stimuli/{page}/", {"code": "film", **files})
+    work()
+    return response
+
+
+@pytest.fixture
+def film(cast, storm):
+    clip, data = storm
+    save(cast, media_file=("storm.mp4", data))
+    for person in range(7):
+
+        def arousal(times_s, size=1.5 + person / 10):
+            after_s = np.maximum(times_s[:, None] - clip.events_s - 1, 0)
+            return 3 + size * (after_s * np.exp(1 - after_s / 1.5)).sum(axis=1) + times_s / 20
+
+        stimulus = watch(cast.study, f"P{person}", trace(arousal, "arousal", 28), duration_s=28)
+    return stimulus
+
+
+def test_the_pages_show_what_is_in_the_video(cast, film, storm):
+    found = content(film)
+    titles = [title.split(" (")[0] for title in lanes(found)]
+    assert titles[:6] == ["Arousal", "Shots", "Brightness", "Motion", "Loudness", "Subtitles"]
+    for event_s in storm[0].events_s:
+        named = {
+            cause.text
+            for told, causes in found.explained_moments
+            for cause in causes
+            if told.title == "Arousal turns up" and abs(cause.time_s - event_s) < 0.25
+        }
+        assert named == {"Flash", "Loud sound"}
+    [explained] = [t for t in found.analysis.tables if t.title.startswith("How much")]
+    assert explained.rows[0][4] > 0.5
+    trial = cast.viewer.get(reverse("results:trial", args=["films", film.trials.first().pk])).text
+    assert "Loudness (LUFS)" in trial
+    assert "Look at the sky." in trial
+
+
+def test_shots_are_ranked(cast, film):
+    def order(rank):
+        page = cast.viewer.get(address("shots", film), {"rank": rank}).text
+        means = re.findall(r'title="7 people">([\d.]+)', page)
+        return re.findall(r"Shot (\d)", page), [*map(float, means)]
+
+    assert order("")[0] == order("nothing")[0] == ["1", "2"]
+    (high, falling), (low, rising) = order("arousal"), order("-arousal")
+    assert (high, falling) == (low[::-1], rising[::-1])
+    assert falling[0] > falling[1]
+
+
+def test_a_file_of_subtitles_replaces_the_track_and_is_kept_from_guests_without_media(cast, film):
+    assert "holds no subtitles" in save(cast, film, subtitles=("a.srt", b"hello")).text
+    save(cast, film, subtitles=("a.srt", SRT.encode("cp1252")))
+    assert content_of(cast.study, film.pk).lines == [(6.5, 8, "Run, Zoë & co!")]
+    for media in (True, False, True):
+        found = video_content(film, Selection(), Reader(media=media), lambda *_: "/media")
+        shown = json.dumps(found.player.spec), found.subtitles, found.explained_moments
+        assert ("Run, Zo" in str(shown[0]), "Run, Zo" in str(shown[1])) == (media, media)
+        assert media or "Run, Zo" not in str(shown[2])
+        assert "Loudness (LUFS)" in lanes(found)
+    report = report_html(cast.study, [], [film], Disclosure(True, True), [], [])
+    assert "Loud sound, Flash" in report
+    assert "Run, Zo" not in report
+    save(cast, film, remove_subtitles="on")
+    assert content_of(cast.study, film.pk).lines[0].text == "Look at the sky."
+
+
+def test_stored_videos_are_read_once_and_a_new_file_anew(cast, film, tmp_path):
+    MediaContent.objects.all().delete()  # as an earlier version left it
+    assert "Shots" not in lanes(content(film))
+    for _ in range(2):
+        queue_unread()
+        work()
+    assert read_contents.jobs(cast.study).count() == 1
+    assert content_of(cast.study, film.pk).cuts_s == [14]
+    assert "Shots" in lanes(content(film))
+
+    save(
+        cast, film, media_file=("song.wav", write_sound(tmp_path / "a", tone(28, 0.1)).read_bytes())
+    )
+    film.refresh_from_db()
+    assert (film.form, film.media_type, film.duration_s) == ("sound", "audio/wav", 28)
+    assert list(lanes(content(film)))[:2] == ["Arousal", "Loudness (LUFS)"]
+    assert "Sound only" in cast.viewer.get(address("video", film)).text
+
+
+def test_responses_lock_to_events_in_the_video_and_turn_stale_with_them(cast, film):
+    film.scenes.create(name="Calm", start_s=2, end_s=5)
+    asked = {"measure": "arousal", "baseline": "before", "to_s": 3}
+    analysis = analyse_here(cast.study, "differences", asked | {"events": "cuts,flashes,scenes"})
+    numbers = analysis.report.numbers
+    assert numbers["trials"] == 7 * 4
+    gaps = {(one["a"], one["b"]): one["estimate"] for one in numbers["contrasts"]}
+    assert abs(gaps.get(("cut", "flash")) or gaps["flash", "cut"]) > 1
+    lines = analyse_here(cast.study, "table", {"events": "lines", "words": "SKY"})
+    assert lines.job.state == "done"
+    assert stale_reasons(cast.study, [analysis, lines]) == {}
+
+    film.scenes.create(name="Storm", start_s=9, end_s=12)
+    assert stale_reasons(cast.study, [analysis, lines]) == {analysis: ["The scenes changed."]}
+    save(cast, film, subtitles=("a.srt", SRT.encode()))
+    assert "subtitles changed" in stale_reasons(cast.study, [lines])[lines][0]
+
+
+@pytest.mark.parametrize("number", [0, 1, 3, 4])
+def test_each_flash_and_bang_of_the_demo_is_named_at_its_moment(demo_lab, page, number):
+    clip = simulate(1, 6, 60, ("eda",), conditions=3).clips[number]
+    assert clip.mood.event in BANGING
+    demo_lab.sign_in(page)
+    page.goto(f"{demo_lab.url}/s/demo/screening/")
+    page.get_by_role("link", name=clip.title).click()
+    rises = page.get_by_role("button", name=re.compile("^Arousal turns up")).all_text_contents()
+    for kind in ("Flash", "Loud sound"):
+        named_s = [float(at) for at in re.findall(rf"{kind} 0:([\d.]+)", " ".join(rises))]
+        assert named_s == pytest.approx(clip.events_s, abs=0.7)  # shown to the second
+
+
+def test_frames_subtitles_and_shots_in_a_browser(demo_lab, page):
+    demo_lab.sign_in(page)
+    page.goto(f"{demo_lab.url}/s/demo/screening/")
+    page.get_by_role("link", name="The storm").click()
+    page.locator(".moments [data-painted]").first.wait_for()
+    page.get_by_label("Search the subtitles").fill("ANOTHER")
+    page.keyboard.press("Enter")
+    page.wait_for_url(re.compile("#t=30.5"))
+
+    shots = page.get_by_role("region", name="Shots")
+    shots.get_by_role("link", name="Arousal").click()
+    shots.locator("[aria-sort=descending]").wait_for()
+    shots.locator("[data-painted]").first.wait_for()
+    shots.get_by_role("button", name="Shot 2").click()
+    page.wait_for_url(re.compile(r"/\d+/#.*span=15.00-30.00"))
