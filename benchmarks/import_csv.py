@@ -52,7 +52,7 @@ def full_import(path: Path) -> None:
 def _timed(work: Callable[[Path], None], path: Path) -> tuple[float, float, float]:
     with empty_lab() as client, redirect_stderr(io.StringIO()):
         client.get("/")  # loads the apps
-        for module in ("layouts.planner", "readers.table_recording"):
+        for module in ("layouts.file_kinds", "layouts.planner", "readers.table_recording"):
             import_module(f"processing.{module}")
         wall_s, cpu_s = time.perf_counter(), time.process_time()
         work(path)

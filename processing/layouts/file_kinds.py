@@ -33,6 +33,7 @@ _RATING_WORDS = {"rating", "ratings", "annotation", "annotations", "joystick", "
 _PEOPLE_WORDS = {"participants", "subjects", "demographics"}
 _STIMULI_WORDS = {"stimuli", "videos", "clips", "films"}
 _EVENT_WORDS = {"events", "markers", "marker"}
+_LARGEST_SHEET_BYTES = 50_000_000
 _SHEET = re.compile(r"(trials|participants|stimuli)\.(csv|tsv|xlsx?|txt|csv\.gz)", re.I)
 
 
@@ -126,7 +127,8 @@ def _looked_into(file: LabFile) -> LabFile:
             if is_json(path) or is_eprime_text(path):
                 head = read_log(path)
             elif found is TABLE or found.module == "devices.events":
-                head = TableFile(path, (*PARTICIPANT, *STIMULUS, *_STARTS)).head()
+                may_be_a_sheet = path.stat().st_size < _LARGEST_SHEET_BYTES
+                head = TableFile(path, (*PARTICIPANT, *STIMULUS, *_STARTS) * may_be_a_sheet).head()
             else:
                 file.likeness = _digest(file.content, found.module * (not file.problem))
                 return file

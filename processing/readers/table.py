@@ -138,7 +138,7 @@ class TableFile:
     @cached_property
     def shape(self) -> TableShape:
         """A reader that knows its device's layout sets this instead."""
-        shape = find_shape(self.first_lines, self._expect)
+        shape = find_shape(tuple(self.first_lines), frozenset(self._expect))
         if len(shape.names) > limits.MAX_COLUMNS:
             raise self._too_wide()
         return shape

@@ -6,6 +6,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from processing.names import fold, told_apart
 from processing.readers.table_numbers import MISSING, find_decimal_mark
@@ -38,6 +39,7 @@ class TableShape:
     textual: tuple[str, ...]  # and those whose first rows are mostly something else
 
 
+@lru_cache(4096)
 def column_key(name: str) -> str:
     """The form in which column names are compared: `Start (s)` is `start`."""
     bare, unit = split_unit(name)
@@ -46,7 +48,8 @@ def column_key(name: str) -> str:
     )
 
 
-def find_shape(lines: Sequence[str], expect: Collection[str] = ()) -> TableShape:
+@lru_cache(2)  # a file is sorted by its first lines, and then read
+def find_shape(lines: Sequence[str], expect: frozenset[str]) -> TableShape:
     """`expect` holds column keys, by which the header of a table of words is recognised."""
     lines = _with_quoted_breaks_joined([unicodedata.normalize("NFC", line) for line in lines])
     declared = re.fullmatch(r'"?sep=(.)"?[,;\t]*', lines[0], re.I)
@@ -149,7 +152,7 @@ def _usual_width(rows: Sequence[Row]) -> int:
 
 def _is_number(cell: str) -> bool:
     if _NUMBER.fullmatch(cell):
-        return not re.match(r"\d\d?\.\d\d?\.\d{4}", cell)
+        return cell.count(".") < 2 or not re.match(r"\d\d?\.\d\d?\.\d{4}", cell)
     with_unit = _NUMBER_WITH_UNIT.fullmatch(cell)
     return bool(with_unit and known_unit(with_unit[1]))
 
@@ -224,7 +227,8 @@ def _is_rule(row: Row) -> bool:
 
 def _find_header(rows: Sequence[Row], expect: Collection[str]) -> tuple[int | None, int]:
     """The header's row, if there is one, and the row after it or the first of the data."""
-    hits = [len({column_key(cell) for cell in row} & set(expect)) for row in rows[:100] if expect]
+    worded = ([cell for cell in row if not _NUMBER.fullmatch(cell)] for row in rows[:100] if expect)
+    hits = [len(set(map(column_key, cells)) & set(expect)) for cells in worded]
     if not any(hits):
         return _header_by_shape(rows)
     best = max(range(len(hits)), key=lambda n: (hits[n], _filled(rows[n])))

@@ -57,8 +57,14 @@ def _open(path: Path, expect: Collection[str]) -> IO[Any] | gzip.GzipFile:
 
 
 def _read_whole_lines(file: IO[Any] | gzip.GzipFile, size: int, longest: int, name: str) -> bytes:
-    parts: list[Any] = [file.read(size), file.readline(longest)]
-    if len(parts[1]) >= longest:
+    if isinstance(file, io.BufferedReader):  # looking ahead saves copying the block to extend it
+        start = file.seek(size, io.SEEK_CUR) - size
+        rest = file.readline(longest)
+        file.seek(start)
+        parts: list[Any] = [file.read(size + len(rest))]
+    else:
+        parts = [file.read(size), rest := file.readline(longest)]
+    if len(rest) >= longest:
         raise InputError(
             f"{name} has a line of over {longest:,} characters. A table needs one "
             "row for each sample and one column for each channel."
