@@ -34,6 +34,6 @@ def file_response(
         file = stored.path.open("rb")
         file.seek(answer.content_range.start or 0)
         response.streaming_content = ClosingIterator(body, file.close)
-        response.file_to_stream = file
+        response.file_to_stream = file  # type: ignore[assignment]  # its stubs say BytesIO
     response["Cache-Control"] = "private, no-cache"
     return response

@@ -54,8 +54,8 @@ def worker_beating(queues: Sequence[str], slots: int, chore: Callable[[], None])
             try:
                 beat(Heartbeat.Role.WORKER, queues, slots)
                 chore()
-            except DatabaseError:
-                logger.warning("The worker cannot reach the database; it carries on")
+            except (DatabaseError, OSError) as error:
+                logger.warning("The worker missed a beat, and carries on: %s", error)
                 connection.close()
             stopped.wait(settings.VALAB_LEASE_S / 4)
         sign_off()
