@@ -11,7 +11,7 @@ from processing.features.spectra import periodograms
 from processing.features.windowed import Windowed
 from processing.signals import Floats
 
-_SPREAD = {
+SPREAD = {
     "mean": "Mean",
     "sd": "SD",
     "variance": "Variance",
@@ -20,14 +20,14 @@ _SPREAD = {
     "range": "Range",
     "median": "Median",
 }
-_SIZE = {
+SIZE = {
     "rms": "Root mean square",
     "mean_abs": "Mean absolute value",
     "peak": "Largest absolute value",
     "mean_deviation": "Mean absolute deviation",
 }
 # Prefix: what is described, in a label and in a definition, and its unit.
-_SERIES = {
+SERIES = {
     "": ("", "the cleaned signal", "{unit}"),
     "diff1_": (" of first difference", "the change between samples, per second", "{unit}/s"),
     "diff2_": (" of second difference", "the change in that change, per second", "{unit}/s²"),
@@ -39,7 +39,7 @@ _FILTER_REACH_S = 2.0
 
 
 def _define(prefix: str, statistics: dict[str, str]) -> tuple[Feature, ...]:
-    of_what, series, unit = _SERIES[prefix]
+    of_what, series, unit = SERIES[prefix]
     return tuple(
         Feature(
             prefix + name,
@@ -61,22 +61,22 @@ def _series(prefix: str, cleaned: Cleaned, start_s: Floats, end_s: Floats) -> Wi
 
 def _spread(prefix: str, cleaned: Cleaned, start_s: Floats, end_s: Floats) -> Values:
     series = _series(prefix, cleaned, start_s, end_s)
-    return {prefix + name: getattr(series, name) for name in _SPREAD}
+    return {prefix + name: getattr(series, name) for name in SPREAD}
 
 
 def _size(prefix: str, cleaned: Cleaned, start_s: Floats, end_s: Floats) -> Values:
     series = _series(prefix, cleaned, start_s, end_s)
     magnitude = series.magnitude()
     found = (series.rms, magnitude.mean, magnitude.max, series.mean_deviation)
-    return dict(zip(_names([prefix], _SIZE), found, strict=True))
+    return dict(zip(_names([prefix], SIZE), found, strict=True))
 
 
 def _spectrum(cleaned: Cleaned, start_s: Floats, end_s: Floats) -> Values:
-    result = np.full((len(_SPREAD), len(start_s)), np.nan)
+    result = np.full((len(SPREAD), len(start_s)), np.nan)
     for rows, _, density in periodograms(cleaned.signal, start_s, end_s):
         spectra = Windowed.of_rows(density)
-        result[:, rows] = [getattr(spectra, name) for name in _SPREAD]
-    return dict(zip(_names(["spectrum_"], _SPREAD), result, strict=True))
+        result[:, rows] = [getattr(spectra, name) for name in SPREAD]
+    return dict(zip(_names(["spectrum_"], SPREAD), result, strict=True))
 
 
 def _names(prefixes: Iterable[str], statistics: Iterable[str]) -> tuple[str, ...]:
@@ -84,13 +84,13 @@ def _names(prefixes: Iterable[str], statistics: Iterable[str]) -> tuple[str, ...
 
 
 GROUPS = (
-    *(Group(f"{p}spread", _define(p, _SPREAD), partial(_spread, p)) for p in _IN_TIME),
-    *(Group(f"{p}size", _define(p, _SIZE), partial(_size, p)) for p in _IN_TIME),
-    Group("spectrum", _define("spectrum_", _SPREAD), _spectrum),
+    *(Group(f"{p}spread", _define(p, SPREAD), partial(_spread, p)) for p in _IN_TIME),
+    *(Group(f"{p}size", _define(p, SIZE), partial(_size, p)) for p in _IN_TIME),
+    Group("spectrum", _define("spectrum_", SPREAD), _spectrum),
 )
 
 SETS = {
     "statistics": _names(_IN_TIME, ("mean", "sd", "min", "max", "median", "range")),
-    "fusion-statistics": _names(_SERIES, _SPREAD),
-    "corrnet-statistics": _names(_IN_TIME, ("mean", "sd", *_SIZE)),
+    "fusion-statistics": _names(SERIES, SPREAD),
+    "corrnet-statistics": _names(_IN_TIME, ("mean", "sd", *SIZE)),
 }

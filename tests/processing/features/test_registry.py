@@ -162,3 +162,9 @@ def test_listing_features_loads_nothing_heavy():
         "print({'scipy', 'pywt', 'sklearn', 'numba', 'polars', 'sleepecg'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], cwd=ROOT).strip() == b"set()"
+
+
+def test_the_reference_page_names_every_feature():
+    page = reference_page()
+    names = {feature.name for kind in KINDS for feature in choose(kind, ["all"])}
+    assert [name for name in names if f"| `{name}` |" not in page] == []
