@@ -36,6 +36,11 @@ def _issue(invitation: Invitation) -> str:
     return reverse("access:join", args=[token])
 
 
+def is_needless(invitation: Invitation, user: User) -> bool:
+    """They have all that it gives, as when an owner tries the link before sending it."""
+    return user.memberships.filter(study=invitation.study, role__gte=invitation.role).exists()
+
+
 @transaction.atomic
 def accept(invitation: Invitation, user: User) -> None:
     """Spends the link, and saves `user` if they are new."""

@@ -27,13 +27,13 @@ def holder_of(reset_token: str) -> User | None:
 
 def mail_reset_link(email: str) -> None:
     user = User.objects.filter(email=email.lower(), is_active=True).first()
-    if user and cache.add(f"reset-mail-{user.pk}", True, _BETWEEN_MAILS_S):
-        mail.send(
-            user,
-            "choose a new password",
+    if user and cache.add(mailed := f"reset-mail-{user.pk}", True, _BETWEEN_MAILS_S):
+        text = (
             f"This link works once, within a day:\n\n{mail.lab_url(reset_path(user))}\n\n"
-            "If you did not ask for it, you need do nothing.\n",
+            "If you did not ask for it, you need do nothing.\n"
         )
+        if not mail.send(user, "choose a new password", text):
+            cache.delete(mailed)
 
 
 @transaction.atomic

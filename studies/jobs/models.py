@@ -22,6 +22,7 @@ class State(models.TextChoices):
 
 ACTIVE = (State.QUEUED, State.RUNNING)
 FAULTY = (State.FAILED, State.ERRORED)
+ERASED = "were erased when a participant withdrew"  # in the message of a job cancelled so
 
 
 class Job(models.Model):
@@ -59,6 +60,11 @@ class Job(models.Model):
     @property
     def is_active(self) -> bool:
         return self.state in ACTIVE
+
+    @property
+    def state_label(self) -> str:
+        erased = self.state == State.CANCELLED and ERASED in self.message
+        return "Erased by a withdrawal" if erased else self.get_state_display()
 
     @property
     def wants_worker(self) -> bool:

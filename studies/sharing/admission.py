@@ -150,6 +150,8 @@ def try_password(link: ShareLink, password: str) -> None:
     with transaction.atomic():
         ShareLink.objects.select_for_update().get(pk=link.pk)
         recent = link.events.filter(kind=wrong, at__gt=timezone.now() - _COOL_OFF)
+        if change := link.events.filter(kind=LinkEvent.Kind.NEW_PASSWORD).first():
+            recent = recent.filter(at__gt=change.at)
         if recent.count() >= _MOST_WRONG_PASSWORDS:
             raise TooManyTries("Too many wrong passwords. Try again in 15 minutes.")
         attempt = link.events.create(kind=wrong)

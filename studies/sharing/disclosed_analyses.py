@@ -10,7 +10,13 @@ from processing.findings import Section
 from studies.access.models import Study
 from studies.analyses.inputs import stale_reasons, withheld_analyses
 from studies.analyses.models import Analysis
-from studies.sharing.disclosure import OVERLAPPING, Disclosure
+from studies.sharing.disclosure import (
+    OVERLAPPING,
+    REDONE,
+    DisclosedRun,
+    DisclosedSeries,
+    Disclosure,
+)
 
 _NOT_IN_THE_VALUES = ("measure", "by", "covariates", "single_people", "against")
 
@@ -52,6 +58,8 @@ def disclosed_analyses(
             because = (
                 "This analysis is withheld, because one of its participants has left the study."
             )
+        elif disclosure.may_have_seen_erased(each):
+            because = REDONE
         elif each.pk in unconsented:
             because = "This analysis is withheld, because a participant has taken back consent."
         elif not disclosure.allows_group_of(each.report.fewest_people):
@@ -68,3 +76,9 @@ def disclosed_analyses(
                 because = OVERLAPPING
         disclosed.append(DisclosedAnalysis(each, disclosure, because, each in stale))
     return disclosed
+
+
+def reasons_withheld(
+    together: Iterable[DisclosedAnalysis | DisclosedRun | DisclosedSeries],
+) -> list[str]:
+    return [f"{shown}. {shown.withheld}" for shown in together if shown.withheld]

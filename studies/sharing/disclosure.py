@@ -3,6 +3,7 @@
 import json
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cached_property
 from typing import Self
 
@@ -13,6 +14,7 @@ from processing.evaluation.summary import Summary
 from processing.findings import Block, Section
 from processing.screening.disclosure import hides_everyone
 from studies.access.models import Study
+from studies.analyses.models import Analysis
 from studies.results.scores import person_blocks, score_blocks
 from studies.runs.consent import lost_consent
 from studies.runs.models import Run, Series
@@ -25,6 +27,10 @@ OVERLAPPING = (
     "This is withheld, because other results here repeat it on nearly the same people, and their "
     "difference could give someone away."
 )
+REDONE = (
+    "This is withheld, because it was redone when a participant left, and the difference could "
+    "give them away. It can be shared by a new link."
+)
 
 
 @dataclass(frozen=True)
@@ -33,15 +39,21 @@ class Disclosure:
 
     individuals: bool = False
     small_groups: bool = False
+    since: datetime | None = None  # when its reader may first have looked
 
     @classmethod
     def of(cls, link: ShareLink) -> Self:
-        return cls(link.with_individuals, link.with_small_groups)
+        return cls(link.with_individuals, link.with_small_groups, link.created_at)
 
     def __str__(self) -> str:
         if self.individuals:
             return "group results and single participants"
         return "group results, small groups too" if self.small_groups else "group results only"
+
+    def may_have_seen_erased(self, result: Run | Analysis) -> bool:
+        """Whether its reader could set it beside what it was before a withdrawal."""
+        ended_at = result.job.ended_at if result.was_erased else None
+        return bool(self.since and ended_at and self.since < ended_at)
 
     def allows_group_of(self, people: int) -> bool:
         return people >= self.reader().fewest
@@ -102,6 +114,8 @@ class DisclosedRun:
     def withheld(self) -> str:
         if not self._outputs or self.run.inputs.filter(participant=None).exists():
             return "This run is withheld, because one of its participants has left the study."
+        if self.disclosure.may_have_seen_erased(self.run):
+            return REDONE
         if lost_consent(self.run):
             return "This run is withheld, because one of its participants has taken back consent."
         # One output's verdict and tables quote the others, so the smallest decides for all.

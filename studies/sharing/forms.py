@@ -1,10 +1,11 @@
+from collections.abc import Mapping
 from datetime import date, datetime, time, timedelta
 from typing import Any
 from zoneinfo import ZoneInfo
 
 from django import forms
 from django.contrib.auth.password_validation import validate_password
-from django.db.models import Max, Min
+from django.db.models import Max, Min, Q
 from django.utils import timezone
 
 from studies.access.edit_forms import RowForm
@@ -14,8 +15,18 @@ from studies.analyses.settings_text import settings_line
 from studies.pages.fields import RowsField
 from studies.runs.models import Run
 from studies.screening.gallery import shown_stimuli
-from studies.sharing.disclosed_analyses import shareable_analyses
-from studies.sharing.disclosure import shareable_runs, shareable_series
+from studies.sharing.disclosed_analyses import (
+    disclosed_analyses,
+    reasons_withheld,
+    shareable_analyses,
+)
+from studies.sharing.disclosure import (
+    Disclosure,
+    disclosed_runs,
+    disclosed_series,
+    shareable_runs,
+    shareable_series,
+)
 from studies.sharing.models import ShareLink
 
 CONTENTS = ("analyses", "runs", "series", "stimuli")
@@ -38,7 +49,7 @@ class RunsField(RowsField):
         facts = (
             obj.series_label,
             obj.protocol_label.lower(),
-            f"{obj.brief['participants']} people",
+            f"{obj.brief['participants']} people" if obj.brief else "erased by a withdrawal",
         )
         return f"{obj} ({', '.join(filter(None, facts))})"
 
@@ -52,12 +63,20 @@ class SeriesField(RowsField):
         return f"{obj}, runs {obj.first} to {obj.last}"
 
 
-def _offer_contents(fields: Any, study: Study) -> None:
-    fields["analyses"].queryset = shareable_analyses(study)
-    fields["runs"].queryset = shareable_runs(study).defer("summary_data", "versions")
+def _offer_contents(fields: Any, study: Study, link: ShareLink | None = None) -> None:
+    """All that can be shared, and all that `link` holds, which saving would otherwise drop."""
+    shareable = (shareable_analyses, shareable_runs, shareable_series, shown_stimuli)
+    rows: dict[str, Any] = {}
+    for name, find in zip(CONTENTS, shareable, strict=True):
+        held = getattr(link, name).values("pk") if link and link.pk else ()
+        rows[name] = getattr(study, name).filter(
+            Q(pk__in=find(study).values("pk")) | Q(pk__in=held)
+        )
     numbers = {"first": Min("runs__number"), "last": Max("runs__number")}
-    fields["series"].queryset = shareable_series(study).annotate(**numbers).order_by("-pk")
-    fields["stimuli"].queryset = shown_stimuli(study)
+    rows["series"] = rows["series"].annotate(**numbers).order_by("-pk")
+    rows["runs"] = rows["runs"].defer("summary_data", "versions")
+    for name, offered in rows.items():
+        fields[name].queryset = offered
 
 
 class LinkForm(RowForm):
@@ -102,7 +121,7 @@ class LinkForm(RowForm):
         study = instance.study
         self._zone = ZoneInfo(study.time_zone)
         self._today = timezone.localdate(timezone=self._zone)
-        _offer_contents(fields, study)
+        _offer_contents(fields, study, instance)
         usual = self._today + timedelta(_USUAL_DAYS)
         self.initial["last_day"] = instance.last_day if instance.pk else usual
         if instance.password_hash:
@@ -139,12 +158,29 @@ class ReportForm(forms.Form):
 
     def __init__(self, data: Any, study: Study) -> None:
         super().__init__(data)
+        self._study = study
+        _offer_contents(self.fields, study)
+
+    def tick(self, asked: Mapping[str, list[int]]) -> list[str]:
+        """What was asked for or else the newest, but none that is withheld. Says why those are."""
         fields: Any = self.fields
-        _offer_contents(fields, study)
-        single = fields["runs"].queryset.filter(series=None)
-        fields["runs"].initial = list(single[:_USUALLY_REPORTED_RUNS])
-        fields["analyses"].initial = list(fields["analyses"].queryset[:1])
-        fields["series"].initial = list(fields["series"].queryset[:1])
+        rows = {name: fields[name].queryset for name in CONTENTS}
+        if any(asked.values()):
+            rows = {name: offered.filter(pk__in=asked[name]) for name, offered in rows.items()}
+            self.initial["stimuli"] = asked["stimuli"]
+        else:
+            rows = {
+                "analyses": rows["analyses"][:1],
+                "runs": rows["runs"].filter(series=None)[:_USUALLY_REPORTED_RUNS],
+                "series": rows["series"][:1],
+            }
+        analyses = disclosed_analyses(self._study, rows["analyses"], Disclosure())
+        runs = disclosed_runs(rows["runs"], Disclosure())
+        series = disclosed_series(rows["series"], runs, Disclosure())
+        self.initial["analyses"] = [shown.analysis for shown in analyses if not shown.withheld]
+        self.initial["runs"] = [shown.run for shown in runs if not shown.withheld]
+        self.initial["series"] = [shown.series for shown in series if not shown.withheld]
+        return reasons_withheld([*analyses, *runs, *series])
 
     def clean_runs(self) -> list[Run]:
         runs = self.cleaned_data["runs"]

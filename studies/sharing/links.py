@@ -15,7 +15,7 @@ from studies.access.tokens import digest, new_token
 from studies.catalog.models import Participant
 from studies.sharing.disclosure import Disclosure
 from studies.sharing.forms import LinkForm
-from studies.sharing.models import ShareLink
+from studies.sharing.models import LinkEvent, ShareLink
 
 
 @transaction.atomic
@@ -34,6 +34,8 @@ def change_link(form: LinkForm, user: User) -> None:
     _refuse_revoked(stored)
     form.instance.suspended_at = stored.suspended_at
     _save(form, user, "Changed a share link")
+    if form.cleaned_data["password"]:  # which lifts a lock-out
+        stored.events.create(kind=LinkEvent.Kind.NEW_PASSWORD)
 
 
 def _save(form: LinkForm, user: User, action: str) -> None:

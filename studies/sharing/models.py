@@ -73,11 +73,12 @@ class ShareLink(models.Model):
 
 
 class LinkEvent(models.Model):
-    """Something that a guest did. Nothing is kept about who they were."""
+    """What a guest did, or a change of password. Nothing is kept about who a guest was."""
 
     class Kind(models.TextChoices):
         OPENED = "opened"
         WRONG_PASSWORD = "wrong password", "Wrong password"
+        NEW_PASSWORD = "new password", "Password changed"
 
     STUDY_PATH = "link__study"
     link = models.ForeignKey(ShareLink, models.CASCADE, related_name="events")

@@ -19,7 +19,7 @@ from studies.catalog.withdrawn_codes import WithdrawnCodes, unmistakable
 from studies.exports.prepared import discard_prepared
 from studies.files.store import release_unused
 from studies.jobs import lifecycle
-from studies.jobs.models import ACTIVE, Job, LogLine, State
+from studies.jobs.models import ACTIVE, ERASED, Job, LogLine, State
 from studies.quality.models import FeatureRows
 from studies.recordings.models import Annotation, Channel, Recording
 from studies.runs.consent import with_derived
@@ -30,8 +30,6 @@ from studies.visits.models import KeptRatings
 from studies.visits.trials_from_events import forget_orders
 from studies.withdrawal import mentions
 from studies.withdrawal.leftovers import erase_leftovers_on_commit
-
-_ERASED = "Its results were erased when a participant withdrew. Try again to rerun it."
 
 
 @dataclass(frozen=True)
@@ -183,7 +181,7 @@ def _erase_results(runs: list[Run], analyses: list[Analysis]) -> None:
     jobs = [run.job_id for run in runs] + [analysis.job_id for analysis in analyses]
     Job.objects.filter(pk__in=jobs).update(
         state=State.CANCELLED,
-        message=_ERASED,
+        message=f"Its results {ERASED}. Try again to rerun it.",
         progress=0,
         activity="",
         curves={},

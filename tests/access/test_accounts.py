@@ -96,3 +96,10 @@ def test_sign_in_ignores_case_and_so_does_its_throttle(cast):
 def test_studies_with_one_name_get_different_slugs(cast):
     response = cast.outsider.post("/new-study/", {"name": "Films", "time_zone": "Europe/Oslo"})
     assert response.url == "/s/films-2/"
+
+
+def test_a_member_who_tries_an_invitation_does_not_spend_it(cast):
+    path = invite(cast)
+    assert "still unused" in cast.owner.post(path).text
+    cast.viewer.post(path)
+    assert cast.study.memberships.get(user=cast.viewer.user).role == Role.EDITOR

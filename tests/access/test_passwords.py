@@ -1,6 +1,7 @@
 import io
 import re
 from datetime import datetime, timedelta
+from unittest.mock import Mock
 
 import pytest
 from django.contrib.auth.tokens import PasswordResetTokenGenerator
@@ -8,6 +9,7 @@ from django.core.cache import cache
 from django.core.management import call_command
 from django.test import Client
 
+from studies.access.mail import remember_port
 from studies.access.passwords import reset_path
 from studies.api.tokens import issue
 from tests.cast import PASSWORD, signed_in
@@ -68,3 +70,17 @@ def test_an_old_or_mangled_link_is_refused(cast, monkeypatch):
     later = datetime.now() + timedelta(hours=25)
     monkeypatch.setattr(PasswordResetTokenGenerator, "_now", lambda self: later)
     assert Client().get(path).status_code == 404
+
+
+def test_a_mail_that_was_refused_can_be_asked_for_again(cast, with_mail, mailoutbox, monkeypatch):
+    with monkeypatch.context() as broken:
+        broken.setattr("studies.access.mail.send_mail", Mock(side_effect=ConnectionRefusedError))
+        Client().post("/forgot-password/", {"email": "editor@example.org"})
+    Client().post("/forgot-password/", {"email": "editor@example.org"})
+    assert len(mailoutbox) == 1
+
+
+def test_links_point_at_the_port_that_the_lab_serves_on(cast):
+    remember_port(8123)
+    link = call_command("reset_password", "editor@example.org", stdout=io.StringIO())
+    assert link.startswith("http://127.0.0.1:8123/")

@@ -19,7 +19,7 @@ ROUTES = {
     "sharing:edit_link": {"GET": OWNER, "POST": OWNER},
     "sharing:revoke": {"POST": OWNER},
     "sharing:reopen": {"POST": OWNER},
-    "sharing:unlock": {"POST": ANYONE},
+    "sharing:unlock": {"GET": ANYONE, "POST": ANYONE},
     **{f"sharing:{name}": {"GET": ANYONE} for name in GUEST_PAGES},
 }
 

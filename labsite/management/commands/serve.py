@@ -11,6 +11,7 @@ from django.urls import get_resolver
 from django.utils.module_loading import import_string
 
 from labsite.lifeline import exit_with_parent
+from studies.access.mail import remember_port
 from studies.files.store import MAX_REQUEST_BYTES
 from studies.withdrawal.hosts import keep_host_tidy
 
@@ -55,6 +56,7 @@ class Command(BaseCommand):
             max_request_body_size=MAX_REQUEST_BYTES,
             **(behind_proxy if settings.VALAB_URL.startswith("https://") else {}),
         )
+        remember_port(port)
         self.stdout.write(f"Serving on port {port}")  # `valab up` waits for this
         self.stdout.flush()
         server.run()

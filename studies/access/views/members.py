@@ -82,6 +82,8 @@ def join(request: HttpRequest, token: str) -> HttpResponse:
     invitation = invitations.open_invitations().filter(token_digest=digest(token)).first()
     if invitation is None:
         return render(request, "access/spent_link.html", status=404)
+    if isinstance(request.user, User) and invitations.is_needless(invitation, request.user):
+        return render(request, "access/already_member.html", {"invitation": invitation})
     form = AccountForm(posted(request))
     if request.method == "POST" and isinstance(request.user, User):
         invitations.accept(invitation, request.user)

@@ -18,14 +18,8 @@ from studies.runs.inputs import stale_reasons
 from studies.runs.models import Run, Series
 from studies.screening.content import video_content
 from studies.screening.selection import Selection
-from studies.sharing.disclosed_analyses import DisclosedAnalysis, disclosed_analyses
-from studies.sharing.disclosure import (
-    DisclosedRun,
-    DisclosedSeries,
-    Disclosure,
-    disclosed_runs,
-    disclosed_series,
-)
+from studies.sharing.disclosed_analyses import disclosed_analyses, reasons_withheld
+from studies.sharing.disclosure import Disclosure, disclosed_runs, disclosed_series
 from studies.sharing.report.methods_text import methods_text
 from studies.sharing.report.moments import moments_table
 
@@ -45,12 +39,7 @@ def report_html(
     disclosed = disclosed_runs(runs, disclosure)
     sweeps = disclosed_series(series, disclosed, disclosure)
     tests = disclosed_analyses(study, analyses, disclosure)[::-1]
-    together: list[DisclosedAnalysis | DisclosedRun | DisclosedSeries] = [
-        *tests,
-        *disclosed,
-        *sweeps,
-    ]
-    if refusals := [f"{shown}. {shown.withheld}" for shown in together if shown.withheld]:
+    if refusals := reasons_withheld([*tests, *disclosed, *sweeps]):
         raise InputError(f"{refusals[0]} Leave it out, or else allow small groups or run it again.")
     stale = stale_reasons(study, runs)
     chapters = [

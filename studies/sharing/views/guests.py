@@ -4,9 +4,10 @@ from typing import Any
 
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, HttpResponseRedirect
 from django.shortcuts import get_object_or_404, render
-from django.views.decorators.http import require_POST, require_safe
+from django.views.decorators.http import require_safe
 
 from processing.errors import InputError
+from studies.pages.conventions import form_page
 from studies.runs.inputs import stale_reasons
 from studies.runs.models import Run
 from studies.screening.content import video_content
@@ -118,12 +119,12 @@ def shared_media(
     return media_response(request, get_object_or_404(guest.link.stimuli, pk=shared_stimulus), part)
 
 
-@require_POST
+@form_page
 @guest_view(needs_password=False)
 def unlock(request: HttpRequest, guest: Guest) -> HttpResponse:
     onward = request.POST.get("onward", "")
     response = HttpResponseRedirect(onward if onward.startswith(guest.home) else guest.home)
-    if guest.link.password_hash:
+    if guest.link.password_hash and request.method == "POST":
         try:
             admission.try_password(guest.link, request.POST.get("password", ""))
         except InputError as error:

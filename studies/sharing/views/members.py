@@ -109,8 +109,7 @@ def reopen_link(request: Request, slug: str, share_link_id: int) -> HttpResponse
 def report(request: Request, slug: str) -> HttpResponse:
     study = authorise(request, slug)
     form = ReportForm(posted(request), study)
-    if any((chosen := _asked_for(request)).values()):
-        form.initial.update(chosen)
+    unticked = [] if form.is_bound else form.tick(_asked_for(request))
     if form.is_valid():
         analyses, runs, series, stimuli = (form.cleaned_data[name] for name in CONTENTS)
         disclosure = Disclosure(form.cleaned_data["individuals"], form.cleaned_data["small_groups"])
@@ -122,4 +121,4 @@ def report(request: Request, slug: str) -> HttpResponse:
             detail = f"{links.contents_text(form.cleaned_data)}; {disclosure}"
             audit.record(study, request.user, "Downloaded a report", detail)
             return response
-    return render(request, "sharing/report_form.html", {"form": form})
+    return render(request, "sharing/report_form.html", {"form": form, "unticked": unticked})
