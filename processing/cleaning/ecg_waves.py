@@ -33,8 +33,7 @@ def measure_waves(ecg: Signal, beats_s: Floats, intervals_s: Floats) -> Waves:
     `intervals_s` is the usual interval at each beat. A wave that is not found is NaN.
     """
     rate_hz = ecg.rate_hz
-    centres = np.round((beats_s - ecg.start_s) * rate_hz).astype(int).clip(0, len(ecg.values) - 1)
-    centres = _at_r_waves(ecg, centres)
+    centres = _at_r_waves(ecg, _samples_at(ecg, beats_s))
     before, after = round(_BEFORE_S * rate_hz), round(_AFTER_S * rate_hz)
     lags_s = np.arange(-before, after + 1) / rate_hz
     smooth = _smooth_between_complexes(ecg, centres)
@@ -56,6 +55,15 @@ def measure_waves(ecg: Signal, beats_s: Floats, intervals_s: Floats) -> Waves:
         )
     found[[0, 3]] += ecg.start_s + centres / rate_hz
     return Waves(*found)
+
+
+def is_timed_by_s_waves(ecg: Signal, beats_s: Floats) -> bool:
+    centres = _samples_at(ecg, beats_s)
+    return len(centres) > 0 and not np.array_equal(centres, _at_r_waves(ecg, centres))
+
+
+def _samples_at(ecg: Signal, times_s: Floats) -> Ints:
+    return np.round((times_s - ecg.start_s) * ecg.rate_hz).astype(int).clip(0, len(ecg.values) - 1)
 
 
 def _at_r_waves(ecg: Signal, centres: Ints) -> Ints:

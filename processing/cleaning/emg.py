@@ -9,7 +9,7 @@ from processing.cleaning.faults import drop_stuck, probe_spectrum, remove_hum
 from processing.cleaning.filters import decimate, envelope, high_pass
 from processing.cleaning.gaps import blank, within
 from processing.kinds import Kind
-from processing.signals import Signal
+from processing.signals import Floats, Signal
 
 _RATE_HZ = 1000.0
 _SLOWEST_RAW_HZ = 100.0
@@ -42,15 +42,21 @@ def is_rectified(signal: Signal) -> bool:
     """
     if signal.rate_hz < _SLOWEST_RAW_HZ:
         return True
-    if signal.unit != Kind.EMG.unit:
+    if not rests_above_zero(signal):
         return False
-    probe = signal.values[:: round(signal.rate_hz) // 10 + 1]
-    if not len(probe := probe[~np.isnan(probe)]):
-        return False
-    lowest, low, middle = np.percentile(probe, [1, 5, 50])
-    if not 0 <= lowest < _HIGHEST_RESTING_UV:
-        return False
+    low, middle = np.percentile(_probe(signal), [5, 50])
     hz, density = probe_spectrum(signal, "median")
     fast, slow = density[hz >= _LOWEST_HZ].sum(), density[(hz > 1.5) & (hz < _LOWEST_HZ)].sum()
     piled_on_zero = low < middle / 5  # rectified, but not smoothed
     return bool(piled_on_zero or fast < max(slow, _QUIETEST_RAW_UV**2))
+
+
+def rests_above_zero(signal: Signal) -> bool:
+    if signal.unit != Kind.EMG.unit or not len(probe := _probe(signal)):
+        return False
+    return bool(0 <= np.percentile(probe, 1) < _HIGHEST_RESTING_UV)
+
+
+def _probe(signal: Signal) -> Floats:
+    probe = signal.values[:: round(signal.rate_hz) // 10 + 1]
+    return probe[~np.isnan(probe)]

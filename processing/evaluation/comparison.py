@@ -162,9 +162,16 @@ def _scores(table: Predictions, classes: int) -> dict[str, dict[str, Scores]]:
 def _table(varied: Axis, names: Sequence[str], first: str, common: _Common) -> Table:
     models, metric = [run["model"] for run in common.scores], common.metric
     tests = [None, *holm([paired_test(model, models[0], metric) for model in models[1:]])]
+    fewer = [
+        f"The gain of {name} is over the {test.participants} people who are in both, so it is not "
+        "the difference of the two means."
+        for name, model, test in zip(names, models, tests, strict=True)
+        if test and model.keys() != models[0].keys()
+    ]
+    footing = " ".join([common.note, *fewer])
     return Table(
         title=f"Each against {first}",
-        note=f"{common.note} {overview.TEST_NOTE} It is adjusted for the number of runs (Holm).",
+        note=f"{footing} {overview.TEST_NOTE} It is adjusted for the number of runs (Holm).",
         columns=[
             varied,
             Axis(label="Windows", format="integer"),
@@ -172,7 +179,13 @@ def _table(varied: Axis, names: Sequence[str], first: str, common: _Common) -> T
             *overview.paired_columns(metric, f"Gain ({METRICS[metric].label})"),
         ],
         rows=[
-            [name, windows, *overview.means(estimates(model)), *overview.paired_cells(test, metric)]
+            [
+                name,
+                len(model),
+                windows,
+                *overview.means(estimates(model)),
+                *overview.paired_cells(test, metric),
+            ]
             for name, windows, model, test in zip(names, common.windows, models, tests, strict=True)
         ],
     )

@@ -92,6 +92,10 @@ class Description(Generic[S]):
     def protocols(self) -> tuple[Protocol, ...]:
         return (*self.strict_protocols, *([Protocol.AS_PUBLISHED] if self.paper else []))
 
+    def needs_classes(self, settings: Mapping[str, Any]) -> bool:
+        """Whether, with these stored settings, it reads an earlier run's predicted classes."""
+        return False
+
     def told(self, settings: S) -> Told:
         """Reading a whole trial, or scaling by it, shows where it starts and how long it lasts."""
         by_trial = settings.window_s is None or getattr(settings, "normalise", None) == "trial"

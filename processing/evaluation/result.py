@@ -5,7 +5,7 @@ study than in a small one.
 """
 
 from collections import ChainMap
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, fields
 from pathlib import Path
@@ -90,6 +90,18 @@ class Predictions:
         columns = {field.name: getattr(self, field.name) for field in fields(self)}
         return {name: column for name, column in columns.items() if column is not None}
 
+    def classes_at(
+        self, classes: Sequence[str], participant: str, visit: str, times_s: Floats
+    ) -> Texts:
+        """The class predicted at each time by the last window to cover it, or ""."""
+        own = np.flatnonzero((self.participant == participant) & (self.visit == visit))
+        if not len(own):
+            return np.full(len(times_s), "")
+        own = own[np.argsort(self.start_s[own])]
+        rows = own[(np.searchsorted(self.start_s[own], times_s, "right") - 1).clip(min=0)]
+        covered = (self.start_s[rows] <= times_s) & (times_s < self.end_s[rows])
+        return np.where(covered, np.array(classes)[self.model[rows].astype(int)], "")
+
     def for_trial(self, participant: str, visit: str, onset_s: float) -> "Predictions":
         same_onset = np.abs(self.onset_s - onset_s) < 1e-6
         return self[same_onset & (self.participant == participant) & (self.visit == visit)]
@@ -147,17 +159,9 @@ class Result:
         return self.summary.to_json()
 
     def classes_at(self, participant: str, visit: str, times_s: Floats) -> Texts:
-        """The class predicted at each time by the last window to cover it, or ""."""
         if not self.summary.classes:
             raise InputError("The earlier run predicts a rating. Choose one that predicts classes.")
-        every = self.predictions
-        own = np.flatnonzero((every.participant == participant) & (every.visit == visit))
-        if not len(own):
-            return np.full(len(times_s), "")
-        own = own[np.argsort(every.start_s[own])]
-        rows = own[(np.searchsorted(every.start_s[own], times_s, "right") - 1).clip(min=0)]
-        covered = (every.start_s[rows] <= times_s) & (times_s < every.end_s[rows])
-        return np.where(covered, np.array(self.summary.classes)[every.model[rows].astype(int)], "")
+        return self.predictions.classes_at(self.summary.classes, participant, visit, times_s)
 
     def save(self, path: Path) -> None:
         _write(path, self._arrays(""))

@@ -17,7 +17,8 @@ from threadpoolctl import threadpool_limits
 
 from processing.errors import InputError
 from processing.evaluation.blinding import blinded, in_order
-from processing.evaluation.contract import Description
+from processing.evaluation.changed_inputs import refuse_changed_inputs
+from processing.evaluation.contract import Description, EarlierClasses
 from processing.evaluation.protocols import Protocol
 from processing.evaluation.result import Predictions
 from processing.evaluation.task import Task
@@ -120,7 +121,11 @@ def read_card(file: bytes) -> ModelCard:
 
 
 def predict_study(
-    description: Description[Any], file: bytes, study: Study, workspace: Workspace
+    description: Description[Any],
+    file: bytes,
+    study: Study,
+    workspace: Workspace,
+    earlier: EarlierClasses | None = None,
 ) -> Applied:
     card, study = read_card(file), in_order(study)
     if obstacle := card.obstacle(study.channels):
@@ -139,13 +144,18 @@ def predict_study(
     if not len(windows):
         raise InputError(nobody)
 
-    method = description.load()(settings, card.protocol, card.channels, workspace.part(0, 0.9))
+    method = description.load()(
+        settings, card.protocol, card.channels, workspace.part(0, 0.9), earlier
+    )
     model = _unpack(file, method.stored_types)
     with threadpool_limits(1):
         prepared = method.prepare(blinded(windows, card.target == "condition"))
         if not len(rows := np.flatnonzero(prepared.usable)):
             raise InputError(nobody)
         _check_units(card.units, prepared.units)
+        if card.format_version == 1:
+            features = getattr(model, "keys", card.units)  # some keep only those that they chose
+            refuse_changed_inputs(features, card.channels, study, workspace)
         answer = method.predict(model, prepared.data, rows)
     predictions = Predictions.unscored(windows[rows], answer)
     answered = set(predictions.participant.tolist())

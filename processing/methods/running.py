@@ -1,5 +1,7 @@
 """Running a method by its name: the library's front door."""
 
+from functools import partial
+
 from processing.evaluation.engine import evaluate
 from processing.evaluation.outline import Outline
 from processing.evaluation.planning import Offer, Plan, make_plan, method_offer
@@ -31,6 +33,13 @@ def run(
     return evaluate(study, plan, workspace or Workspace(), classes)
 
 
-def apply_model(file: bytes, study: Study, workspace: Workspace | None = None) -> Applied:
-    """`file` is a result's `model`."""
-    return predict_study(describe(read_card(file).method), file, study, workspace or Workspace())
+def apply_model(
+    file: bytes, study: Study, workspace: Workspace | None = None, earlier: bytes | None = None
+) -> Applied:
+    """`file` is a result's `model`, and `earlier` that of any classifier which fed it."""
+    workspace, classes = workspace or Workspace(), None
+    if earlier:
+        first = apply_model(earlier, study, workspace.part(0, 0.5))
+        classes = partial(first.predictions.classes_at, first.card.classes)
+        workspace = workspace.part(0.5, 1)
+    return predict_study(describe(read_card(file).method), file, study, workspace, classes)

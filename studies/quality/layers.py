@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from processing.arrays import envelope, write_array
+from processing.arrays import envelope, open_array, write_array
 from processing.cleaning.cleaned import Cleaned
 from processing.signals import Floats, Signal, Span
 from studies.charts.lanes import POINTS
@@ -91,6 +91,13 @@ def read_curve(source: Layer | Channel, recording: Recording, span: Span) -> tup
     first, last = ((recording.file_time(edge) - source.start_s) * source.rate_hz for edge in span)
     positions, values = envelope(path, math.floor(first), math.ceil(last) + 1, 2 * POINTS)
     return recording.visit_time(source.start_s + positions / source.rate_hz), values
+
+
+def read_heights(layer: Layer, recording: Recording, times_s: Floats) -> Floats:
+    """The curve's own nearest samples, since a thinned curve holds a peak only near its time."""
+    samples = open_array(layer.file.path)
+    places = np.round((recording.file_time(times_s) - layer.start_s) * layer.rate_hz)
+    return np.nan_to_num(samples[places.astype(int).clip(0, len(samples) - 1)])
 
 
 def read_marks(layer: Layer, recording: Recording, span: Span) -> Floats | None:

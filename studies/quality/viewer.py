@@ -19,6 +19,7 @@ from studies.quality.layers import (
     next_flag_s,
     read_curve,
     read_flags,
+    read_heights,
     read_marks,
 )
 from studies.quality.models import Layer
@@ -82,7 +83,7 @@ def stretch_figure(study: Study, channel: Channel, span: Span, whole: Span) -> F
         traces = [_line("Cleaned", times_s, values, "@accent") | {"showlegend": False}]
         for label, at_s in marks.items():
             if at_s is not None and len(at_s):
-                traces.append(_marks(label, at_s, _heights(at_s, times_s, values)))
+                traces.append(_marks(label, at_s, read_heights(layer, recording, at_s)))
         lanes.append(Lane(_titled("Cleaned", layer.unit), traces, 170))
     for number, layer in enumerate(of[Layer.Form.CURVE], 1):
         line = _line(layer.label, *read_curve(layer, recording, span), colour(None, number))
@@ -121,18 +122,6 @@ def _line(name: str, times_s: Floats, values: Floats, shade: str) -> Trace:
     dots = {"mode": "lines+markers", "marker": {"size": 4, "color": shade}}
     trace = curve(name, times_s, values, shade, width=1.3) | {"x": numbers(times_s, _TIME_DIGITS)}
     return trace | dots if len(times_s) <= _MOST_DOTTED_SAMPLES else trace
-
-
-def _heights(at_s: Floats, times_s: Floats, values: Floats) -> Floats:
-    """On the line as it is drawn, whose points come in pairs of low and high when zoomed out."""
-    known = np.isfinite(values)
-    if not known.any():
-        return np.zeros(len(at_s))
-    distinct, firsts = np.unique(times_s[known], return_index=True)
-    tops = np.maximum.reduceat(values[known], firsts)
-    if len(distinct) == known.sum():
-        return np.interp(at_s, distinct, tops)
-    return tops[np.searchsorted((distinct[1:] + distinct[:-1]) / 2, at_s)]
 
 
 def _marks(label: str, times_s: Floats, heights: Floats) -> Trace:

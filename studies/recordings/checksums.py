@@ -3,34 +3,64 @@
 import hashlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
+from processing.study import TrialRole
 from studies.access.models import Study
 from studies.access.revisions import until_changed
-from studies.recordings.loading import included
+from studies.recordings.loading import Included, included
 from studies.recordings.models import Edit, Recording
 
 Checksums = dict[str, str]  # by part: "trials", "ratings:valence", "signal:eda"
 _Facts = Iterator[tuple[int, str, list[Any]]]  # whose, of which part, and its values
 
 
-def study_checksums(study: Study) -> dict[int, Checksums]:
+@dataclass(frozen=True)
+class ChecksumScope:
+    """How much of each part to take. Whatever is empty means all."""
+
+    stimuli: tuple[str, ...] = ()
+    conditions: tuple[str, ...] = ()
+    channels: tuple[str, ...] = ()  # such as emg:zygo, which leaves out the rest of that kind
+    codes: frozenset[tuple[int, str]] = frozenset()  # that people had, if they have since changed
+
+    def rows(self, study: Study) -> Included:
+        rows, chosen = included(study), Q()
+        for column, names in (("stimulus__code", self.stimuli), ("condition", self.conditions)):
+            chosen &= Q(**{f"{column}__in": names}) if names else Q()
+        if not chosen:
+            return rows
+        trials = rows.trials.filter(chosen | Q(role=TrialRole.BASELINE))
+        return replace(rows, trials=trials, annotations=rows.annotations.filter(trial__in=trials))
+
+    def has_channel(self, kind: str, name: str) -> bool:
+        named = [key for key in self.channels if key.startswith(f"{kind}:")]
+        return not named or f"{kind}:{name.casefold()}" in named
+
+
+_WHOLE = ChecksumScope()
+
+
+def study_checksums(study: Study, scope: ChecksumScope = _WHOLE) -> dict[int, Checksums]:
     """By participant. Database ids never enter a checksum, so a restored study keeps them."""
-    labels = _checksums(study, _label_facts)
-    return {who: own | labels.get(who, {}) for who, own in signal_checksums(study).items()}
+    signals, labels = (_checksums(study, read, scope) for read in (_signal_facts, _label_facts))
+    return {who: signals.get(who, {}) | labels.get(who, {}) for who in signal_checksums(study)}
 
 
 def signal_checksums(study: Study) -> dict[int, Checksums]:
     """Of all but ratings, markers and attributes, which preprocessing does not read."""
-    return _checksums(study, _signal_facts)
+    return _checksums(study, _signal_facts, _WHOLE)
 
 
 @until_changed
-def _checksums(study: Study, read: Callable[[Study], _Facts]) -> dict[int, Checksums]:
+def _checksums(
+    study: Study, read: Callable[[Study, ChecksumScope], _Facts], scope: ChecksumScope
+) -> dict[int, Checksums]:
     facts: dict[int, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
-    for person, part, fact in read(study):
+    for person, part, fact in read(study, scope):
         facts[person][part].append(repr(fact))
     return {
         person: {
@@ -45,11 +75,12 @@ def _listed(found: QuerySet[Any], visit: str, *fields: str) -> Iterable[tuple[An
     return found.order_by().values_list(f"{visit}__participant", *fields, f"{visit}__name")
 
 
-def _label_facts(study: Study) -> _Facts:
+def _label_facts(study: Study, scope: ChecksumScope) -> _Facts:
+    rows = scope.rows(study)
     rating = ("dimension", "trial__onset_s", "rater", "scale_low", "scale_high", "checksum")
-    for person, dimension, *fact in _listed(included(study).annotations, "trial__visit", *rating):
+    for person, dimension, *fact in _listed(rows.annotations, "trial__visit", *rating):
         yield person, f"ratings:{dimension}", fact
-    marked = Recording.objects.filter(visit__in=included(study).visits).exclude(events=[])
+    marked = Recording.objects.filter(visit__in=rows.visits).exclude(events=[])
     for person, *fact in _listed(marked, "visit", "name", "offset_s", "drift_ppm"):
         yield person, "markers", fact
     for person, attributes in study.participants.values_list("pk", "attributes"):
@@ -57,16 +88,19 @@ def _label_facts(study: Study) -> _Facts:
             yield person, f"attribute:{name}", [value]
 
 
-def _signal_facts(study: Study) -> _Facts:
-    rows = included(study)
+def _signal_facts(study: Study, scope: ChecksumScope) -> _Facts:
+    rows, codes = scope.rows(study), dict(scope.codes)
     trial = ("stimulus__code", "onset_s", "resumed_s", "duration_s", "condition", "role", "emotion")
-    for person, *fact in _listed(rows.trials, "visit", *trial, "visit__participant__code"):
-        yield person, "trials", fact
+    whose = "visit__participant__code"
+    for person, *fact, code, visit in _listed(rows.trials, "visit", *trial, whose):
+        yield person, "trials", [*fact, codes.get(person, code), visit]
     channel = ("kind", "name", "unit", "rate_hz", "start_s", "array__sha256")
     placement = ("recording__offset_s", "recording__drift_ppm")
     for person, kind, *fact in _listed(rows.channels, "recording__visit", *channel, *placement):
-        yield person, f"signal:{kind}", fact
+        if scope.has_channel(kind, fact[0]):
+            yield person, f"signal:{kind}", fact
     edit = ("channel__kind", "channel__name", "action", "from_s", "to_s")
     edits = Edit.objects.filter(channel__in=rows.channels)
     for person, kind, *fact in _listed(edits, "channel__recording__visit", *edit):
-        yield person, f"signal:{kind}", fact
+        if scope.has_channel(kind, fact[0]):
+            yield person, f"signal:{kind}", fact

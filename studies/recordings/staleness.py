@@ -32,9 +32,11 @@ def changes(
         elif person not in now:
             people["Left out since"].append(code)
         elif then[person] != now[person]:
-            for part in sorted(reads):
-                if then[person].get(part) != now[person].get(part):
-                    people[f"{part_label(part)} changed"].append(code)
+            differing = [p for p in sorted(reads) if then[person].get(p) != now[person].get(p)]
+            if "trials" in differing:  # their ratings come and go with them
+                differing = [part for part in differing if not part.startswith("ratings:")]
+            for part in differing:
+                people[f"{part_label(part)} changed"].append(code)
     removed = ["A participant has been removed."] if None in then else []
     return removed + [f"{change}: {_some(found)}." for change, found in people.items()]
 
@@ -49,4 +51,7 @@ def part_label(part: str) -> str:
 
 def _some(codes: list[str]) -> str:
     rest = len(codes) - _MOST_NAMED
-    return ", ".join(codes[:_MOST_NAMED]) + (f" and {rest} more" if rest > 0 else "")
+    named = ", ".join(codes[:_MOST_NAMED]) + (f" and {rest} more" if rest > 0 else "")
+    if not codes[0].isdecimal():
+        return named
+    return f"participant{'s' if codes[1:] else ''} {named}"  # a bare number reads as a count

@@ -1,5 +1,6 @@
 """The forms that start runs."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -65,10 +66,15 @@ class RunForm(forms.Form):
     ) -> None:
         super().__init__(data, initial=dict(initial))
         self.method = description.name
+        options = study_options(description, outline)
+        # A clone's choices stay ticked when they are gone, as no tick would mean all the rest.
+        for name in ("stimuli", "conditions", "participants"):
+            gone = [c for c in initial["settings"].get(name, ()) if c not in dict(options[name])]
+            options[name] = [*options[name], *((each, f"{each} (now left out)") for each in gone)]
         self.settings = SettingsForm(
             description.settings,
             data,
-            study_options(description, outline),
+            options,
             initial=initial["settings"],
             prefix="set",
         )
@@ -84,6 +90,10 @@ class RunForm(forms.Form):
         else:
             del self.fields["source"]
 
+    def clean(self) -> None:
+        if self.cleaned_data.get("values") and not self["varied"].value():
+            self.add_error("varied", "Choose the setting that these values are for, or clear them.")
+
     def is_valid(self) -> bool:
         return all([super().is_valid(), self.settings.is_valid()])
 
@@ -98,10 +108,17 @@ class RunForm(forms.Form):
 
     @property
     def swept_values(self) -> list[str]:
-        if not self["varied"].value():
+        """A choice may be typed as its key, or as the form labels it, commas and all."""
+        if (field := self.settings.fields.get(self["varied"].value())) is None:
             return []
-        typed = (self["values"].value() or "").split(",")
-        return [value.strip().replace("+", ",") for value in typed if value.strip()]
+        keys = {label.casefold(): str(key) for key, label in getattr(field, "choices", ())}
+        labels = "".join(f"{re.escape(label)}|" for label in sorted(keys, key=len, reverse=True))
+        one = re.compile(rf"(\+?)\s*({labels}[^,+\s][^,+]*?)\s*(?=[,+]|$)", re.IGNORECASE)
+        values: list[str] = []
+        for joined, word in one.findall(self["values"].value() or ""):
+            value = keys.get(word.casefold(), word)
+            values.append(f"{values.pop()},{value}" if joined and values else value)
+        return values
 
 
 class ApplyForm(forms.Form):

@@ -30,6 +30,7 @@ class Predicted:
 
     rows: dict[Output, Predictions] = field(default_factory=dict)
     tracks: list[Track] = field(default_factory=list)
+    chosen: Output | None = None
 
     @classmethod
     def of(cls, chosen: Output, trial: Trial) -> "Predicted":
@@ -44,6 +45,7 @@ class Predicted:
         return cls(
             {output: found for output, found in rows.items() if len(found)},
             [track for track in run_tracks(run, code) if track.visit == visit],
+            chosen,
         )
 
 

@@ -2,61 +2,99 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import replace
 
+from processing.evaluation.protocols import Told
 from processing.evaluation.targets import ATTRIBUTE_PREFIX, Target
 from processing.kinds import Kind
 from processing.methods import describe
 from studies.access.models import Study
 from studies.access.revisions import until_changed
-from studies.recordings.checksums import Checksums, study_checksums
+from studies.recordings.checksums import Checksums, ChecksumScope, study_checksums
 from studies.recordings.loading import Included
 from studies.recordings.staleness import changes, signal_parts
 from studies.runs.models import Run, RunInput
 
+_NARROWED = "narrowed"  # marks the checksums of a run's own scope. Version 1 took whole parts
+_READ_TOGETHER = (Kind.ACCELERATION, Kind.GAZE, Kind.EEG)  # cleaning one draws on the others
+
 
 def freeze_inputs(run: Run, rows: Included) -> list[RunInput]:
     """Unsaved rows. Call it before reading the data, so that a change in between shows."""
-    codes = dict(rows.visits.values_list("participant", "participant__code"))
+    codes, scope = dict(rows.visits.values_list("participant", "participant__code")), _scope(run)
+    mark = {} if scope == ChecksumScope() else {_NARROWED: "yes"}
     return [
-        RunInput(run=run, participant_id=person, code=codes[person], checksums=checksums)
-        for person, checksums in study_checksums(run.study).items()
+        RunInput(run=run, participant_id=person, code=codes[person], checksums=checksums | mark)
+        for person, checksums in study_checksums(run.study, scope).items()
         if person in codes
     ]
 
 
 def stale_reasons(study: Study, runs: Iterable[Run]) -> dict[Run, list[str]]:
-    """For each finished run whose inputs have changed, sentences on what did."""
+    """For each finished run whose inputs have changed, or its source's, sentences on what did."""
     finished = {run: run.result_id for run in runs if run.result_id}
     if not finished:
         return {}
-    reasons = _reasons(study, frozenset(finished.items()))
-    return {run: list(reasons[run.pk]) for run in finished if reasons[run.pk]}
+    own = _reasons(study, frozenset(finished.items()))
+    reasons = {run: own[run.pk] + _source_reasons(run) for run in finished}
+    return {run: found for run, found in reasons.items() if found}
+
+
+def _source_reasons(run: Run) -> list[str]:
+    """Without its own reasons, which may name the people of another study."""
+    if run.source and stale_reasons(run.source.study, [run.source]):
+        return [f"{run.source_text}, which is stale. Run that again first."]
+    return []
 
 
 @until_changed
 def _reasons(study: Study, results: frozenset[tuple[Run, int]]) -> dict[int, list[str]]:
     """A run's frozen inputs change only with its result, so that is a part of the question."""
     runs = [run for run, _ in results]
-    now = study_checksums(study)
     codes = dict(study.participants.values_list("pk", "code"))
     then: dict[int, dict[int | None, Checksums]] = defaultdict(dict)
+    former_codes = defaultdict(set)
     frozen = RunInput.objects.filter(run__in=runs)
-    for run_id, person, checksums in frozen.values_list("run", "participant", "checksums"):
-        then[run_id][person] = checksums
-    return {
-        run.pk: changes(
-            then[run.pk], now, codes, _reads(run), run.spec_today().settings["participants"]
-        )
-        for run in runs
-    }
+    for pk, person, code, checksums in frozen.values_list(
+        "run", "participant", "code", "checksums"
+    ):
+        then[pk][person] = checksums
+        if codes.get(person, code) != code:
+            former_codes[pk].add((person, code))
+    reasons, today = {}, dict[ChecksumScope, dict[int, Checksums]]()
+    for run in runs:
+        narrowed = any(_NARROWED in own for own in then[run.pk].values())
+        scope = _scope(run) if narrowed else ChecksumScope()
+        scope = replace(scope, codes=frozenset(former_codes[run.pk]))
+        now = today[scope] = today.get(scope) or study_checksums(study, scope)
+        reads = _reads(run, then[run.pk].values()) | _reads(run, now.values())
+        chosen = run.spec_today().settings["participants"]
+        reasons[run.pk] = changes(then[run.pk], now, codes, reads, chosen)
+    return reasons
 
 
-def _reads(run: Run) -> set[str]:
-    """The parts that can change this run's result."""
-    kinds = set(describe(run.method).kinds) - {Kind.TRIGGER}
+def _scope(run: Run) -> ChecksumScope:
+    chosen, description = run.settings["channels"], describe(run.method)
+    whole_kinds = {*chosen, *_READ_TOGETHER}
+    scope = ChecksumScope(
+        channels=tuple(k for k in chosen if k.partition(":")[0] not in whole_kinds)
+    )
+    # A model is applied to every clip, and each trial's condition lingers into the next.
+    told = description.told(description.settings.parse(run.settings))
+    if run.kind == Run.Kind.APPLICATION or told is Told.CONDITION:
+        return scope
+    return replace(scope, **{name: tuple(run.settings[name]) for name in ("stimuli", "conditions")})
+
+
+def _reads(run: Run, people: Iterable[Checksums]) -> set[str]:
+    """The parts that can change this run's result, in a study of these people."""
+    description, held = describe(run.method), set[str]().union(*people)
+    kinds = set(description.kinds) - {Kind.TRIGGER}
     if channels := run.settings.get("channels"):
         kinds = {Kind(key.partition(":")[0].casefold()) for key in channels}
-    parts = {"trials", *signal_parts(kinds)}
+    offered = {kind.value: kind for kind in sorted(kinds) if f"signal:{kind}" in held}
+    read = description.reads(description.settings.parse(run.settings), offered)
+    parts = {"trials", *signal_parts(read.values())}
     if run.kind != Run.Kind.APPLICATION:
         for target in (run.target, *run.settings.get("more_targets", ())):
             parts |= {f"ratings:{name}" for name in Target.parse(target).dimensions}

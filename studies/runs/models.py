@@ -1,5 +1,6 @@
 from dataclasses import replace
 from functools import cached_property, lru_cache
+from typing import Any
 
 from django.db import models
 from django.urls import reverse
@@ -89,6 +90,22 @@ class Run(models.Model):
             return f"Feature selection, {self.target_label.lower()}"
         applied = " applied" if self.kind == self.Kind.APPLICATION else ""
         return f"{describe(self.method).title}{applied}, {self.target_label.lower()}"
+
+    @property
+    def source_text(self) -> str:
+        """Where its model or its classes come from, if from another run."""
+        taken = "The model is" if self.kind == self.Kind.APPLICATION else "The classes are"
+        if self.source is None:
+            return f"{taken} from a removed run" if self.kind == self.Kind.APPLICATION else ""
+        elsewhere = "" if self.source.study_id == self.study_id else " of another study"
+        return f"{taken} from run {self.source.number}{elsewhere}"
+
+    @property
+    def own_settings(self) -> dict[str, Any]:
+        """An applied model stores its training run's too, which say how to read its results."""
+        if self.kind == self.Kind.APPLICATION:
+            return {name: self.settings[name] for name in ("participants", "channels")}
+        return self.settings
 
     @property
     def target_label(self) -> str:

@@ -1,8 +1,12 @@
 """What a study holds, for planning a run without opening any of its files."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from django.db.models import Count
 
 from processing import study as plain
+from processing.errors import InputError
 from processing.evaluation.outline import Outline, TrialOutline
 from processing.kinds import Kind
 from studies.access.models import Study
@@ -38,3 +42,16 @@ def study_outline(study: Study) -> Outline:
         tuple(TrialOutline(*trial) for trial in trials),
         dict(study.participants.values_list("code", "attributes")),
     )
+
+
+def without_left_out(study: Study, settings: Mapping[str, Any]) -> dict[str, Any]:
+    """An earlier run's settings, less those of its chosen people that runs now leave out."""
+    if not (chosen := settings["participants"]):
+        return dict(settings)
+    outline = study_outline(study)
+    left_out = set(outline.attributes).difference(outline.participants)
+    if not (rest := [code for code in chosen if code not in left_out]):  # none would mean everyone
+        raise InputError(
+            "Everyone that this run chose is now excluded or has no consent. Choose other people."
+        )
+    return {**settings, "participants": rest}

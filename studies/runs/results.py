@@ -70,10 +70,13 @@ class Output:
 
     @property
     def label(self) -> str:
-        if not (twin := self._brief.get("twin")):
+        if not self._brief.get("twin"):
             return self.target.label
-        protocol = Protocol(twin if self.strict_twin else self.run.protocol)
-        return f"{self.target.label} ({protocol.label.lower()})"
+        return f"{self.target.label} ({self.protocol.label.lower()})"
+
+    @property
+    def protocol(self) -> Protocol:
+        return Protocol(self._brief["twin"] if self.strict_twin else self.run.protocol)
 
     @cached_property
     def predictions(self) -> Predictions:

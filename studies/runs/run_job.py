@@ -30,7 +30,7 @@ def execute_run(attempt: Attempt) -> None:
     if attempt.job.run.source:
         require_consent(attempt.job.run.source)
     loaded = LoadedRun.of(attempt)
-    run, data = attempt.job.run, loaded.data
+    run, data = loaded.run, loaded.data
     work = {
         Run.Kind.EVALUATION: _evaluate,
         Run.Kind.SELECTION: _select,
@@ -47,7 +47,7 @@ def execute_run(attempt: Attempt) -> None:
     with attempt.publishing(result_url=run.get_absolute_url()):
         for part, file in staged.items():
             setattr(run, part, keep(run.study, file))
-        run.save(update_fields=["versions", "brief", "summary_data", *staged])
+        run.save(update_fields=["settings", "versions", "brief", "summary_data", *staged])
         RunInput.objects.bulk_create(loaded.inputs)
     drop_parts(Job.objects.filter(run=run))
 
@@ -81,10 +81,24 @@ def _select(run: Run, data: Study, attempt: Attempt, result: Path, model: Path) 
     result.write_bytes(SECTIONS.dump_json(select(data, run.spec, attempt.workspace)))
 
 
+def classifier_model(run: Run) -> bytes | None:
+    """What must give new people their classes before this run's own model can be applied."""
+    if not describe(run.method).needs_classes(run.settings):
+        return None
+    if run.source is None or run.source.model is None:
+        raise InputError(
+            "This model reads a classifier's classes, and that run has no final model to find them "
+            "for new people. Run the classifier with “Keep a final model” on, then clone this run "
+            "and choose it."
+        )
+    return run.source.model.path.read_bytes()
+
+
 def _apply(run: Run, data: Study, attempt: Attempt, result: Path, model: Path) -> None:
     if run.source is None or run.source.model is None:
         raise InputError("The model to apply has been removed.")
-    applied = running.apply_model(run.source.model.path.read_bytes(), data, attempt.workspace)
+    file, classifier = run.source.model.path.read_bytes(), classifier_model(run.source)
+    applied = running.apply_model(file, data, attempt.workspace, classifier)
     applied.predictions.save(result)
     run.brief = {
         "target": run.target,

@@ -24,6 +24,7 @@ from studies.jobs.models import Queue
 from studies.recordings.loading import included, load_study
 from studies.runs.inputs import freeze_inputs
 from studies.runs.models import Run, RunInput
+from studies.runs.outline import without_left_out
 from studies.runs.versions import library_versions
 
 
@@ -40,6 +41,7 @@ class LoadedRun:
     def of(cls, attempt: Attempt) -> "LoadedRun":
         if "run" not in attempt.memory:
             run = (attempt.job.whole or attempt.job).run
+            run.settings = without_left_out(run.study, run.settings)
             rows = included(run.study, run.settings["participants"])
             inputs = freeze_inputs(run, rows)
             data = load_study(rows, with_ratings=run.kind != Run.Kind.APPLICATION)

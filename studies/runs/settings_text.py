@@ -33,7 +33,7 @@ def setting_texts(run: Run, names: Container[str]) -> dict[str, str]:
 
 def changed_settings(run: Run) -> list[str]:
     defaults = {name: schema.get("default") for name, schema in method_schemas(run.method).items()}
-    return [name for name, value in run.settings.items() if value != defaults.get(name)]
+    return [name for name, value in run.own_settings.items() if value != defaults.get(name)]
 
 
 def setting_text(schema: dict[str, Any], value: Any) -> str:

@@ -21,8 +21,8 @@ from studies.jobs.models import ACTIVE
 from studies.quality.saved_settings import saved_cleaning
 from studies.runs.consent import require_consent
 from studies.runs.models import Run
-from studies.runs.outline import study_outline
-from studies.runs.run_job import execute_run
+from studies.runs.outline import study_outline, without_left_out
+from studies.runs.run_job import classifier_model, execute_run
 
 
 def start_run(
@@ -56,6 +56,7 @@ def start_application(
     if source.model is None:
         raise InputError("This run kept no final model. Clone it with “Keep a final model” on.")
     require_consent(source)  # a model can hold its training windows
+    classifier_model(source)
     outline = study_outline(study)
     if not outline.trials:
         raise InputError(f"{study} has no stimulus trials to predict. Add them first.")
@@ -78,12 +79,23 @@ def unseen_people(run: Run) -> list[str]:
 
 def start_again(run: Run, user: User | None) -> Run:
     """The same run on today's data."""
-    spec = run.spec_today()
+    spec = replace(run.spec, settings=without_left_out(run.study, run.spec_today().settings))
+    source = run.source and _newest_repeat(run.source)
     if run.kind != Run.Kind.APPLICATION:
-        return start_run(run.study, user, spec, run.kind, run.source)
-    if run.source is None:
+        return start_run(run.study, user, spec, run.kind, source)
+    if source is None:
         raise InputError("The run whose model this applied has been removed.")
-    return start_application(run.source, run.study, user, spec.settings["participants"])
+    return start_application(source, run.study, user, spec.settings["participants"])
+
+
+def _newest_repeat(run: Run) -> Run:
+    """Itself, unless it has been run again since."""
+    same = {name: getattr(run, name) for name in ("kind", "method", "target", "protocol")}
+    later = run.study.runs.filter(number__gt=run.number, **same).exclude(result=None)
+    if not later:
+        return run
+    settings = without_left_out(run.study, run.spec_today().settings)
+    return next((r for r in later if settings.items() <= r.spec_today().settings.items()), run)
 
 
 @transaction.atomic

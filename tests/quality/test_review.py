@@ -235,3 +235,11 @@ def test_dead_channels_without_trials_are_scored_and_can_be_viewed(cast, simulat
     for cell, complaint in zip(heat_map(cast.study).rows[0].cells, ("flat", "usable"), strict=True):
         assert cell.score == 0
         assert complaint in cast.viewer.get(url("viewer", cell.channel_id) + "?worst").text
+
+
+@pytest.mark.parametrize("length_s", [5, 30, 60])
+def test_beats_are_drawn_on_their_peaks_at_any_zoom(cast, ecg, length_s):
+    wave = clean(ecg.signal()).signal
+    dots = trace(stretch(cast, ecg, 20, 20 + length_s), layers.BEATS)
+    peaks = [wave.values[at - 3 : at + 4].max() for at in wave.index_at(np.array(dots["x"]))]
+    assert dots["y"] == pytest.approx(peaks, rel=0.02)

@@ -1,7 +1,7 @@
 """Jenke and Peer's dynamic field: emotion intensity as a process in time."""
 
 from collections.abc import Mapping
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import Field
 
@@ -76,6 +76,9 @@ class DynamicField(Description[FieldSettings]):
     targets = (TargetKind.RATING,)
     kinds = (Kind.EDA, *HEART_KINDS, Kind.RESPIRATION)
     takes_earlier_run = True
+
+    def needs_classes(self, settings: Mapping[str, Any]) -> bool:
+        return settings["quality"] == "classifier"
 
     def told(self, settings: FieldSettings) -> Told:
         if settings.quality != "fixed":

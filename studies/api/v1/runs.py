@@ -76,6 +76,7 @@ class RunOut(Schema):
     target: str
     protocol: Protocol
     settings: dict[str, Any]
+    source_id: int | None = Field(description="The run whose model or classes it takes.")
     simulated: bool = Field(alias="study.simulated")
     created_at: datetime
     job: JobOut

@@ -22,7 +22,7 @@ from studies.results.forms import ApplyForm, RunForm, editable_studies
 from studies.results.views.run_pages import fetch_run
 from studies.runs import start_run
 from studies.runs.models import Run, Series
-from studies.runs.outline import study_outline
+from studies.runs.outline import study_outline, without_left_out
 from studies.runs.series import start_sweep
 
 
@@ -56,7 +56,7 @@ def new_run(request: Request, slug: str) -> HttpResponse:
     initial: dict[str, Any] = {
         "target": original.target if original else default_target(description, outline),
         "protocol": original.protocol if original else description.default_protocol,
-        "settings": dict(original.spec_today().settings) if original else defaults,
+        "settings": _cloned_settings(original) if original else defaults,
         "source": original and original.source_id,
     }
     form = RunForm(posted(request), study, description, outline, initial)
@@ -70,6 +70,13 @@ def new_run(request: Request, slug: str) -> HttpResponse:
         "protocols": [(o, Protocol(o.name)) for o in protocol_offers(description, outline, target)],
     }
     return render(request, "results/new_run.html", context)
+
+
+def _cloned_settings(original: Run) -> dict[str, Any]:
+    settings = dict(original.spec_today().settings)
+    with suppress(InputError):  # nobody is left, which the form shows
+        return without_left_out(original.study, settings)
+    return settings
 
 
 def _start(request: Request, study: Study, form: RunForm, outline: Outline) -> Run | Series:

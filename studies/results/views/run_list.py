@@ -11,7 +11,8 @@ from studies.runs.settings_text import changed_settings, setting_texts
 @require_safe
 def run_list(request: Request, slug: str) -> HttpResponse:
     study = authorise(request, slug)
-    runs = study.runs.select_related("job", "series").defer("summary_data", "job__curves")
+    runs = study.runs.select_related("job", "series", "source")
+    runs = runs.defer("summary_data", "source__summary_data", "job__curves")
     page = page_of(request, runs, 30)
     rows = [(run, setting_texts(run, changed_settings(run))) for run in page]
     return render(request, "results/runs.html", {"page": page, "rows": rows})

@@ -142,7 +142,7 @@ def _trial_curves(output: Output, participant: Participant, code: str) -> Iterat
 @require_safe
 def run_details(request: Request, slug: str, run_id: int) -> HttpResponse:
     run = fetch_run(request, slug, run_id)
-    settings = setting_texts(run, run.settings)
+    settings = setting_texts(run, run.own_settings)
     return _page(request, run, "details", method=describe(run.method), settings=settings)
 
 

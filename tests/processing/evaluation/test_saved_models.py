@@ -12,6 +12,7 @@ from processing.errors import InputError
 from processing.evaluation.settings import RunSpec
 from processing.methods.features import ModelName
 from processing.methods.running import apply_model, run
+from processing.simulation import simulate_study
 from processing.study import Study
 from tests.processing.evaluation.studies import grid
 
@@ -71,3 +72,38 @@ def test_files_that_are_not_ours_are_refused():
     ):
         with pytest.raises(InputError, match=message):
             apply_model(bad, grid())
+
+
+def as_version_1(study, **settings):
+    settings |= {"keep_model": True, "groups": 2, "window_s": 10}
+    model = run(study, RunSpec("features", "valence", "", settings)).model
+    return with_member(model, "card.json", lambda c: c.replace(b'version": 2', b'version": 1'))
+
+
+def with_signals(study, change):
+    return Study(tuple(replace(v, signals=tuple(map(change, v.signals))) for v in study.visits))
+
+
+def test_an_old_model_of_tonic_or_phasic_features_is_refused():
+    study = simulate_study(3, 2, 20, ("eda",))
+    assert len(apply_model(as_version_1(study, features="statistics"), study).predictions)
+    with pytest.raises(InputError, match=r"tonic and phasic.*train it again"):
+        apply_model(as_version_1(study, features="tonic_and_phasic"), study)
+
+
+def test_an_old_model_is_refused_only_the_ecg_and_emg_that_are_measured_anew():
+    def deep_s(ecg):
+        return replace(ecg, values=ecg.values - 2 * np.roll(ecg.values, round(0.03 * ecg.rate_hz)))
+
+    def small_offset(emg):
+        return replace(emg, values=np.random.default_rng(0).normal(60, 8, len(emg.values)))
+
+    for kind, features, change in (
+        ("ecg", "wave_amplitudes", deep_s),
+        ("emg", "statistics", small_offset),
+    ):
+        study = simulate_study(3, 2, 20, (kind,))
+        model = as_version_1(study, features=features)
+        assert len(apply_model(model, study).predictions)
+        with pytest.raises(InputError, match=f"{kind.upper()}.*train it again"):
+            apply_model(model, with_signals(study, change))
