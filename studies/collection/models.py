@@ -75,6 +75,12 @@ class RatingTask(models.Model):
 class RatingLink(models.Model):
     """One participant's way into a task, and the record of their consent."""
 
+    class Stop(models.TextChoices):
+        DECODING = "decoding", "their browser cannot play the video"
+        PLAYBACK = "playback", "the video stopped playing"
+        REFUSED = "refused", "the server refused their ratings, or the next video"
+        OTHER = "other", "the page met a fault"
+
     STUDY_PATH = "participant__study"
     task = models.ForeignKey(RatingTask, models.CASCADE, related_name="links")
     participant = models.ForeignKey(Participant, models.CASCADE, related_name="rating_links")
@@ -89,6 +95,7 @@ class RatingLink(models.Model):
     order_number = models.PositiveIntegerField(null=True)  # their row of the Latin square
     practised = models.BooleanField(default=False)
     heard_at = models.DateTimeField(null=True)
+    stopped_by = models.CharField(max_length=10, choices=Stop, default="")  # until they get further
     visit = models.ForeignKey(Visit, models.SET_NULL, null=True, related_name="+")
 
     objects = StudyRows.as_manager()

@@ -11,8 +11,8 @@ from processing.errors import InputError
 from processing.signals import Floats
 from studies.collection import timing
 from studies.collection.models import RatingLink, Viewing
-from studies.collection.reports import Ended, Overall, Practised, Report, Samples
-from studies.collection.trials import END_SLACK_S, SCALE, publish
+from studies.collection.reports import Ended, Overall, Practised, Report, Samples, Stopped
+from studies.collection.trials import SCALE, publish
 
 _CLOCK_SLACK_S = 60
 _CAUSES = {
@@ -30,15 +30,17 @@ def receive(link: RatingLink, reports: Sequence[Report]) -> None:
     if link.consented_at is None:
         raise InputError("Nothing is stored before consent.")
     link.practised |= any(isinstance(report, Practised) for report in reports)
-    of_videos = (report for report in reports if not isinstance(report, Practised))
+    of_videos = (report for report in reports if not isinstance(report, Practised | Stopped))
     for number, group in groupby(of_videos, lambda report: report.video):
         viewing = link.viewings.filter(number=number).first()
         if viewing is None or viewing.stimulus.duration_s is None:
             raise InputError(f"Video {number} is not part of this task.")
         if not viewing.finished:
             _update(viewing, list(group))
+    if reports:
+        link.stopped_by = reports[-1].cause if isinstance(reports[-1], Stopped) else ""
     link.heard_at = timezone.now()
-    link.save(update_fields=["practised", "heard_at"])
+    link.save(update_fields=["practised", "heard_at", "stopped_by"])
 
 
 def _update(viewing: Viewing, reports: list[Samples | Ended | Overall]) -> None:
@@ -81,10 +83,11 @@ def _checked(viewing: Viewing, report: Samples) -> Floats:
     samples = np.array(report.rows, float)
     first_s, last_s = link.created_at.timestamp(), timezone.now().timestamp()
     for name, values, low, high in (
-        ("video time", samples[:, 0], 0, (viewing.stimulus.duration_s or 0) + END_SLACK_S),
+        ("video time", samples[:, 0], 0, np.inf),
         ("clock time", samples[:, 1], first_s - _CLOCK_SLACK_S, last_s + _CLOCK_SLACK_S),
         ("rating", samples[:, 2:], SCALE.low, SCALE.high),
     ):
         if values.min() < low or values.max() > high:
             raise InputError(f"A sample's {name} is out of range.")
-    return samples
+    # A browser plays on for as long as the sound does, but the stimulus ends with its picture.
+    return samples[samples[:, 0] <= (viewing.stimulus.duration_s or 0)]

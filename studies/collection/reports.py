@@ -39,7 +39,12 @@ class Overall(_Strict):
     values: list[Annotated[int, Field(ge=1, le=9)]] = Field(min_length=1, max_length=2)
 
 
-Report = Annotated[Practised | Samples | Ended | Overall, Field(discriminator="kind")]
+class Stopped(_Strict):
+    kind: Literal["stopped"]
+    cause: Literal["decoding", "playback", "refused", "other"]
+
+
+Report = Annotated[Practised | Samples | Ended | Overall | Stopped, Field(discriminator="kind")]
 
 
 class Delivery(_Strict):

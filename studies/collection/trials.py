@@ -63,7 +63,7 @@ def _resumed(first: Trial, at_s: float) -> Trial:
 def _until_s(viewing: Viewing, video_s: Floats, stretch: timing.SteadyStretch) -> float:
     last_s, whole_s = float(video_s[stretch.stop - 1]), viewing.stimulus.duration_s or 0
     to_the_end = viewing.ended and stretch.stop == len(video_s) and whole_s - last_s <= END_SLACK_S
-    return max(last_s, whole_s) if to_the_end else last_s
+    return whole_s if to_the_end else last_s
 
 
 def _ratings(viewing: Viewing, samples: Floats) -> Iterator[Rating]:

@@ -161,7 +161,6 @@ def test_an_earlier_visit_and_a_researchers_exclusion_are_left_alone(cast):
         {"rows": [[4, "now", 5, 9.5]]},
         {"rows": [[4, "now", 5]]},
         {"rows": [[4, "now", float("nan"), 5]]},
-        {"rows": [[VIDEO_S + 5, "now", 5, 5]]},
         {"rows": [[-1, "now", 5, 5]]},
         {"rows": [[4, 1e300, 5, 5]]},
         {"rows": [[4, 0, 5, 5]]},
@@ -190,3 +189,16 @@ def test_the_visits_chart_stops_a_rating_where_its_time_is_no_longer_known(cast,
     figure = cast.viewer.get(f"/s/films/participants/visits/{trial.visit_id}/figure/").json()
     [valence] = [trace for trace in figure["data"] if trace.get("name") == "valence"]
     assert max(filter(None, valence["x"])) == pytest.approx(trial.end_s)
+
+
+def test_a_sound_that_outlasts_the_picture_loses_no_rating(rater):
+    assert rater.send(rater.samples(0, VIDEO_S + 2), ended()) == 204
+    viewing = rater.viewing()
+    assert (viewing.finished, viewing.rated_s, viewing.trial.duration_s) == (True, VIDEO_S, VIDEO_S)
+
+
+def test_the_researcher_is_told_of_a_stop_until_they_get_further(cast, rater):
+    rater.send({"kind": "stopped", "cause": "decoding"})
+    assert "Stopped: their browser" in cast.editor.get(rater.task.get_absolute_url()).text
+    rater.send(rater.samples(0, 1))
+    assert "Stopped" not in cast.editor.get(rater.task.get_absolute_url()).text

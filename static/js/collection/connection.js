@@ -1,7 +1,7 @@
 // Requests that outlast a lost connection.
 
 const RETRY_MS = 1500;
-const PATIENCE_MS = 15_000;
+export const PATIENCE_MS = 15_000;
 
 export const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
@@ -12,6 +12,7 @@ export class Refused extends Error {
       status === 404
         ? "This link, or its next video, is no longer available. Ask the person who sent it for a new one: you will carry on where you stopped."
         : "Your latest ratings could not be saved. Try again to go on from the last ones that were.",
+      { cause: "refused" },
     );
     this.status = status;
   }
@@ -22,6 +23,34 @@ export async function request(url, read, options = {}) {
   if (response.status === 400 || response.status === 404) throw new Refused(response.status);
   if (!response.ok) throw new Error(response.statusText);
   return read(response);
+}
+
+// Aborts when `alive` has not been called for a while. A slow download may take any time.
+export function watchdog() {
+  const control = new AbortController();
+  let timer;
+  function alive() {
+    clearTimeout(timer);
+    timer = setTimeout(() => control.abort(), PATIENCE_MS);
+  }
+  alive();
+  return { signal: control.signal, alive };
+}
+
+// After a stall or a break it asks for the rest.
+export function download(url) {
+  let pieces = [];
+  return persist(() => {
+    const { signal, alive } = watchdog();
+    const held = pieces.reduce((bytes, piece) => bytes + piece.size, 0);
+    async function read(response) {
+      if (response.status !== 206) pieces = [];
+      const reader = response.body.getReader();
+      for (let next; !(next = await reader.read()).done; alive()) pieces.push(new Blob([next.value]));
+      return new Blob(pieces, { type: response.headers.get("Content-Type") });
+    }
+    return request(url, read, { signal, headers: held ? { Range: `bytes=${held}-` } : {} });
+  });
 }
 
 export async function persist(attempt) {

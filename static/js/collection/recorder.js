@@ -1,12 +1,14 @@
 // Plays a video and samples the pad, stamping each sample with the video's time and the server's.
 
+import { watchdog } from "./connection.js";
+
 const SAMPLE_MS = 40;
 const SAMPLES_A_REPORT = 25;
 const SLOWEST_READING_S = 0.02;
 
 const toMillisecond = (seconds) => Math.round(seconds * 1000) / 1000;
 
-// Plays until something stops it, and resolves to what did: "ended", "hidden" or "paused".
+// Plays until something stops it, and resolves to what did: "ended", "hidden", "paused" or "buffering".
 // `after` names what held the video up before this stretch, if anything.
 export function record({ video, pad, clock, after, onPlaying, onSamples }) {
   return new Promise((resolve, reject) => {
@@ -40,10 +42,14 @@ export function record({ video, pad, clock, after, onPlaying, onSamples }) {
 
     // A video that has stopped did so some time ago, so the two clocks no longer belong together.
     const timer = setInterval(() => video.paused || video.ended || sample(), SAMPLE_MS);
+    const { signal, alive } = watchdog();
+    on(video, "timeupdate", alive);
+    on(video, "progress", alive);
+    on(signal, "abort", () => stop(resolve, "buffering"));
     on(video, "playing", onPlaying);
     on(video, "ended", () => stop(resolve, "ended"));
     on(video, "pause", () => video.paused && stop(resolve, video.ended ? "ended" : "paused"));
-    on(video, "error", () => stop(reject, new Error("The video stopped playing. Your ratings so far are safe.")));
+    on(video, "error", () => stop(reject, new Error("The video stopped playing. Your ratings so far are safe.", { cause: "playback" })));
     on(video, "waiting", () => {
       report();
       after ||= "buffering";
