@@ -179,13 +179,7 @@ def _table(varied: Axis, names: Sequence[str], first: str, common: _Common) -> T
             *overview.paired_columns(metric, f"Gain ({METRICS[metric].label})"),
         ],
         rows=[
-            [
-                name,
-                len(model),
-                windows,
-                *overview.means(estimates(model)),
-                *overview.paired_cells(test, metric),
-            ]
+            [name, windows, *overview.means(estimates(model)), *overview.paired_cells(test, metric)]
             for name, windows, model, test in zip(names, common.windows, models, tests, strict=True)
         ],
     )

@@ -40,6 +40,5 @@ def execute_analysis(attempt: Attempt) -> None:
     analysis.reads += stimulus_parts(analysis, report, digests)
     with attempt.publishing(result_url=analysis.get_absolute_url()):
         analysis.result, analysis.trials = (keep(study, file) for file in staged)
-        analysis.was_erased = False
-        analysis.save(update_fields=["title", "reads", "result", "trials", "was_erased"])
+        analysis.save(update_fields=["title", "reads", "result", "trials"])
         AnalysisInput.objects.bulk_create(inputs)

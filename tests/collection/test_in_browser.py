@@ -230,3 +230,30 @@ def test_mouse_keyboard_gamepad_and_a_pause(invite, page):
     assert viewing.devices == ["gamepad", "keyboard", "mouse"]
     assert "playback paused" in [stall["cause"] for stall in viewing.stalls]
     assert viewing.trial.duration_s <= paused_at_s + 0.2
+
+
+def test_a_stalled_download_and_an_old_tab_do_not_stop_a_sitting(invite, browser):
+    url, held = invite(videos=1, rate_after=True), []
+    with watched_page(browser, **PHONE) as old, watched_page(browser, **PHONE) as page:
+        # The first request for the video is never answered, and patience is short.
+        page.route("**/videos/*/", lambda route: held.append(route), times=1)
+        page.add_init_script(
+            "const wait = setTimeout;setTimeout = (act, ms) => wait(act, ms === 15000 ? 4000 : ms);"
+        )
+        page.goto(url)
+        practise(page, page.touchscreen.tap)
+        old.goto(url)
+        old.get_by_role("button", name="Start").wait_for()
+
+        scale = page.locator(".nine").first
+        scale.wait_for()
+        assert len(held) == 1
+        outline = "one => getComputedStyle(one).outlineStyle"
+        assert scale.locator("label").first.evaluate(outline) == "none"
+        rate_overall(page, 3, 8)
+        page.get_by_role("heading", name="Thank you").wait_for()
+
+        old.get_by_role("button", name="Start").click()
+        old.get_by_role("link", name="Carry on from there").click()
+        old.get_by_role("heading", name="Thank you").wait_for()
+    assert Viewing.objects.get().link.stopped_by == ""

@@ -1,6 +1,6 @@
 // A participant's sitting, from practice to thanks. It starts from wherever the server says they are.
 
-import { persist, request, sleep } from "./connection.js";
+import { download, persist, request, sleep, watchdog } from "./connection.js";
 import { answerByGamepad } from "./gamepad.js";
 import { Outbox } from "./outbox.js";
 import { Pad } from "./pad.js";
@@ -11,6 +11,9 @@ import { ServerClock } from "./server_clock.js";
 const LARGEST_FETCHED_BYTES = 300e6; // larger videos are streamed
 const LEAD_IN_MS = 2000; // the pad comes up this long before the video, to find it with a thumb
 const SEND_EVERY_S = 2;
+const CHECK_PATIENCE_MS = 1500;
+const AHEAD_S = 1;
+const LAST_SCREENS = ["stopped", "overtaken"];
 const CANNOT_DECODE = "This browser cannot play the video. Open the same link in another browser, such as Chrome: you will carry on where you stopped.";
 
 const setup = JSON.parse(document.getElementById("setup").textContent);
@@ -22,7 +25,7 @@ const outbox = new Outbox(setup.store, setup.progress_url);
 const clock = new ServerClock(setup.clock_url);
 
 function show(screen) {
-  if (room.dataset.screen === "stopped") return;
+  if (LAST_SCREENS.includes(room.dataset.screen)) return;
   room.dataset.screen = screen;
   for (const sheet of room.querySelectorAll("[data-for]")) sheet.classList.toggle("shown", sheet.dataset.for === screen);
   (room.querySelector(".shown form :is(input, button)") ?? pad.element).focus({ preventScroll: true });
@@ -46,9 +49,22 @@ function ask(screen) {
 }
 
 function giveUp(error) {
+  if (LAST_SCREENS.includes(room.dataset.screen)) return;
   part("problem").textContent = error.message;
   show("stopped");
   video.pause();
+  outbox.add({ kind: "stopped", cause: error.cause ?? "other" }); // for the researcher
+  outbox.send().catch(() => {});
+}
+
+// Another tab or device may have gone on while this one waited. Without a connection, this one does.
+async function checkPlace(item, at_s) {
+  const signal = AbortSignal.timeout(CHECK_PATIENCE_MS);
+  const progress = await request(setup.progress_url, (response) => response.json(), { signal }).catch(() => {});
+  const stored = progress?.left.find(({ number }) => number === item.number);
+  if (!progress || (stored && stored.rated_s <= at_s + AHEAD_S)) return;
+  show("overtaken");
+  throw new Error("overtaken");
 }
 
 function tell(report) {
@@ -59,31 +75,37 @@ function tell(report) {
 // Once a video is here whole, no fault of the connection can stall it.
 function source(item) {
   if (item.bytes > LARGEST_FETCHED_BYTES) return item.url;
-  const fetchWhole = () => request(item.url, (response) => response.blob(), { signal: null });
-  return (item.fetched ??= persist(fetchWhole).then(URL.createObjectURL));
+  return (item.fetched ??= download(item.url).then(URL.createObjectURL));
 }
 
 function fetchAhead(item) {
   if (item && !item.ended) Promise.resolve(source(item)).catch(() => {}); // a refusal is met again in its turn
 }
 
+const undecodable = () => new Error(CANNOT_DECODE, { cause: "decoding" });
+
+// Resolves to false if a streamed video stops arriving first.
 function videoEvent(name) {
   return new Promise((resolve, reject) => {
-    video.addEventListener(name, resolve, { once: true });
-    video.onerror = () => reject(new Error(CANNOT_DECODE));
+    const { signal, alive } = watchdog();
+    signal.onabort = () => resolve(false);
+    video.onprogress = alive;
+    video.addEventListener(name, () => resolve(true), { once: true });
+    video.onerror = () => reject(undecodable());
   });
 }
 
-async function cue(item) {
+async function cue(item, at_s) {
+  await checkPlace(item, at_s);
   const url = await source(item);
   await clock.synchronise(); // between downloads, which would slow its replies
-  URL.revokeObjectURL(video.src);
+  if (video.src !== url) URL.revokeObjectURL(video.src);
   video.src = url;
-  await videoEvent("loadedmetadata");
-  if (!video.videoWidth && !item.sound) throw new Error(CANNOT_DECODE); // it would play the sound alone
-  if (item.rated_s) {
-    video.currentTime = item.rated_s;
-    await videoEvent("seeked");
+  if (!(await videoEvent("loadedmetadata"))) return cue(item, at_s);
+  if (!video.videoWidth && !item.sound) throw undecodable(); // it would play the sound alone
+  if (at_s) {
+    video.currentTime = at_s;
+    if (!(await videoEvent("seeked"))) return cue(item, at_s);
   }
 }
 
@@ -91,7 +113,7 @@ async function watch(item, next) {
   const gapMs = item.rated_s ? LEAD_IN_MS : setup.gap_s * 1000;
   show("gap");
   const overdue = setTimeout(() => show("loading"), gapMs + LEAD_IN_MS);
-  await Promise.all([cue(item), sleep(gapMs - LEAD_IN_MS)]);
+  await Promise.all([cue(item, item.rated_s), sleep(gapMs - LEAD_IN_MS)]);
   clearTimeout(overdue);
   fetchAhead(next);
   pad.reset(item.last_rating);
@@ -114,7 +136,12 @@ async function watch(item, next) {
     if (room.dataset.screen === "stopped") throw new Error(part("problem").textContent);
     after = await record({ video, pad, clock, after, onSamples, onPlaying: () => show("video") });
     if (after === "ended") break;
+    if (after === "buffering") {
+      show("loading");
+      await cue(item, video.currentTime);
+    }
     await ask("paused");
+    await checkPlace(item, video.currentTime);
     show("lead-in");
   }
   tell({ kind: "ended", video: item.number });
@@ -139,7 +166,10 @@ async function sit() {
     await ask("ready");
     for (const [index, item] of left.entries()) {
       if (!item.ended) await watch(item, left[index + 1]);
-      if (setup.rate_after) tell({ kind: "overall", video: item.number, values: (await ask("overall")).map(Number) });
+      if (!setup.rate_after) continue;
+      const values = (await ask("overall")).map(Number);
+      await checkPlace(item, Infinity);
+      tell({ kind: "overall", video: item.number, values });
     }
     show("gap");
     await sleep(setup.gap_s * 1000);
