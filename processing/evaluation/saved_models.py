@@ -115,6 +115,8 @@ def read_card(file: bytes) -> ModelCard:
             raise InputError("This model was written by a newer VA Lab. Upgrade to use it.")
         if card["format_version"] == 1 and card["method"] in ("corrnet", "deep"):
             card["settings"]["gaze"] = "position"  # the only way that there was
+            if card["settings"]["downsample"] == "auto":
+                card["settings"]["downsample"] = "low-pass"  # of raw EMG too
         return ModelCard.model_validate(card)
     except (KeyError, TypeError, ValueError):
         raise InputError(_DAMAGED) from None

@@ -9,6 +9,7 @@ import numpy as np
 from processing.arrays import release
 from processing.cleaning import filters
 from processing.cleaning.cleaned import Cleaned
+from processing.cleaning.emg import is_rectified
 from processing.cleaning.gaps import blank, bridge, with_values, without_artefacts
 from processing.errors import InputError
 from processing.evaluation.contract import Method, Prepared
@@ -52,6 +53,8 @@ def prepare_instances(
         )
     published = method.protocol is Protocol.AS_PUBLISHED
     drop = settings.downsample == "drop" or (settings.downsample == "auto" and published)
+    envelopes = settings.downsample == "auto" and not published
+    enveloped: set[str] = set()
     values = np.empty(shape, np.float32)
     flat = np.empty((len(windows), len(streams)), bool)
 
@@ -64,6 +67,10 @@ def prepare_instances(
                 pieces = [
                     p for p in windows.study.pieces(visit, stream.channel) if len(p.values) > 1
                 ]
+                for place, piece in enumerate(pieces if envelopes else ()):
+                    if envelope := _emg_envelope(piece, settings.rate_hz, workspace):
+                        pieces[place] = envelope
+                        enveloped.add(stream.channel)
                 resampled = [_at_rate(p, settings.rate_hz, drop, workspace.cache) for p in pieces]
                 if not published:
                     resampled = [
@@ -85,7 +92,16 @@ def prepare_instances(
     missing = np.asarray(np.isnan(values).any(axis=1))
     usable = np.asarray(~missing.any(axis=1) & ~flat.all(axis=1))
     instances = Instances(windows, values, usable, np.asarray(~flat[usable].all(axis=0)))
-    return Prepared(instances, usable, notes=_notes(streams, missing, flat & usable[:, None]))
+    notes = _notes(streams, missing, flat & usable[:, None])
+    notes += [f"{channel_label(key)} was read as its envelope." for key in sorted(enveloped)]
+    return Prepared(instances, usable, notes=notes)
+
+
+def _emg_envelope(piece: Signal, rate_hz: float, workspace: Workspace) -> Signal | None:
+    """Raw EMG lies above 20 Hz, so the low-pass before resampling would leave little but drift."""
+    if piece.kind is not Kind.EMG or piece.rate_hz <= rate_hz or is_rectified(piece):
+        return None
+    return clean(piece, workspace=workspace).curves.get("envelope")
 
 
 def _saccades(

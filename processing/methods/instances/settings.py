@@ -51,7 +51,7 @@ class InstanceSettings(RunSettings):
         "auto",
         title="Down-sampling",
         description="Filter first, or drop samples as a slower sensor would. Auto drops them "
-        "only as published.",
+        "only as published, and otherwise reads raw EMG as its envelope.",
         json_schema_extra=ADVANCED,
     )
     gaze: Literal["saccades", "position"] = Field(

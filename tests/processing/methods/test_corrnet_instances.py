@@ -49,6 +49,20 @@ def test_gaze_is_read_as_the_size_and_speed_of_the_latest_saccade():
     assert np.ptp(prepare(*eyes, gaze="position").data.values[7]) > 0.9
 
 
+def test_raw_emg_keeps_its_bursts_at_a_slower_rate():
+    def shape(times_s):
+        return np.where(times_s % 20 < 10, 5, 50) * wave(90)(times_s) + 20 * wave(0.3)(times_s)
+
+    signals = signal("eda", wave(0.1)), replace(signal("emg", shape, 1000.0), unit="µV")
+    prepared = prepare(*signals)
+    activity = prepared.data.values[:10, :, 1].mean(axis=1)
+
+    assert activity == pytest.approx([0] * 5 + [1] * 5, abs=0.1)
+    assert prepared.notes == ["EMG emg was read as its envelope."]
+    assert not prepare(*signals, downsample="low-pass").notes
+    assert not prepare(*signals, protocol=Protocol.AS_PUBLISHED).notes
+
+
 def test_skin_conductance_without_contact_is_a_gap():
     def shape(times_s):
         return np.where(times_s < 45, 5, 0.01) + 0.005 * np.sin(times_s)
