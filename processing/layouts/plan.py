@@ -11,6 +11,7 @@ from processing.layouts.lab_file import LabFile
 from processing.readers.clocks import Clock
 from processing.readers.ratings_trace import ReadRatings
 from processing.readers.recording import Recording
+from processing.stimulus_content import SpokenLine
 from processing.study import Trial
 
 
@@ -38,10 +39,12 @@ class PlannedParticipant:
 class PlannedStimulus:
     code: str
     title: str = ""
-    media: Path | None = None  # a video or a still picture
+    media: Path | None = None  # a video, a sound or a still picture
     intended_emotion: str = ""
     intended_valence: float | None = None  # on the 1-9 scale
     intended_arousal: float | None = None
+    subtitles_name: str = ""
+    lines: tuple[SpokenLine, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)

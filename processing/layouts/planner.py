@@ -38,9 +38,10 @@ from processing.layouts.trial_sheet import VisitTrials
 from processing.layouts.visit_reading import needs_triggers, read_visit
 from processing.names import code_key, natural_key
 from processing.readers.clocks import Times
-from processing.readers.file_names import refusal
+from processing.readers.file_names import is_subtitles, refusal
 from processing.readers.ratings_trace import ReadRatings
 from processing.readers.source import blaming
+from processing.readers.subtitle_file import read_subtitles
 from processing.signals import Span
 
 
@@ -87,11 +88,12 @@ class _Planner:
             (Content.RATINGS, self._ratings),
             *((content, self._recording) for content in RECORDED),
         ):
-            for file in self._holding(content):
+            # Subtitles come after the videos that they may be named for.
+            for file in sorted(self._holding(content), key=lambda one: is_subtitles(one.path)):
                 with self._asking(file):
                     if file.problem:
                         raise InputError(file.problem)
-                    take(file)
+                    (self._subtitles if is_subtitles(file.path) else take)(file)
         unused = (file for file in self._holding(Content.NOTHING) if not refusal(file.path))
         self.notes += [f"{file.place} was skipped. {file.problem}" for file in unused]
         everything = [share for shares in self.shares.values() for share in shares]
@@ -172,6 +174,22 @@ class _Planner:
         if stimulus.media not in (None, file.path):
             raise InputError(f"{code} already has {stimulus.media.name}. Name another stimulus.")
         self.described[code] = replace(stimulus, media=file.path)
+
+    def _subtitles(self, file: LabFile) -> None:
+        """Named for a video or for its stimulus, perhaps with a language: storm.en.srt."""
+        stem = places(file.place)[0]
+        videos = {one.media.stem: code for code, one in self.described.items() if one.media}
+        names = [videos.get(name) or as_code(name) for name in (stem, stem.rpartition(".")[0])]
+        named = file.stimulus or next((name for name in names if name in self.stimuli), "")
+        if not named:
+            raise InputError(WHICH_STIMULUS)
+        code = file.stimulus = self.stimuli.learn(named)
+        stimulus = self.described.get(code, PlannedStimulus(code))
+        if stimulus.lines:
+            raise InputError(f"{code} already has {stimulus.subtitles_name}. Leave one out.")
+        with file.path.open("rb") as text:
+            lines = tuple(read_subtitles(text, file.path.name))
+        self.described[code] = replace(stimulus, subtitles_name=file.path.name, lines=lines)
 
     def _owner(self, file: LabFile) -> str:
         code = file.participant or participant_in(file.place, self.people)

@@ -11,7 +11,7 @@ from processing.layouts.consent import consents
 from processing.layouts.personal_data import identifies_people
 from processing.layouts.plan import PlannedParticipant, PlannedStimulus
 from processing.names import code_key, fold, words
-from processing.readers.file_names import is_media
+from processing.readers.file_names import is_media, is_subtitles
 from processing.readers.ratings_scales import check_within
 from processing.readers.table import TextTable, load_table
 from processing.readers.table_names import EMOTION, PARTICIPANT, STIMULUS, codes
@@ -121,8 +121,8 @@ def _attribute(table: TextTable, column: str) -> list[str]:
 
 
 def media_by_name(files: Iterable[Path]) -> dict[str, Path]:
-    """Videos and pictures by the `code_key` of their name, with and without its ending."""
-    media = [file for file in files if is_media(file)]
+    """Media files by the `code_key` of their name, with and without its ending."""
+    media = [file for file in files if is_media(file) and not is_subtitles(file)]
     return {code_key(name): file for file in reversed(media) for name in (file.stem, file.name)}
 
 

@@ -5,11 +5,13 @@ from pathlib import Path, PureWindowsPath
 _VIDEOS = ".mp4 .m4v .mov .webm .mkv .avi .wmv .mpg .mpeg .mts .m2ts .flv .ogv .mxf"
 _PICTURES = ".jpg .jpeg .png .gif .webp .bmp .tif .tiff"
 _SOUNDS = ".mp3 .wav .m4a .flac .ogg .oga .opus .aac .aif .aiff .wma"
-_MEDIA = {*_VIDEOS.split(), *_SOUNDS.split(), *_PICTURES.split()}
+_SUBTITLES = ".srt .vtt"
+_MEDIA = {*_SUBTITLES.split(), *_VIDEOS.split(), *_SOUNDS.split(), *_PICTURES.split()}
 _NOT_RECORDINGS = {
     "a video, not a recording. Add it to a stimulus": _VIDEOS,
     "a picture, not a recording. Add it to a stimulus": _PICTURES,
     "sound, not a recording of the body. Add it to a stimulus": _SOUNDS,
+    "subtitles, not a recording. Add them to a stimulus": _SUBTITLES,
     "a document, not a recording": ".pdf .doc .docx .pptx .md .html .rtf .py .m .r .ipynb",
     "a description of data, with no samples. Choose the file that it describes": ".json .xml",
     "one part of a BrainVision recording. Choose the header (.vhdr) beside it": ".eeg .vmrk",
@@ -22,6 +24,10 @@ _LITTER = {"__macosx", "thumbs.db", "desktop.ini"}
 
 def is_media(path: Path) -> bool:
     return path.suffix.casefold() in _MEDIA
+
+
+def is_subtitles(path: Path) -> bool:
+    return path.suffix.casefold() in _SUBTITLES.split()
 
 
 def is_litter(name: str) -> bool:

@@ -39,9 +39,11 @@ def light_parts(people: Sequence[Watching], step_s: float) -> list[Floats] | Non
 
     The response's form is the one that fits everyone best; its strength is each person's own.
     """
+    if not people:
+        return None
     forms = list(product((False, True), _MEMORIES_S))
     fits = np.array([[_fit(one, _drive(one, *form, step_s)) for one in people] for form in forms])
-    if not len(people) or not (fitted := np.isfinite(fits[0, :, 0])).any():
+    if not (fitted := np.isfinite(fits[0, :, 0])).any():
         return None
     best = int(known(fits[:, fitted, 0]).mean(axis=1).argmin())
     correlations, slopes = known(fits[best]).T

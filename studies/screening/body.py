@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from processing.alignment.placement import Placement
 from processing.arrays import open_array
 from processing.kinds import Kind
 from processing.screening.curves import Grid, Measure, Source, mean, ratio, smoothed
+from processing.screening.light_reflex import Watching, light_parts
 from processing.signals import Floats
 from studies.files.models import StoredFile
 from studies.quality.models import Layer
@@ -71,7 +73,21 @@ def read_curve(
         values = _joined((_curve(own, times_s) for own in pieces[one.visit_id]), grid)
         change = values - mean(values)
         rows.append((one.person, change if curve.unit else ratio(change, mean(change**2) ** 0.5)))
-    yield Measure.by_person(name, Source.BODY, rows, unit=f"{curve.unit or 'SD'} {_CENTRED}")
+    measure = Measure.by_person(name, Source.BODY, rows, unit=f"{curve.unit or 'SD'} {_CENTRED}")
+    yield measure
+    if name.startswith("pupil") and "brightness" in sources.content.curves:
+        yield from _without_light(measure, sources)
+
+
+def _without_light(pupil: Measure, sources: Sources) -> Iterator[Measure]:
+    """A second lane, where the light explains some of the first."""
+    grid = sources.grid
+    light = sources.content.means("brightness", np.arange(grid.count + 1) * grid.step_s)
+    people = [Watching(size, light, np.zeros(grid.count, int)) for size in pupil.values]
+    if parts := light_parts(people, grid.step_s):
+        rest = pupil.values - parts
+        name = f"{pupil.name}, corrected for brightness"
+        yield replace(pupil, name=name, values=rest - mean(rest, 1)[:, None])
 
 
 def is_centred(measure: Measure) -> bool:

@@ -4,7 +4,6 @@ import io
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import partial
-from typing import IO
 
 import numpy as np
 from django.db.models import QuerySet
@@ -12,7 +11,6 @@ from django.urls import reverse
 from pydantic import TypeAdapter
 
 from processing.errors import InputError
-from processing.readers.text import decode
 from processing.stimulus_content import SpokenLine, StimulusContent
 from studies.access.models import Study
 from studies.access.revisions import until_changed
@@ -22,7 +20,6 @@ from studies.jobs.declare import task
 from studies.jobs.models import ACTIVE, Job, Queue
 from studies.stimuli.models import MediaContent, Subtitles
 
-MAX_SUBTITLE_BYTES = 5 * 2**20
 _LINES = TypeAdapter(list[SpokenLine])
 
 
@@ -111,14 +108,6 @@ def queue_unread() -> None:
         tried = read_contents.jobs(study).values_list("arguments", flat=True)
         if new := file_ids[study.pk].difference(*(one["file_ids"] for one in tried)):
             read_contents.enqueue(study, None, "Read what is in the stimuli", file_ids=sorted(new))
-
-
-def read_subtitles(file: IO[bytes], name: str) -> Sequence[SpokenLine]:
-    from processing import video
-
-    if len(data := file.read(MAX_SUBTITLE_BYTES + 1)) > MAX_SUBTITLE_BYTES:
-        raise InputError(f"{name} is over {MAX_SUBTITLE_BYTES >> 20} MB, too large for subtitles.")
-    return video.parse_subtitles(decode(data, name), name)
 
 
 def set_subtitles(stimulus: Stimulus, name: str, lines: Sequence[SpokenLine]) -> None:

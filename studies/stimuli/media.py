@@ -10,6 +10,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from processing.errors import InputError
+from processing.readers.subtitle_file import read_subtitles
 from studies.access import audit
 from studies.access.models import Study, User
 from studies.catalog.models import Stimulus
@@ -18,7 +19,7 @@ from studies.files.store import keep, release_unused, stage, stage_upload, tempo
 from studies.jobs.attempt import Attempt
 from studies.jobs.declare import task
 from studies.jobs.models import Queue
-from studies.stimuli.contents import read_subtitles, read_unread, set_subtitles
+from studies.stimuli.contents import read_unread, set_subtitles
 from studies.stimuli.models import MediaContent
 from studies.visits.renamed_stimulus import follow_stimulus
 

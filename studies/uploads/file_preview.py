@@ -21,9 +21,11 @@ from processing.layouts.meanings import guess_meanings
 from processing.layouts.nested_json import is_json, read_lists
 from processing.layouts.sheets import attribute_columns, read_participants, read_stimuli
 from processing.layouts.trial_sheet import sheet_meanings
+from processing.readers.file_names import is_subtitles
 from processing.readers.ratings_trace import Trace
 from processing.readers.recording import Channel, Recording
 from processing.readers.source import blaming
+from processing.readers.subtitle_file import read_subtitles
 from processing.readers.units import split_unit
 from processing.study import Rating
 from studies.charts.lanes import Lane, curve, lanes_figure
@@ -221,10 +223,17 @@ class Examination:
         self.item.summary = counted(len(stimuli), "stimul", "us,i")
 
     def _media(self) -> None:
-        media = video.probe(self.file.path)
+        if is_subtitles(path := self.file.path):
+            with path.open("rb") as text:
+                self.item.summary = (
+                    f"Subtitles, {counted(len(read_subtitles(text, path.name)), 'line')}"
+                )
+            return
+        media = video.probe(path)
         length = "picture" if media.still else f"{media.duration_s or 0:.0f} s"
         converted = "" if media.playable else ", to be converted"
-        self.item.summary = f"{media.width} × {media.height}, {length}{converted}"
+        size = "Sound" if media.is_sound else f"{media.width} × {media.height}"
+        self.item.summary = f"{size}, {length}{converted}"
 
     def _rows(self, header: tuple[str, ...], rows: Iterable[tuple[str, ...]]) -> None:
         self.preview.rows = [list(header), *map(list, list(rows)[:_ROWS])]

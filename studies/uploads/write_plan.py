@@ -27,6 +27,7 @@ from studies.files.store import StagedFile, keep, stage_copy
 from studies.jobs.attempt import Attempt
 from studies.recordings.models import RatingFile, Recording
 from studies.recordings.saving import StagedRecording, save_recording, stage_recording
+from studies.stimuli.contents import set_subtitles
 from studies.stimuli.media import set_media
 from studies.uploads.withdrawn import Withdrawn
 from studies.visits.clocks import (
@@ -169,6 +170,8 @@ class PlanWriter:
         for planned in self.plan.stimuli:
             if listed or planned != PlannedStimulus(planned.code):  # others come with their trials
                 row = self._register.enter_stimulus(planned, correcting=self.reviewed)
+                if planned.lines and (self.reviewed or not hasattr(row, "subtitles")):
+                    set_subtitles(row, planned.subtitles_name, planned.lines)
                 file = self._media.get(planned.code)
                 if file and row.original is None:
                     media[row] = keep(self.study, file)

@@ -17,8 +17,9 @@ from studies.sharing.report.document import report_html
 from studies.stimuli.contents import content_of, queue_unread, read_contents
 from studies.stimuli.models import MediaContent
 from tests.cast import work
-from tests.processing.test_video_content import tone, write_sound
+from tests.processing.test_video_content import ffmpeg, tone, write_sound
 from tests.screening.test_room import address, content, lanes, trace, watch
+from tests.uploads.steps import add
 
 SRT = "1\n00:00:06,500 --> 00:00:08,000\nRun, Zoë & co!\n"
 
@@ -120,6 +121,17 @@ def test_stored_videos_are_read_once_and_a_new_file_anew(cast, film, tmp_path):
     assert "Sound only" in cast.viewer.get(address("video", film)).text
 
 
+def test_music_and_subtitles_can_be_dropped_in_with_other_files(cast, tmp_path):
+    song = write_sound(tmp_path / "a", tone(2, 0.1), 22_050)
+    ffmpeg("-i", song, tmp_path / "a.mp3")
+    files = {"lab/Song.en.srt": SRT, "lab/song.mp3": (tmp_path / "a.mp3").read_bytes()}
+    add(cast, files | {"lab/notes.srt": SRT})
+    stimulus = cast.study.stimuli.get()
+    assert (stimulus.code, stimulus.form, stimulus.media_type) == ("song", "sound", "audio/mp4")
+    found = content_of(cast.study, stimulus.pk)
+    assert (list(found.curves), found.lines[0].text) == (["loudness"], "Run, Zoë & co!")
+
+
 def test_responses_lock_to_events_in_the_video_and_turn_stale_with_them(cast, film):
     film.scenes.create(name="Calm", start_s=2, end_s=5)
     asked = {"measure": "arousal", "baseline": "before", "to_s": 3}
@@ -138,17 +150,21 @@ def test_responses_lock_to_events_in_the_video_and_turn_stale_with_them(cast, fi
     assert "subtitles changed" in stale_reasons(cast.study, [lines])[lines][0]
 
 
-@pytest.mark.parametrize("number", [0, 1, 3, 4])
-def test_each_flash_and_bang_of_the_demo_is_named_at_its_moment(demo_lab, page, number):
-    clip = simulate(1, 6, 60, ("eda",), conditions=3).clips[number]
-    assert clip.mood.event in BANGING
+def test_each_flash_and_bang_of_the_demo_is_named_at_its_moment(demo_lab, page):
+    clips = simulate(1, 6, 60, ("eda",), conditions=3).clips
     demo_lab.sign_in(page)
     page.goto(f"{demo_lab.url}/s/demo/screening/")
-    page.get_by_role("link", name=clip.title).click()
-    rises = page.get_by_role("button", name=re.compile("^Arousal turns up")).all_text_contents()
-    for kind in ("Flash", "Loud sound"):
-        named_s = [float(at) for at in re.findall(rf"{kind} 0:([\d.]+)", " ".join(rises))]
-        assert named_s == pytest.approx(clip.events_s, abs=0.7)  # shown to the second
+    banging = [clip for clip in clips if clip.mood.event in BANGING]
+    assert len(banging) == 4
+    for clip in banging:
+        url = page.get_by_role("link", name=clip.title).get_attribute("href")
+        moments = page.request.get(demo_lab.url + url).text().split("<li data-kind")
+        rises = re.sub(
+            "<.*?>", "", " ".join(one for one in moments if "<b>Arousal turns up" in one)
+        )
+        for kind in ("Flash", "Loud sound"):
+            named_s = [float(at) for at in re.findall(rf"{kind} 0:(\d+)", rises)]
+            assert named_s == pytest.approx(clip.events_s, abs=0.7)  # shown to the second
 
 
 def test_frames_subtitles_and_shots_in_a_browser(demo_lab, page):
