@@ -1,28 +1,35 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PORT ?= 8000
+INSTALL := $(BIN)/uv pip install --python $(BIN)/python --constraint constraints.txt \
+	--compile-bytecode --editable
 
-.PHONY: demo install test lint constraints
+.PHONY: demo install install-dev test lint constraints
 
 demo: install  ## Start a lab with a simulated study
 	$(BIN)/valab up --demo --open --port $(PORT)
 
 install: .venv/installed
 
+install-dev: .venv/installed-dev  ## Also the tools for tests and linting
+
 # Where Python may not cache bytecode itself, every command and job would compile SciPy again.
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt uv
-	$(BIN)/uv pip install --python $(BIN)/python --constraint constraints.txt --compile-bytecode \
-		--editable '.[dev]'
+	$(INSTALL) .
 	$(BIN)/python -m compileall -q labsite studies processing
 	touch $@
 
-test: install
+.venv/installed-dev: .venv/installed
+	$(INSTALL) '.[dev]'
+	touch $@
+
+test: install-dev
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 lint: export VALAB_HOME := $(CURDIR)/.venv/lint-home
-lint: install
+lint: install-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
