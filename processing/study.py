@@ -14,6 +14,8 @@ from processing.signals import Floats, Signal
 OVERLAP_ALLOWED_S = 1.0
 # Trials whose times are not known yet wait before this, where no signal can be taken for theirs.
 UNTIMED_BEFORE_S = -1_000_000
+# A trial or rating further than this from the rest of its visit has a wrong time.
+LONGEST_BREAK_S = 7 * 86_400
 
 
 class TrialRole(StrEnum):

@@ -21,7 +21,7 @@ from processing.readers.ratings_scales import check_within, rating_columns, scal
 from processing.readers.table import TextTable, load_table
 from processing.readers.table_names import EMOTION, PARTICIPANT, STIMULUS, VISIT, codes
 from processing.signals import Floats
-from processing.study import OVERLAP_ALLOWED_S, Rating, Scale, Trial, TrialRole
+from processing.study import LONGEST_BREAK_S, OVERLAP_ALLOWED_S, Rating, Scale, Trial, TrialRole
 
 _START = ("start", "start time", "onset", "onset time", "begin", "from")
 _END = ("end", "end time", "offset", "stop", "stop time", "finish", "to")
@@ -101,7 +101,7 @@ def trials_in(
 
     visits = []
     for (participant, name), rows in _sittings(table, answers, starts):
-        _refuse_overlap(table, trials, rows)
+        _check_spacing(table, trials, rows)
         started_at = starts.moment(trials[rows[0]].onset_s)
         zero_s = trials[rows[0]].onset_s if started_at else 0.0
         own = (replace(trials[row], onset_s=round(trials[row].onset_s - zero_s, 6)) for row in rows)
@@ -256,7 +256,7 @@ def _ratings(
     return by_row
 
 
-def _refuse_overlap(table: TextTable, trials: list[Trial], rows: list[int]) -> None:
+def _check_spacing(table: TextTable, trials: list[Trial], rows: list[int]) -> None:
     for earlier, later in pairwise(rows):
         shared_s = trials[earlier].end_s - trials[later].onset_s
         if shared_s > OVERLAP_ALLOWED_S or trials[earlier].onset_s == trials[later].onset_s:
@@ -265,4 +265,12 @@ def _refuse_overlap(table: TextTable, trials: list[Trial], rows: list[int]) -> N
                 None,
                 f"the trial overlaps the one on line {table.lines[earlier]} by {shared_s:g} s. "
                 "Correct the times or, if they are separate sittings, add a visit column.",
+            )
+        if -shared_s > LONGEST_BREAK_S:
+            raise table.error(
+                later,
+                None,
+                f"the trial begins {-shared_s / 86_400:,.0f} days after the one on line "
+                f"{table.lines[earlier]}. Write both on the same clock or, if they are separate "
+                "sittings, add a visit column.",
             )

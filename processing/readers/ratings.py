@@ -27,7 +27,7 @@ from processing.readers.table_names import EMOTION, PARTICIPANT, RATER, STIMULUS
 from processing.readers.table_timing import find_time_column, plausible_unit, stated_rate
 from processing.settings import Settings
 from processing.signals import Ints
-from processing.study import Scale
+from processing.study import LONGEST_BREAK_S, Scale
 
 CASE_SCALE = Scale(0.5, 9.5)
 _CASE_JOYSTICK_END = 26_225
@@ -261,7 +261,15 @@ def _dimension(found: str, file_name: str, options: RatingOptions) -> str:
 def _timed(trace: Trace, stamps: Times, rows: Ints, table: TextTable, layout: _Layout) -> Trace:
     seconds = stamps.seconds[rows]
     order = in_time_order(seconds)
-    backwards = np.flatnonzero(np.diff(seconds) < 0)
+    steps_s = np.diff(seconds)
+    for jump in np.flatnonzero(np.abs(steps_s) > LONGEST_BREAK_S)[:1]:
+        raise table.error(
+            rows[jump + 1],
+            layout.time,
+            f"the time jumps by {abs(steps_s[jump]) / 86_400:,.0f} days. Correct it or, if these "
+            "are separate sittings, save each in its own file.",
+        )
+    backwards = np.flatnonzero(steps_s < 0)
     if len(backwards):
         if layout.format == "table" and len(order) < 0.6 * len(rows):
             raise table.error(

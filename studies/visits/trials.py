@@ -103,11 +103,25 @@ def refuse_overlap(visit: Visit) -> None:
             )
 
 
+def _refuse_stray(trial: Trial) -> None:
+    known_s = [
+        0,
+        *trial.visit.trials.values_list("onset_s", flat=True),
+        *trial.visit.recordings.values_list("offset_s", flat=True),
+    ]
+    if (apart_s := min(abs(trial.onset_s - time_s) for time_s in known_s)) > plain.LONGEST_BREAK_S:
+        raise InputError(
+            f"That onset is {apart_s / 86_400:,.0f} days from the rest of the visit. Give it in "
+            "seconds on the visit's clock, not as a date or a Unix time."
+        )
+
+
 def save_trial(trial: Trial, stimulus: str, user: User) -> None:
     """A stimulus that the study does not have yet is made."""
     visit = trial.visit
     with recutting(visit):
         trial.stimulus = Register(visit.participant.study).stimulus(stimulus)
+        _refuse_stray(trial)
         others = None if trial.pk else VisitTies(visit).of_trials
         trial.save()
         if others:
