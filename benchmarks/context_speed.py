@@ -53,7 +53,7 @@ def scikit_learn_loop(study: Study, share_products: bool) -> Floats:
             ratings[train].mean(),
         )
         trials = len(np.unique(task.windows.trial_index[task.rows[train]]))
-        shares = blend(scores[:, None], truth[:, None] - mean, trials)
+        shares = blend([(scores.T[:, None], truth[:, None] - mean)], trials)
         predicted[test] = mean + members(train, test) @ shares
     return predicted.clip(task.labels.scale.low, task.labels.scale.high)
 

@@ -54,13 +54,14 @@ def audiences(
         curves = slow_curves(events.study, visit, channel, workspace, RATE_HZ, settings)
         if not curves:
             continue
-        curve = band_pass(next(iter(curves.values())), settings.low_hz, _HIGH_HZ, order=2)
+        main = [band_pass(s, settings.low_hz, _HIGH_HZ, 2) for s in next(iter(curves.values()))]
         for event in (events.each[row] for row in rows):
             video_s = np.arange(0, event.stretches[-1].trial.duration_s, 1 / RATE_HZ)
             trace = np.full(len(video_s), np.nan)
             for trial in (each.trial for each in event.stretches):
                 own = (video_s >= trial.resumed_s) & (video_s < trial.duration_s)
-                trace[own] = sample_at(curve, trial.onset_s + video_s[own])
+                times_s = trial.onset_s + video_s[own]
+                trace[own] = np.fmax.reduce([sample_at(stretch, times_s) for stretch in main])
             shown[event.trial.stimulus].setdefault(visit.participant, trace)
     for stimulus in sorted(shown, key=natural_key):
         length = int(np.median([len(trace) for trace in shown[stimulus].values()]))

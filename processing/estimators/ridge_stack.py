@@ -1,15 +1,16 @@
 """Ridge regressions on blocks of features, blended by how they do on held-out rows.
 
 A ridge fit needs only sums over rows. Folds share most of their people, so each person's sums are
-computed once and added up, and a fold costs a few small solves whatever the number of windows.
+computed once and added up. Only scoring held-out rows reads the features again, a person at a time.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import lru_cache
-from itertools import pairwise
+from typing import Any
 
 import numpy as np
+from scipy.linalg import helmert
 from scipy.optimize import nnls
 
 from processing.signals import Floats, Ints
@@ -18,6 +19,7 @@ PENALTIES = (0.01, 0.1, 1.0, 10.0)  # for each row, on features of about unit va
 _BLEND_PENALTY = 2.0  # for a single trial
 _CHOICE_PENALTY = 8.0  # further multiples of it, for each member a trial
 _KEPT_BYTES = 500e6
+_KEPT_SUMS = 2048
 
 
 class Blocks:
@@ -28,24 +30,91 @@ class Blocks:
         self._groups = groups
         each_bytes = 4 * sum(matrix.shape[1] ** 2 for matrix in matrices)
         self._products = lru_cache(int(_KEPT_BYTES / max(each_bytes, 1)))(self._compute_products)
+        self._sums = lru_cache(_KEPT_SUMS)(self._compute_sums)
+        self._widths = [matrix.shape[1] for matrix in matrices]
 
-    def products(self, rows: Ints) -> Floats:
-        """Each block's X'X over the rows, which may repeat, flattened and end to end."""
-        total = np.zeros(sum(matrix.shape[1] ** 2 for matrix in self.matrices), np.float32)
-        rows = rows[np.argsort(self._groups[rows], kind="stable")].astype(np.int64)
-        firsts = np.flatnonzero(np.diff(self._groups[rows], prepend=-1)).tolist()
-        for first, stop in pairwise([*firsts, len(rows)]):
-            total += self._products(rows[first:stop].tobytes())
+    def by_group(self, rows: Ints) -> list[Ints]:
+        """Positions in `rows`."""
+        order = np.argsort(self._groups[rows], kind="stable")
+        firsts = np.flatnonzero(np.diff(self._groups[rows[order]], prepend=-1))
+        return np.split(order, firsts)[1:]
+
+    def moments(self, rows: Ints, targets: Floats) -> tuple[Floats, Floats]:
+        """Over the rows, which may repeat: each block's X'X, flattened, and [1, targets]'X."""
+        products = np.zeros(sum(width**2 for width in self._widths))
+        sums = np.zeros((1 + targets.shape[1], sum(self._widths)))
+        for places in self.by_group(rows):
+            own = rows[places].astype(np.int64).tobytes()
+            products += self._products(own)
+            sums += self._sums(own, targets[places].astype(np.float32).tobytes())
+        return products, sums
+
+    def split(self, products: Floats, sums: Floats) -> Iterator[tuple[Floats, Floats]]:
+        """`moments`, block by block."""
+        squares = np.split(products, np.cumsum(np.square(self._widths))[:-1])
+        for square, own in zip(squares, np.hsplit(sums, np.cumsum(self._widths)[:-1]), strict=True):
+            yield square.reshape(own.shape[1], -1), own
+
+    def scores(self, rows: Ints, weights: Sequence[Floats]) -> Floats:
+        """Rows by outputs: the sum of each block times its weights."""
+        used = [
+            (matrix, own.astype(matrix.dtype))
+            for matrix, own in zip(self.matrices, weights, strict=True)
+            if own.any()
+        ]
+        total = np.zeros((len(rows), weights[0].shape[1]))
+        for places in self.by_group(rows):
+            index = _index(rows[places])
+            total[places] = sum(matrix[index] @ own for matrix, own in used)
         return total
 
-    def squares(self, products: Floats) -> list[Floats]:
-        widths = [matrix.shape[1] for matrix in self.matrices]
-        parts = np.split(products, np.cumsum(np.square(widths))[:-1])
-        return [part.reshape(width, width) for part, width in zip(parts, widths, strict=True)]
+    def _parts(self, rows: bytes) -> Iterator[Floats]:
+        index = _index(np.frombuffer(rows, np.int64))
+        return (matrix[index] for matrix in self.matrices)
 
     def _compute_products(self, rows: bytes) -> Floats:
-        parts = (matrix[np.frombuffer(rows, np.int64)] for matrix in self.matrices)
-        return np.concatenate([(part.T @ part).ravel() for part in parts])
+        return np.concatenate([(part.T @ part).ravel() for part in self._parts(rows)])
+
+    def _compute_sums(self, rows: bytes, targets: bytes) -> Floats:
+        values = np.frombuffer(targets, np.float32).reshape(len(np.frombuffer(rows, np.int64)), -1)
+        with_ones = np.vstack([np.ones(len(values), np.float32), values.T])
+        return np.hstack([with_ones @ part for part in self._parts(rows)])
+
+
+def _index(rows: Ints) -> Ints | slice:
+    """A slice where one serves, since it copies nothing."""
+    return slice(rows[0], rows[-1] + 1) if (np.diff(rows) == 1).all() else rows
+
+
+@dataclass(frozen=True, eq=False)
+class _RidgePaths:
+    """Each block's regressions on one training set, for every penalty."""
+
+    mean: Floats  # of the targets
+    centres: list[Floats]  # of each block's features
+    weights: list[Floats]  # penalties by features by outputs
+
+    def blended(self, shares: Floats) -> tuple[list[Floats], Floats]:
+        """Each block's weights, and what they make of the mean row."""
+        pairs = zip(shares.reshape(len(self.weights), -1), self.weights, strict=True)
+        weights = [np.einsum("p,pfo->fo", own, path) for own, path in pairs]
+        return weights, np.concatenate(self.centres) @ np.concatenate(weights)
+
+    def scores(self, blocks: Blocks, rows: Ints, shares: Floats) -> Floats:
+        weights, offset = self.blended(shares)
+        return blocks.scores(rows, weights) - offset
+
+    def member_scores(self, blocks: Blocks, rows: Ints) -> Iterator[tuple[Ints, Floats]]:
+        """For each group: its positions in `rows`, and members by outputs by rows."""
+        weights = [np.ascontiguousarray(np.hstack([*path]).T, np.float32) for path in self.weights]
+        offsets = np.float32([own @ c for own, c in zip(weights, self.centres, strict=True)])
+        for places in blocks.by_group(rows):
+            index = _index(rows[places])
+            scores = np.empty((*offsets.shape, len(places)), np.float32)
+            for matrix, own, out in zip(blocks.matrices, weights, scores, strict=True):
+                np.matmul(own, matrix[index].T, out=out)
+            scores -= offsets[..., None]
+            yield places, scores.reshape(-1, len(self.mean), len(places))
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,28 +133,40 @@ def fit_stack(
     blocks: Blocks, rows: Ints, targets: Floats, splits: Sequence[tuple[Ints, Ints]], trials: int
 ) -> Stack:
     """`targets` is rows by outputs. `splits` are training and test positions in `rows`."""
-    trains = [*(train for train, _ in splits), np.arange(len(rows))]
-    means = np.array([targets[train].mean(axis=0) for train in trains])
-    centres, paths = _ridge_paths(blocks, rows, targets, trains, means)
-    scores = np.concatenate(
-        [
-            _member_scores(blocks, rows[test], centres[number], paths[number])
-            for number, (_, test) in enumerate(splits)
-        ]
-    )
-    held_out = np.concatenate([test for _, test in splits])
-    shares = blend(scores, targets[held_out] - means[-1], trials)
-    by_block = shares.reshape(len(blocks.matrices), len(PENALTIES))
-    weights = [np.tensordot(own, path, 1) for own, path in zip(by_block, paths[-1], strict=True)]
-    offset = sum(centre @ own for centre, own in zip(centres[-1], weights, strict=True))
-    sizes = [len(test) for _, test in splits]
-    return Stack(
-        weights,
-        means[-1] - offset,
+    *inner, whole = _ridge_paths(blocks, rows, targets, [train for train, _ in splits])
+    tests, centred = [test for _, test in splits], targets - whole.mean
+    shares = blend(
+        (
+            (scores, centred[test[places]])
+            for paths, test in zip(inner, tests, strict=True)
+            for places, scores in paths.member_scores(blocks, rows[test])
+        ),
         trials,
-        held_out,
-        scores @ shares,
-        np.repeat(means[:-1], sizes, axis=0),
+    )
+    weights, offset = whole.blended(shares)
+    scores = [p.scores(blocks, rows[test], shares) for p, test in zip(inner, tests, strict=True)]
+    means = np.repeat([paths.mean for paths in inner], list(map(len, tests)), axis=0)
+    held_out = np.concatenate(tests)
+    return Stack(weights, whole.mean - offset, trials, held_out, np.concatenate(scores), means)
+
+
+def fit_class_stack(
+    blocks: Blocks,
+    rows: Ints,
+    labels: Ints,
+    classes: int,
+    splits: Sequence[tuple[Ints, Ints]],
+    trials: int,
+) -> Stack:
+    """`fit_stack` on each class's indicator. These add up to one, so one output fewer is fitted."""
+    contrasts = helmert(classes)
+    stack = fit_stack(blocks, rows, contrasts.T[labels], splits, trials)
+    return replace(
+        stack,
+        weights=[own @ contrasts for own in stack.weights],
+        intercept=stack.intercept @ contrasts + 1 / classes,
+        held_out_scores=stack.held_out_scores @ contrasts,
+        held_out_means=stack.held_out_means @ contrasts + 1 / classes,
     )
 
 
@@ -97,31 +178,37 @@ def fit_evenly(
     Gives its weights, and what they make of the mean row. Each dealing numbers the rows' groups
     from 0, and gets every row's score, less the mean target, from a fit without its group.
     """
-    tests = [dealt == group for dealt in dealings for group in range(dealt.max() + 1)]
-    trains = [*(np.flatnonzero(~test) for test in tests), np.arange(len(rows))]
-    means = np.array([[targets[train].mean()] for train in trains])
-    centres, paths = _ridge_paths(blocks, rows, targets[:, None], trains, means)
-    scores, owners = np.zeros((len(dealings), len(rows))), [dealt.max() + 1 for dealt in dealings]
-    for number, owner in enumerate(np.repeat(np.arange(len(dealings)), owners)):
-        members = _member_scores(blocks, rows[tests[number]], centres[number], paths[number])
-        scores[owner, tests[number]] = members.mean(axis=(1, 2))
-    weights = [path.mean(axis=(0, 2)) / len(blocks.matrices) for path in paths[-1]]
-    offset = sum(centre @ own for centre, own in zip(centres[-1], weights, strict=True))
-    return weights, float(offset), list(scores)
+    tests = [(n, own == group) for n, own in enumerate(dealings) for group in range(own.max() + 1)]
+    trains = [np.flatnonzero(~test) for _, test in tests]
+    *inner, whole = _ridge_paths(blocks, rows, targets[:, None], trains)
+    members = len(blocks.matrices) * len(PENALTIES)
+    shares, scores = np.full(members, 1 / members), np.zeros((len(dealings), len(rows)))
+    for paths, (number, test) in zip(inner, tests, strict=True):
+        scores[number, test] = paths.scores(blocks, rows[test], shares)[:, 0]
+    weights, offset = whole.blended(shares)
+    return [own[:, 0] for own in weights], offset.item(), list(scores)
 
 
-def blend(scores: Floats, targets: Floats, trials: int) -> Floats:
-    """Each member's share, never negative, from scores that are rows by outputs by members.
+def blend(parts: Iterable[tuple[Floats, Floats]], trials: int) -> Floats:
+    """Each member's share, never negative. A part is some rows' scores, as members by outputs by
+    rows, and their targets, as rows by outputs.
 
     Shares need not add up to one: members that do not help on held-out rows fade to nothing.
     Rows of one trial repeat each other, so it is the number of trials that eases the penalty.
     Among many members and few trials some fit by luck, so that raises it, unless the best member
     leaves little unexplained.
     """
-    flat = (scores - scores.mean(axis=0)).reshape(-1, scores.shape[2])
-    if not (size := np.sum(targets**2)):
-        return np.zeros(flat.shape[1])
-    products, with_targets = flat.T @ flat / size, flat.T @ targets.ravel() / size
+    totals: list[Any] = [0.0] * 6
+    for scores, targets in parts:
+        flat, wanted = scores.reshape(len(scores), -1), targets.T.astype(scores.dtype).ravel()
+        own = flat @ flat.T, flat @ wanted, scores.sum(2), targets.sum(0), wanted @ wanted
+        for place, value in enumerate((*own, len(targets))):
+            totals[place] += np.asarray(value, float)
+    products, with_targets, sums, target_sums, size, count = totals
+    if not size:
+        return np.zeros(len(products))
+    products = (products - sums @ sums.T / count) / size
+    with_targets = (with_targets - sums @ target_sums / count) / size
     explained = with_targets.clip(min=0) ** 2 / products.diagonal().clip(min=np.finfo(float).eps)
     luck = len(products) / trials * (1 - explained.max()) ** 2
     penalty = _BLEND_PENALTY / trials * (1 + _CHOICE_PENALTY * luck)
@@ -130,47 +217,28 @@ def blend(scores: Floats, targets: Floats, trials: int) -> Floats:
 
 
 def _ridge_paths(
-    blocks: Blocks, rows: Ints, targets: Floats, trains: Sequence[Ints], means: Floats
-) -> tuple[list[list[Floats]], list[list[Floats]]]:
-    """By training set and block: the mean features, and weights for each penalty."""
-    outputs = targets.shape[1]
-    # One pass over the features gives every training set's means and its covariances with targets.
-    # It takes in the rows between, with no weight, which is quicker than copying the others.
-    first, stop = rows.min(), rows.max() + 1
-    averaging = np.zeros((len(trains), 1 + outputs, stop - first), np.float32)
-    for number, (train, mean) in enumerate(zip(trains, means, strict=True)):
-        for place, values in enumerate([np.ones(len(train)), *(targets[train] - mean).T]):
-            sums = np.bincount(rows[train] - first, values, stop - first)
-            averaging[number, place] = sums / len(train)
-    flat = averaging.reshape(-1, stop - first)
-    moments = [(flat @ m[first:stop]).reshape(*averaging.shape[:2], -1) for m in blocks.matrices]
-
-    centres, paths, whole = [], [], blocks.products(rows).astype(float)
-    for number, train in enumerate(trains):
-        # Fewer people are left out than are trained on.
-        products = (whole - blocks.products(np.delete(rows, train))) / len(train)
-        own = [moment[number].astype(float) for moment in moments]
-        centres.append([moment[0] for moment in own])
-        paths.append(
-            [
-                _solve(product - np.outer(moment[0], moment[0]), moment[1:].T)
-                for product, moment in zip(blocks.squares(products), own, strict=True)
-            ]
-        )
-    return centres, paths
+    blocks: Blocks, rows: Ints, targets: Floats, trains: Sequence[Ints]
+) -> list[_RidgePaths]:
+    """For each training set, and last for all the rows."""
+    # Sums in single precision need targets near zero. A round shift is the same in most folds.
+    step = 2.0 ** np.ceil(np.log2(targets.std() or 1))
+    shift = np.round(targets.mean(axis=0) / step) * step if np.ptp(targets) else targets[0]
+    targets = targets - shift
+    every, found = np.arange(len(rows)), []
+    whole = blocks.moments(rows, targets)
+    for train in (*trains, every):
+        rest = np.delete(every, train)  # fewer people are left out than are trained on
+        left_out = blocks.moments(rows[rest], targets[rest])
+        products, sums = ((a - b) / len(train) for a, b in zip(whole, left_out, strict=True))
+        mean, centres, weights = targets[train].mean(axis=0), [], []
+        for square, (centre, *with_targets) in blocks.split(products, sums):
+            covariances = np.transpose(with_targets) - np.outer(centre, mean)
+            centres.append(centre)
+            weights.append(_solve(square - np.outer(centre, centre), covariances))
+        found.append(_RidgePaths(mean + shift, centres, weights))
+    return found
 
 
 def _solve(covariance: Floats, with_targets: Floats) -> Floats:
     penalised = covariance + np.multiply.outer(PENALTIES, np.eye(len(covariance)))
     return np.linalg.solve(penalised, with_targets)
-
-
-def _member_scores(
-    blocks: Blocks, rows: Ints, centres: list[Floats], paths: list[Floats]
-) -> Floats:
-    scores = []
-    for matrix, centre, path in zip(blocks.matrices, centres, paths, strict=True):
-        weights = path.transpose(1, 2, 0).reshape(len(centre), -1)
-        own = matrix[rows] @ weights.astype(matrix.dtype) - centre @ weights
-        scores.append(own.reshape(len(rows), -1, len(PENALTIES)))
-    return np.concatenate(scores, axis=2)

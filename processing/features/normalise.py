@@ -17,7 +17,7 @@ from processing.windows import Windows
 
 _FINE_STEP_S = 10.0
 _ENOUGH_WINDOWS = 30
-_FINEST_SPREAD = 1e-9  # relative to the mean: anything finer is rounding
+FINEST_SPREAD = 1e-9  # relative to the mean: anything finer is rounding
 
 
 def reference_length_s(windows: Windows, normalise: Normalisation) -> float:
@@ -69,7 +69,7 @@ def z_scores(values: Floats, reference: Floats) -> Floats:
     """A feature that never varies in the reference scores 0."""
     centre = _column_means(reference)
     spread = np.sqrt(_column_means((reference - centre) ** 2))
-    return (values - centre) / np.where(spread > _FINEST_SPREAD * np.abs(centre), spread, np.inf)
+    return (values - centre) / np.where(spread > FINEST_SPREAD * np.abs(centre), spread, np.inf)
 
 
 def _column_means(values: Floats) -> Floats:

@@ -1,17 +1,18 @@
 """The label-free features: every trace's mean over spans that widen away from each window."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple, Self
 
 import numpy as np
 
+from processing.cleaning.eeg_bands import BANDS_HZ
 from processing.errors import InputError
 from processing.features.curves import slow_curves
 from processing.kinds import Kind
-from processing.methods.context.loop import RATE_HZ, Loop, means_between, means_outward
+from processing.methods.context.loop import RATE_HZ, Loop, LoopSpans
 from processing.methods.context.traces import (
     AMOUNTS,
     BURSTS,
@@ -20,6 +21,7 @@ from processing.methods.context.traces import (
     STIRRINGS,
     SWELLS,
     TURNS,
+    Readings,
     View,
 )
 from processing.signals import Floats, Mask, Signal
@@ -84,7 +86,7 @@ class Layout:
 
     def blank(self, *shape: int) -> Floats:
         """For windows without a signal. Zero is the person's average; NaN becomes training's."""
-        return np.full(shape, 0 if self.by_person else np.nan, np.float32)
+        return np.zeros(shape, np.float32) if self.by_person else np.full(shape, np.nan, np.float32)
 
     def edges(self, starts: Floats, ends: Floats) -> Floats:
         outward = np.array([0, *self.distances_s]) * RATE_HZ
@@ -107,7 +109,7 @@ def channel_features(
         key = (
             "context",
             FORMAT_VERSION,
-            [(visit, curve.fingerprint) for visit, curve in curves.items()],
+            [(visit, curve.fingerprint) for visit, own in curves.items() for curve in own],
             hashlib.sha256(placing.tobytes()).hexdigest(),
             layout,
             [view.name for view in views],
@@ -119,7 +121,11 @@ def channel_features(
 
 
 def check_size(windows: Windows, channels: Mapping[str, Kind], layout: Layout) -> None:
-    traces = len(channels) * sum(view.count for view in layout.rich_views)
+    traces = sum(
+        view.count * (len(BANDS_HZ) if kind is Kind.EEG else 1)
+        for kind in channels.values()
+        for view in layout.views(kind, "level")
+    )
     if len(windows) * traces * len(layout.offsets_s) > MAX_FEATURE_VALUES:
         raise InputError(
             f"{len(windows):,} windows of {len(channels)} channel(s) are more than the context "
@@ -129,40 +135,43 @@ def check_size(windows: Windows, channels: Mapping[str, Kind], layout: Layout) -
 
 def _curves_by_visit(
     windows: Windows, channel: str, workspace: Workspace
-) -> dict[str, dict[int, Signal]]:
-    found: dict[str, dict[int, Signal]] = {}
+) -> dict[str, dict[int, list[Signal]]]:
+    found: dict[str, dict[int, list[Signal]]] = {}
     for number, visit in enumerate(windows.study.visits):
         if visit.participant == windows.participant[0]:
             curves = slow_curves(windows.study, visit, channel, workspace, RATE_HZ)
-            for name, curve in curves.items():
-                found.setdefault(name, {})[number] = curve
+            for name, stretches in curves.items():
+                found.setdefault(name, {})[number] = stretches
     return found
 
 
 def _measure(
-    windows: Windows, curves: Mapping[int, Signal], views: tuple[View, ...], layout: Layout
+    windows: Windows,
+    curves: Mapping[int, Sequence[Signal]],
+    views: tuple[View, ...],
+    layout: Layout,
 ) -> Arrays:
     if (loop := Loop.join(curves)) is None:
         return {}
     visits = windows.visit_index
     starts, ends = loop.places(visits, windows.start_s), loop.places(visits, windows.end_s)
     present = ends - starts >= _LEAST_PRESENT * RATE_HZ * (windows.end_s - windows.start_s)
-    edges = layout.edges(starts[present], ends[present])
+    length, readings = len(loop.values), Readings(loop)
+    spans = LoopSpans(layout.edges(starts[present], ends[present]), length)
+    firsts = np.arange(0, length, 2 * RATE_HZ)
+    all_round = LoopSpans(layout.edges(firsts, firsts + layout.window_s * RATE_HZ), length)
     blocks = {}
     for view in views:
-        block = layout.blank(len(windows), view.count * len(layout.offsets_s))
-        block[present] = _read(loop, view, layout, edges).reshape(-1, block.shape[1])
-        blocks[view.name] = block
+        block = layout.blank(len(windows), view.count, len(layout.offsets_s))
+        for number, trace in enumerate(view.traces(readings)):
+            block[present, number] = _read(trace, view, spans, all_round)
+        blocks[view.name] = block.reshape(len(windows), -1)
     return {"present": present, **blocks}
 
 
-def _read(loop: Loop, view: View, layout: Layout, edges: Floats) -> Floats:
-    traces = view.traces(loop)
+def _read(trace: Floats, view: View, spans: LoopSpans, all_round: LoopSpans) -> Floats:
     if not view.scaled:
-        means = traces.mean(axis=0)
-        return np.asarray(means_outward(traces - means, edges) + means[:, None])
+        return spans.outward(trace - trace.mean()) + trace.mean()
     if not view.sustained:
-        return means_between(traces, edges)
-    all_round = np.arange(0, len(traces), 2 * RATE_HZ)
-    usual = means_outward(traces, layout.edges(all_round, all_round + layout.window_s * RATE_HZ))
-    return np.asarray(means_outward(traces, edges).clip(min=0) - usual.clip(min=0).mean(axis=0))
+        return spans.between(trace)
+    return spans.outward(trace).clip(min=0) - all_round.outward(trace).clip(min=0).mean(axis=0)

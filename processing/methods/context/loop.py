@@ -4,7 +4,7 @@ Padding a recording, or filling its gaps, would let a model see how near a windo
 That gives away the time within a fixed protocol, or within a clip that has a file of its own.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -25,16 +25,19 @@ class Loop:
     times_s: Mapping[int, Floats]  # of the samples that each visit gave, in the loop's order
 
     @classmethod
-    def join(cls, curves: Mapping[int, Signal]) -> Self | None:
+    def join(cls, curves: Mapping[int, Sequence[Signal]]) -> Self | None:
         """`curves` is by visit number. Gaps are cut out; None if next to nothing is left."""
         values, steps, times_s = [], [], {}
-        for visit, curve in curves.items():
-            level = np.asarray(bridge(curve, _BRIDGED_S).values, float)
-            step = np.diff(level, prepend=np.nan)
-            kept = np.isfinite(step)
-            values.append(level[kept])
-            steps.append(step[kept])
-            times_s[visit] = curve.times_s[kept]
+        for visit, stretches in curves.items():
+            own_s = []
+            for curve in stretches:
+                level = np.asarray(bridge(curve, _BRIDGED_S).values, float)
+                step = np.diff(level, prepend=np.nan)
+                kept = np.isfinite(step)
+                values.append(level[kept])
+                steps.append(step[kept])
+                own_s.append(curve.times_s[kept])
+            times_s[visit] = np.concatenate(own_s)
         if sum(map(len, values)) < _SHORTEST_S * RATE_HZ:
             return None
         return cls(np.concatenate(values), np.concatenate(steps), times_s)
@@ -50,23 +53,29 @@ class Loop:
         return found
 
 
-def means_between(traces: Floats, edges: Floats) -> Floats:
-    """Rows of `edges` are rising places on the loop; the result is rows by traces by spans.
+class LoopSpans:
+    """Takes a trace's means between edges, as rows by spans. Each row of `edges` rises.
 
-    `traces` has a column for each, with a mean of zero, so that whole turns add nothing.
+    A trace must have a mean of zero, so that whole turns of the loop add nothing.
     """
-    totals = np.cumsum(traces, axis=0) - traces
-    whole = np.floor(edges)
-    sample = whole.astype(int) % len(traces)
-    reached = totals[sample] + (edges - whole)[..., None] * traces[sample]
-    widths = np.maximum(np.diff(edges), 1e-6)
-    return (np.diff(reached, axis=1) / widths[..., None]).transpose(0, 2, 1)
 
+    def __init__(self, edges: Floats, loop_length: int) -> None:
+        whole = np.floor(edges)
+        self._sample, self._beyond = whole.astype(int) % loop_length, edges - whole
+        self._widths = np.maximum(np.diff(edges), 1e-6)
+        self._middle = edges.shape[1] // 2
+        self._others = np.delete(np.arange(edges.shape[1]), self._middle)
+        self._reaches = edges[:, self._others] - edges[:, self._middle, None]
+        self._reaches[np.abs(self._reaches) < 1e-6] = np.inf
 
-def means_outward(traces: Floats, edges: Floats) -> Floats:
-    """As `means_between`, but each span is stretched inwards to the middle edge."""
-    means, widths = means_between(traces, edges), np.maximum(np.diff(edges), 1e-6)[:, None]
-    half = means.shape[2] // 2
-    for side in (np.s_[..., half - 1 :: -1], np.s_[..., half:]):
-        means[side] = np.cumsum(means[side] * widths[side], -1) / np.cumsum(widths[side], -1)
-    return means
+    def between(self, trace: Floats) -> Floats:
+        return np.diff(self._totals(trace)) / self._widths
+
+    def outward(self, trace: Floats) -> Floats:
+        """Each span is stretched inwards to the middle edge."""
+        totals = self._totals(trace)
+        return (totals[:, self._others] - totals[:, self._middle, None]) / self._reaches
+
+    def _totals(self, trace: Floats) -> Floats:
+        before = np.cumsum(trace) - trace
+        return before.take(self._sample) + self._beyond * trace.take(self._sample)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from processing.estimators.ridge_stack import Blocks, fit_stack
+from processing.estimators.ridge_stack import Blocks, fit_class_stack, fit_stack
 from processing.estimators.scaler import Scaler, medians
 from processing.evaluation.contract import Method, Prepared, Report
 from processing.evaluation.folds import CannotFit, Fold, Prediction
@@ -89,13 +89,16 @@ class ContextMethod(Method[ContextSettings, ContextDesign, ContextModel]):
 
     def fit(self, data: ContextDesign, fold: Fold) -> ContextModel:
         classes = len(fold.target.classes)
-        targets = np.eye(classes)[fold.labels.astype(int)] if classes else fold.labels[:, None]
         blocks, scalers = data.blocks, None
         if not data.layout.by_person:
             pairs = list(zip(data.members, blocks.matrices, strict=True))
             scalers = {member.key: _scaler(matrix[fold.train]) for member, matrix in pairs}
             blocks = Blocks([scalers[m.key].transform(matrix) for m, matrix in pairs], data.people)
-        stack = fit_stack(blocks, fold.train, targets, inner_splits(fold), fold.evidence)
+        splits, trials = inner_splits(fold), fold.evidence
+        if classes:
+            stack = fit_class_stack(blocks, fold.train, fold.labels, classes, splits, trials)
+        else:
+            stack = fit_stack(blocks, fold.train, fold.labels[:, None], splits, trials)
         calibration = (Probabilities if classes else Intervals).fit(stack, fold)
         weights = {m.key: own for m, own in zip(data.members, stack.weights, strict=True)}
         for_new_clips = not classes and self.protocol is Protocol.UNSEEN_PEOPLE_AND_CLIPS

@@ -2,13 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d, uniform_filter1d
-from scipy.signal import detrend
-from scipy.stats import rankdata
 
-from processing.features.normalise import z_scores
+from processing.features.normalise import FINEST_SPREAD
 from processing.methods.context.loop import RATE_HZ, Loop
 from processing.signals import Floats
 
@@ -17,62 +16,90 @@ _BENDS_S = (0.25, 0.75, 2.0)
 _ROUNDING = 1e-9  # of a curve's size
 
 
+@dataclass(frozen=True, eq=False)
+class Readings:
+    """What several views read of one loop, computed once."""
+
+    loop: Loop
+
+    @cached_property
+    def level(self) -> Floats:
+        """Without a steady drift, which says how long the sensor has been on."""
+        values = self.loop.values - self.loop.values.mean()
+        ramp = np.linspace(-1, 1, len(values))
+        return values - ramp * (ramp @ values / (ramp @ ramp))
+
+    @cached_property
+    def rise(self) -> Floats:
+        return _rise(self.loop, _FAST_S)
+
+    @cached_property
+    def compressed_rise(self) -> Floats:
+        return _compressed(self.rise)
+
+    @cached_property
+    def ranked_rise(self) -> Floats:
+        return _ranks(_smooth(self.rise, 4))
+
+
 @dataclass(frozen=True)
 class View:
     """Traces that one ridge regression reads together."""
 
     name: str
-    read: Callable[[Loop], list[Floats]]
+    read: Callable[[Readings], list[Floats]]
     count: int
     blur_s: float  # how far its smoothing spreads a sample to either side
     sustained: bool = False  # read as how far above average it stays, from the window outwards
     scaled: bool = True  # otherwise in the curve's own unit, to compare people
 
-    def traces(self, loop: Loop) -> Floats:
+    def traces(self, readings: Readings) -> list[Floats]:
+        loop = readings.loop
         if not self.scaled:
-            return np.column_stack(self.read(loop))
+            return self.read(readings)
         if np.ptp(loop.steps) <= _ROUNDING * np.abs(loop.values).max():
-            return np.zeros((len(loop.values), self.count))
-        traces = np.column_stack(self.read(loop))
-        return z_scores(traces, traces)
+            return [np.zeros(len(loop.values))] * self.count
+        return list(map(_standardised, self.read(readings)))
 
 
-def _level(loop: Loop) -> list[Floats]:
-    # A steady drift says how long the sensor has been on, not how the person feels.
-    return [detrend(loop.values)]
+def _standardised(trace: Floats) -> Floats:
+    centred = trace - (mean := trace.mean())
+    spread = np.sqrt(centred @ centred / len(trace))
+    return centred / (spread if spread > FINEST_SPREAD * abs(mean) else np.inf)
 
 
-def _bursts(loop: Loop) -> list[Floats]:
-    rise = _rise(loop, _FAST_S)
-    return [*_level(loop), rise, rise**2]
+def _level(own: Readings) -> list[Floats]:
+    return [own.level]
 
 
-def _stirrings(loop: Loop) -> list[Floats]:
-    rise, change = _rise(loop, _FAST_S), np.abs(loop.steps - loop.steps.mean())
-    ranks = [_ranks(_smooth(rise, span_s)) for span_s in (4, 16)]
-    return [_compressed(rise), _compressed(change), *ranks]
+def _bursts(own: Readings) -> list[Floats]:
+    return [own.level, own.rise, own.rise**2]
 
 
-def _activity(loop: Loop) -> list[Floats]:
-    rise = _rise(loop, _FAST_S)
-    return [rise, rise**2, _compressed(rise), _ranks(_smooth(rise, 4))]
+def _stirrings(own: Readings) -> list[Floats]:
+    change = _compressed(np.abs(own.loop.steps - own.loop.steps.mean()))
+    return [own.compressed_rise, change, own.ranked_rise, _ranks(_smooth(own.rise, 16))]
 
 
-def _swells(loop: Loop) -> list[Floats]:
-    rise = _rise(loop, _MEDIUM_S)
-    level = detrend(loop.values)
+def _activity(own: Readings) -> list[Floats]:
+    return [own.rise, own.rise**2, own.compressed_rise, own.ranked_rise]
+
+
+def _swells(own: Readings) -> list[Floats]:
+    rise, level = _rise(own.loop, _MEDIUM_S), own.level
     near, far = (level - _smooth(_smooth(level, span_s), span_s) for span_s in (300, 600))
     local_spread = np.sqrt(_smooth(far**2, 1200) + 0.05 * far.var())
-    return [rise, _compressed(rise), _rise(loop, _SLOW_S), _ranks(near), far / local_spread]
+    return [rise, _compressed(rise), _rise(own.loop, _SLOW_S), _ranks(near), far / local_spread]
 
 
-def _amounts(loop: Loop) -> list[Floats]:
-    return [loop.values, np.sqrt(_rise(loop, _FAST_S)), np.sqrt(np.abs(loop.steps))]
+def _amounts(own: Readings) -> list[Floats]:
+    return [own.loop.values, np.sqrt(own.rise), np.sqrt(np.abs(own.loop.steps))]
 
 
-def _turns(loop: Loop) -> list[Floats]:
+def _turns(own: Readings) -> list[Floats]:
     """A small response on a falling level never rises, but it does bend the curve."""
-    bends = (gaussian_filter1d(loop.steps, s * RATE_HZ, order=1, mode="wrap") for s in _BENDS_S)
+    steps = own.loop.steps
+    bends = (gaussian_filter1d(steps, s * RATE_HZ, order=1, mode="wrap") for s in _BENDS_S)
     return [_compressed(np.abs(bend)) for bend in bends]
 
 
@@ -88,7 +115,10 @@ def _compressed(rise: Floats) -> Floats:
 
 def _ranks(values: Floats) -> Floats:
     # A running mean's rounding error grows with time; unrounded, it would put ties in time order.
-    return np.asarray(rankdata(np.round(values / np.abs(values).max(), 9)))
+    rounded = np.round(values / np.abs(values).max(), 9)
+    # SciPy's `rankdata` gives the same by a stable sort, which is several times slower.
+    _, place, ties = np.unique(rounded, return_inverse=True, return_counts=True)
+    return (np.cumsum(ties) - (ties - 1) / 2)[place]
 
 
 def _smooth(values: Floats, span_s: float) -> Floats:

@@ -1,14 +1,14 @@
 """What drives the field: each visit's signals and emotion quality, step by step."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from processing.errors import InputError
 from processing.evaluation.contract import EarlierClasses
-from processing.features.curves import slow_curves
+from processing.features.curves import slow_curves, stretch_numbers
 from processing.features.normalise import z_scores
 from processing.features.windowed import Windowed
 from processing.kinds import Kind
@@ -106,18 +106,16 @@ def make_drives(
     parts: list[tuple[Visit, float, Floats, Texts]] = []
     stretch, usable = np.zeros(len(windows), int), np.zeros(len(windows), bool)
     window_inputs = np.zeros((len(windows), len(inputs)))
-    groups = ((v, r) for v, _, r in windows.by_trial()) if settings.restart else windows.by_visit()
-    for visit, rows in groups:
+    for visit, rows, start_s, end_s in _extents(windows, None if settings.restart else signals):
         own, shown = signals[visit], windows[rows]
         everywhen = [signals[other] for other in visits if other.participant == visit.participant]
-        start_s, end_s = _extent(shown, None if settings.restart else own[0])
         edges_s = start_s + STEP_S * np.arange(math.ceil((end_s - start_s) / STEP_S + 1e-6) + 1)
         stepped = _scaled_means(own, everywhen, edges_s[:-1], edges_s[1:])
         window_inputs[rows] = _scaled_means(own, everywhen, shown.start_s, shown.end_s)
-        if (skin := own[0]) is not None:
+        for skin in own[0]:
             held_s = Windowed.of_signal(skin, shown.start_s, shown.end_s).count / skin.rate_hz
             needed_s = _LEAST_PRESENT * (shown.end_s - shown.start_s) - 0.5 / skin.rate_hz
-            usable[rows] = (held_s > 0) & (held_s >= needed_s)
+            usable[rows] |= (held_s > 0) & (held_s >= needed_s)
         stretch[rows] = len(parts)
         names = _qualities(visit, edges_s[:-1] + STEP_S / 2, settings.quality, earlier)
         usable[rows] &= bool(names[0])
@@ -134,38 +132,51 @@ def make_drives(
 
 def _signal(
     study: Study, visit: Visit, source: Input, channels: Mapping[str, Kind], workspace: Workspace
-) -> Signal | None:
+) -> list[Signal]:
+    """Its stretches, or none if the visit lacks it."""
     for channel in (key for kind in source.kinds for key in channels if channels[key] is kind):
-        curve = slow_curves(study, visit, channel, workspace).get(source.curve)
-        if curve is not None and np.isfinite(curve.values).any():
+        curves = slow_curves(study, visit, channel, workspace).get(source.curve, [])
+        if any(np.isfinite(curve.values).any() for curve in curves):
             if not source.rises_only:
-                return curve
+                return curves
             study.check_unit(channel, [visit.participant])
-            rise = np.maximum(np.diff(curve.values) * curve.rate_hz, 0)
-            between_s = curve.start_s + 0.5 / curve.rate_hz
-            return Signal(source.label, Kind.OTHER, "", curve.rate_hz, rise, between_s)
-    return None
+            return [_rises(curve, source.label) for curve in curves]
+    return []
 
 
-def _extent(windows: Windows, recording: Signal | None) -> tuple[float, float]:
-    start_s, end_s = float(windows.start_s.min()), float(windows.end_s.max())
-    if recording is None:
-        return start_s, end_s
-    return min(start_s, math.floor(recording.start_s)), max(end_s, recording.end_s)
+def _rises(curve: Signal, label: str) -> Signal:
+    rise = np.maximum(np.diff(curve.values) * curve.rate_hz, 0)
+    return Signal(label, Kind.OTHER, "", curve.rate_hz, rise, curve.start_s + 0.5 / curve.rate_hz)
+
+
+def _extents(
+    windows: Windows, signals: Mapping[Visit, Sequence[Sequence[Signal]]] | None
+) -> Iterator[tuple[Visit, Ints, float, float]]:
+    """What the field runs through without a restart: with no `signals`, each trial alone."""
+    groups = windows.by_visit() if signals else ((v, rows) for v, _, rows in windows.by_trial())
+    for visit, rows in groups:
+        skin = signals[visit][0] if signals else ()
+        start_s = np.append(windows.start_s[rows], [math.floor(each.start_s) for each in skin])
+        end_s = np.append(windows.end_s[rows], [each.end_s for each in skin])
+        numbers = stretch_numbers(start_s, end_s)
+        for number in np.unique(numbers[: len(rows)]):
+            own = numbers == number
+            yield visit, rows[own[: len(rows)]], float(start_s[own].min()), float(end_s[own].max())
 
 
 def _scaled_means(
-    signals: Sequence[Signal | None],
-    everywhen: Sequence[Sequence[Signal | None]],
+    signals: Sequence[Sequence[Signal]],
+    everywhen: Sequence[Sequence[Sequence[Signal]]],
     start_s: Floats,
     end_s: Floats,
 ) -> Floats:
     """In standard deviations of all that the person recorded. Where a signal is missing, zero."""
     means = np.zeros((len(start_s), len(signals)))
-    for layer, signal in enumerate(signals):
-        if signal is not None:
-            reference = np.concatenate([s.values for v in everywhen if (s := v[layer]) is not None])
-            means[:, layer] = z_scores(Windowed.of_signal(signal, start_s, end_s).mean, reference)
+    for layer, stretches in enumerate(signals):
+        if stretches:
+            reference = np.concatenate([s.values for visit in everywhen for s in visit[layer]])
+            found = [Windowed.of_signal(each, start_s, end_s).mean for each in stretches]
+            means[:, layer] = z_scores(np.fmax.reduce(found), reference)
     return np.nan_to_num(means)
 
 

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import GroupKFold
 
-from processing.estimators.ridge_stack import PENALTIES, Blocks, blend, fit_stack
+from processing.estimators.ridge_stack import PENALTIES, Blocks, blend, fit_class_stack, fit_stack
 
 
 def problem(seed, outputs=1, rows=240):
@@ -34,12 +34,25 @@ def test_equals_scikit_learn_on_rows_that_repeat_or_are_left_out(seed, outputs):
     held_out = rows[np.concatenate([test for _, test in splits])]
     scores = np.concatenate([members(rows[train], rows[test]) for train, test in splits])
     mean = targets[rows].mean(axis=0)
-    expected = mean + members(rows, np.arange(240)) @ blend(scores, targets[held_out] - mean, 200)
+    shares = blend([(scores.T, targets[held_out] - mean)], 200)
+    expected = mean + members(rows, np.arange(240)) @ shares
 
     stack = fit_stack(Blocks(matrices, groups), rows, targets[rows], splits, trials=200)
 
     found = stack.intercept + sum(m @ w for m, w in zip(matrices, stack.weights, strict=True))
     np.testing.assert_allclose(found, expected, atol=2e-3)
+
+
+@given(st.integers(0, 1000), st.integers(2, 4))
+def test_classes_are_fitted_as_their_indicators_are(seed, classes):
+    _, matrices, targets, groups = problem(seed, classes)
+    rows, labels, blocks = np.arange(240), targets.argmax(axis=1), Blocks(matrices, groups)
+    splits = list(GroupKFold(3).split(rows, groups=groups))
+    found = fit_class_stack(blocks, rows, labels, classes, splits, 200)
+    expected = fit_stack(blocks, rows, np.eye(classes)[labels], splits, 200)
+    for name in ("intercept", "held_out_scores", "held_out_means"):
+        np.testing.assert_allclose(getattr(found, name), getattr(expected, name), atol=1e-4)
+    np.testing.assert_allclose(np.vstack(found.weights), np.vstack(expected.weights), atol=1e-4)
 
 
 def test_a_block_of_noise_gets_next_to_no_weight():

@@ -143,7 +143,7 @@ def test_pieces_are_joined_and_absences_are_told_apart():
 
 def test_slow_curves_join_pieces_on_the_visit_clock():
     study = study_with([ramp(50, 100), ramp(0.1, 30)])
-    level = slow_curves(study, study.visits[0], "other:x", rate_hz=2)["level"]
+    [level] = slow_curves(study, study.visits[0], "other:x", rate_hz=2)["level"]
     assert (level.start_s, level.rate_hz) == (0.5, 2)
     at = level.values[level.index_at(np.array([10.0, 40.0, 70.0]))]
     np.testing.assert_allclose(at, [10, np.nan, 70], atol=0.01)
@@ -153,7 +153,7 @@ def test_a_gap_in_one_piece_does_not_erase_the_slow_curve_of_another():
     holed = ramp(50, 100)
     holed = blank(holed, within(holed, [(60, 70)]))
     study = study_with([ramp(0, 80), holed])
-    level = slow_curves(study, study.visits[0], "other:x")["level"]
+    [level] = slow_curves(study, study.visits[0], "other:x")["level"]
     assert level.values[level.index_at(65)] == pytest.approx(65, abs=0.01)
 
 

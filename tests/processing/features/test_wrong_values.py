@@ -51,7 +51,7 @@ def test_a_stretch_without_quality_is_missing_from_features_and_curves(good, bad
     study = study_of(half)
     (has_signal,) = extract(make_windows(study, 10)).has_signal.values()
     assert has_signal.tolist() == [True] * 3 + [False] * 3
-    for found in slow_curves(study, study.visits[0], *study.channels).values():
+    for [found] in slow_curves(study, study.visits[0], *study.channels).values():
         assert np.isnan(found.values[within(found, [(33, 60)])]).all()
 
 

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from processing.errors import InputError
 from processing.kinds import Kind
 from processing.methods.context.design import Layout, channel_features, check_size
-from processing.methods.context.loop import RATE_HZ, Loop, means_between
-from processing.methods.context.traces import BURSTS, STIRRINGS, SWELLS, TURNS
+from processing.methods.context.loop import RATE_HZ, Loop, LoopSpans
+from processing.methods.context.traces import BURSTS, STIRRINGS, SWELLS, TURNS, Readings
 from processing.signals import Signal
 from processing.simulation import simulate_study
 from processing.study import Trial
@@ -24,8 +24,8 @@ def curve(values, start_s=0.0):
 
 
 def traces(values):
-    loop = Loop.join({0: curve(values)})
-    return np.hstack([view.traces(loop) for view in (BURSTS, STIRRINGS, SWELLS, TURNS)])
+    readings = Readings(Loop.join({0: [curve(values)]}))
+    return np.vstack([view.traces(readings) for view in (BURSTS, STIRRINGS, SWELLS, TURNS)])
 
 
 def features(study):
@@ -36,11 +36,11 @@ def features(study):
 
 @given(st.integers(-100, 100), st.integers(1, 150))
 def test_a_span_is_the_mean_of_its_samples_round_the_loop(first, length):
-    values = np.random.default_rng(0).normal(size=(40, 2))
+    values = np.random.default_rng(0).normal(size=40)
     values -= values.mean(axis=0)
     expected = values.take(range(first, first + length), axis=0, mode="wrap").mean(axis=0)
-    found = means_between(values, np.array([[first, first + length]], float))
-    np.testing.assert_allclose(found[0, :, 0], expected, atol=1e-12)
+    found = LoopSpans(np.array([[first, first + length]], float), 40).between(values)
+    np.testing.assert_allclose(found[0, 0], expected, atol=1e-12)
 
 
 @given(st.floats(1e-3, 1e3), st.floats(-100, 100), st.floats(-1, 1))
@@ -65,7 +65,7 @@ def test_no_trace_of_drifting_noise_shows_where_recordings_begin_or_end():
 
 def test_gaps_take_no_room_and_visits_follow_each_other():
     first = curve([*range(41), *[np.nan] * 400, *range(41)])
-    loop = Loop.join({0: first, 2: curve(range(41), start_s=50)})
+    loop = Loop.join({0: [first], 2: [curve(range(41), start_s=50)]})
     assert loop.steps.tolist() == [1] * 120
     places = loop.places(np.array([0, 0, 2, 1]), np.array([0.25, 110.5, 50.25, 3]))
     np.testing.assert_array_equal(places, [0, 40, 80, np.nan])
