@@ -13,6 +13,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from benchmarks.file_to_features import COLUMNS, RATE_HZ
 from benchmarks.import_csv import in_own_process
@@ -43,12 +44,23 @@ def commands(folder: Path) -> Iterator[tuple[str, list[str | Path]]]:
     yield "export_study", ["timed", folder / "archive.zip"]
 
 
-def measure(arguments: list[str | Path], home: Path) -> str:
+class Cost(NamedTuple):
+    cpu_s: float
+    wall_s: float
+    peak_mb: float
+
+    def then(self, other: "Cost") -> "Cost":
+        peak_mb = max(self.peak_mb, other.peak_mb)
+        return Cost(self.cpu_s + other.cpu_s, self.wall_s + other.wall_s, peak_mb)
+
+
+def measure(arguments: list[str | Path], home: Path, checkout: Path = Path()) -> Cost:
     variables = {name: value for name, value in os.environ.items() if "VALAB_" not in name}
     began = time.perf_counter()
     with subprocess.Popen(
         [sys.executable, "-m", "labsite", *arguments],
-        env=variables | {"VALAB_HOME": str(home)},
+        cwd=checkout,
+        env=variables | {"VALAB_HOME": str(home), "PYTHONPATH": str(checkout)},
         stdout=subprocess.DEVNULL,
         stderr=subprocess.PIPE,
         text=True,
@@ -56,8 +68,9 @@ def measure(arguments: list[str | Path], home: Path) -> str:
         errors = process.stderr.read()
         _, status, usage = os.wait4(process.pid, 0)
     if status:
-        return f"failed: {errors.splitlines()[-1:]} |"
-    return f"{time.perf_counter() - began:.1f} | {usage.ru_maxrss / 1024:,.0f}"
+        raise ChildProcessError("".join(errors.splitlines()[-1:]))
+    cpu_s = usage.ru_utime + usage.ru_stime
+    return Cost(cpu_s, time.perf_counter() - began, usage.ru_maxrss / 1024)
 
 
 def main() -> None:
@@ -70,7 +83,7 @@ def main() -> None:
         print("| Command | Seconds | Peak memory, MB |\n|---|--:|--:|")
         for command, arguments in commands(folder):
             cost = measure([*command.split(), *arguments], folder / "home")
-            print(f"| `{command}` | {cost} |", flush=True)
+            print(f"| `{command}` | {cost.wall_s:.1f} | {cost.peak_mb:,.0f} |", flush=True)
 
 
 if __name__ == "__main__":
