@@ -1,6 +1,8 @@
 """The stretches of stimulus trials that every method is trained and scored on."""
 
-from collections.abc import Iterator
+import math
+import statistics
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -82,6 +84,21 @@ def _rows_by_value(values: Ints) -> Iterator[tuple[int, Ints]]:
 
 def windows_within(durations_s: Floats, window_s: float, step_s: float) -> Floats:
     return np.floor((durations_s - window_s + _ROUNDING_S) / step_s + 1).clip(min=0)
+
+
+def window_that_fits(durations_s: Sequence[float], usual_s: float) -> float:
+    """`usual_s` or, where most trials are shorter, a length that nearly all of them hold."""
+    if not durations_s or (middle_s := statistics.median_high(durations_s)) >= usual_s:
+        return usual_s
+    short_s = max(sorted(durations_s)[len(durations_s) // 10], middle_s / 2)
+    return max(math.floor(10 * (short_s + _ROUNDING_S)), 1) / 10
+
+
+def no_window_fits(window_s: float | None, durations_s: Iterable[float]) -> InputError:
+    return InputError(
+        f"No trial holds a window of {window_s:g} s: the longest lasts {max(durations_s):g} s. "
+        "Choose a shorter window."
+    )
 
 
 def make_windows(study: Study, window_s: float | None, step_s: float | None = None) -> Windows:

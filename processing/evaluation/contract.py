@@ -22,7 +22,7 @@ from processing.evaluation.targets import Target, TargetKind
 from processing.findings import Section, Track
 from processing.kinds import Kind
 from processing.signals import Floats, Ints, Mask, Texts
-from processing.windows import Windows
+from processing.windows import Windows, window_that_fits
 from processing.workspace import Workspace
 
 S = TypeVar("S", bound=RunSettings)
@@ -107,7 +107,9 @@ class Description(Generic[S]):
 
     def defaults(self, outline: Outline) -> Mapping[str, Any]:
         """Default settings that depend on the study, such as a window that fits its trials."""
-        return {}
+        usual_s = self.settings.model_fields["window_s"].default
+        durations_s = [trial.duration_s for trial in outline.trials]
+        return {"window_s": usual_s and window_that_fits(durations_s, usual_s)}
 
     def obstacle(self, outline: Outline) -> str | None:
         """Why the method cannot run on this study, beyond lacking `kinds` or `targets`."""

@@ -14,6 +14,10 @@ from processing.evaluation.protocols import Protocol, Told
 from processing.evaluation.settings import RunSettings, RunSpec
 from processing.evaluation.targets import ATTRIBUTE_PREFIX, Target, TargetKind
 from processing.kinds import Kind
+from processing.windows import no_window_fits
+
+# Holding each person out takes time by the square of their number, and gains ever less.
+_MOST_HELD_OUT_SINGLY, _GROUPS_OF_A_CROWD = 50, 10
 
 
 @dataclass(frozen=True)
@@ -120,16 +124,17 @@ def make_plan(description: Description[Any], spec: RunSpec, outline: Outline) ->
         )
     protocol = Protocol(asked)
     narrowed = replace(narrowed, channels=description.reads(settings, narrowed.channels))
+    crowd = (
+        protocol is Protocol.UNSEEN_PEOPLE and len(narrowed.participants) > _MOST_HELD_OUT_SINGLY
+    )
+    if crowd and settings.groups is None and not settings.default_groups():
+        settings = settings.model_copy(update={"groups": _GROUPS_OF_A_CROWD})
     plan = Plan(description, targets, protocol, settings, narrowed)
     for target in targets:
         _refuse(_protocol_obstacle(description, narrowed, protocol, target))
         _refuse(_protocol_obstacle(description, narrowed, plan.strict_protocol, target))
     if not plan.window_count:
-        longest_s = max(trial.duration_s for trial in narrowed.trials)
-        raise InputError(
-            f"No trial holds a window of {settings.window_s:g} s: the longest lasts "
-            f"{longest_s:g} s. Choose a shorter window."
-        )
+        raise no_window_fits(settings.window_s, (trial.duration_s for trial in narrowed.trials))
     return plan
 
 

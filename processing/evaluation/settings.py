@@ -109,7 +109,7 @@ class RunSettings(Settings):
         None,
         title="Groups of participants",
         description="Hold people out in this many groups; 0 holds out one person at a time. "
-        "Empty: the method's own choice.",
+        "Empty: the method's own choice, and at most 10 groups for over 50 people.",
         json_schema_extra=_ADVANCED,
     )
     clip_groups: int = Field(

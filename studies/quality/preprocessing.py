@@ -2,12 +2,14 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 from django.db import transaction
 from django.urls import reverse
 from django.utils import timezone
 
 from processing.errors import InputError
 from processing.features.settings import PreprocessSettings
+from processing.windows import no_window_fits, windows_within
 from processing.workspace import Workspace
 from studies.access import audit
 from studies.access.models import Study, User
@@ -21,7 +23,7 @@ from studies.jobs.models import ACTIVE, Job, Queue, State
 from studies.quality import table
 from studies.quality.clean_channels import Subject, cleaning_settings, outdated, review
 from studies.quality.models import FeatureRows, Preprocessing
-from studies.quality.saved_settings import saved_settings
+from studies.quality.saved_settings import saved_settings, stimulus_durations_s
 from studies.recordings.checksums import signal_checksums
 from studies.recordings.loading import included, load_study
 from studies.recordings.naming import channel_keys
@@ -47,6 +49,13 @@ def start_preprocessing(
             f"The study has no channel “{unknown[0]}”. In the preprocessing settings, "
             f"choose from: {', '.join(sorted(keys))}."
         )
+    durations_s = stimulus_durations_s(study)
+    if (
+        durations_s
+        and settings.window_s
+        and not windows_within(np.array(durations_s), settings.window_s, 1).any()
+    ):
+        raise no_window_fits(settings.window_s, durations_s)
     row, _ = Preprocessing.objects.select_for_update().get_or_create(study=study)
     values = settings.model_dump(mode="json")
     if row.job:

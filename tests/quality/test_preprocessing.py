@@ -175,8 +175,20 @@ def test_the_command_saves_settings_and_writes_the_table(study, tmp_path):
     assert saved_settings(study)["channels"] == ["eda"]
 
 
-def test_windows_longer_than_every_trial_give_an_empty_table(cast, study):
-    call_command("preprocess", "films", "--set=window_s=500")
+def test_windows_longer_than_every_trial_are_refused(study):
+    with pytest.raises(InputError, match="the longest lasts 20 s"):
+        call_command("preprocess", "films", "--set=window_s=500")
+
+
+def test_the_default_window_fits_short_trials(cast, study):
+    Trial.objects.update(duration_s=6)
+    assert "Windows: 9." in call_command("preprocess", "films")
+    assert saved_settings(study)["window_s"] == 6
+
+
+def test_a_study_without_trials_gives_an_empty_table(cast, study):
+    Trial.objects.all().delete()
+    call_command("preprocess", "films")
     assert "The table has no rows" in cast.viewer.get(url("features")).text
     assert pl.read_parquet(downloaded(cast.viewer, "parquet")).height == 0
 
