@@ -1,6 +1,7 @@
 """Tells which of a person's visits each of their files belongs to."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cached_property
@@ -9,6 +10,7 @@ from pathlib import Path, PurePosixPath
 
 from processing.alignment.absolute import localise
 from processing.alignment.ratings import named_in
+from processing.errors import InputError
 from processing.layouts.codes_in_names import known_visit_in, visit_in
 from processing.layouts.lab_file import KnownVisit, LabFile, Triggers
 from processing.layouts.plan import Question
@@ -35,7 +37,9 @@ class Share:
 
     @cached_property
     def span(self) -> Span | None:
-        return self.dates()
+        with suppress(InputError):  # placing the file will say what is wrong with its date
+            return self.dates()
+        return None
 
     @property
     def said_visit(self) -> str:

@@ -86,16 +86,17 @@ class VisitClock:
     def _place_by_date(self, logs: Sequence[VisitTrials]) -> None:
         """Zero is the first dated trial or else the earliest start, until the visit has trials."""
         zone, known = self.zone or "UTC", self.known.started_at
-        starts = [log.started_at for log in logs] or [
-            known,
-            *(p.extent.started_at for p in self.pieces),
-        ]
-        moments = (localise(s, zone, near=s.replace(tzinfo=UTC)) for s in starts if s)
+        starts = [localise(log.started_at, zone) for log in logs if log.started_at]
+        moments = [known] if known else []
+        for piece in self.pieces:
+            if start := piece.extent.started_at:
+                with self._asking(piece.file):
+                    moments.append(localise(start, zone, near=start.replace(tzinfo=UTC)))
+        moments = starts or moments
         self.origin = known if known and self.known.trials else min(moments, default=None)
         for piece in self.pieces:
             if piece.extent.started_at and self.origin:
-                with self._asking(piece.file):
-                    piece.offset_s = offset_by_clock(piece.extent.started_at, self.origin, zone)
+                piece.offset_s = offset_by_clock(piece.extent.started_at, self.origin, zone)
             elif piece.file.answers.zero == "time column":
                 piece.offset_s = piece.extent.first_time_s
 

@@ -43,7 +43,7 @@ def review(cast, files):
     return batch
 
 
-def correct(cast, batch, content, **changes):
+def correct(cast, batch, content, /, **changes):
     """Sends a set's form as the page shows it, with `changes` by field or by column."""
     sets = cast.editor.get(batch.get_absolute_url()).context["sets"]
     form = next(one["form"] for one in sets if one["set"].content == content)

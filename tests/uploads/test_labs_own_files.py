@@ -45,3 +45,15 @@ def test_sittings_a_week_apart(cast, saved):
     add(cast, saved("a-week-apart/*"))
     found = [(v.name, v.started_at.day, v.recordings.get().offset_s) for v in Visit.objects.all()]
     assert found == [("1", 1, 0), ("2", 8, 0)]
+
+
+def test_one_column_of_answers_to_many_questions(cast, saved):
+    batch = review(cast, saved("psychopy/001_*"))
+    correct(
+        cast, batch, "trials", Word="question", **{"WordResponse.keys": "rating"}, duration_s=30
+    )
+    ends = {f"{end}{n}": value for n in range(14) for end, value in [("low", 1), ("high", 5)]}
+    correct(cast, batch, "trials", **ends)
+    confirm(cast, batch)
+    first = {row.dimension: row.value for row in Trial.objects.first().annotations.all()}
+    assert (len(first), first["valence"], first["happy"], first["alert"]) == (14, 5, 5, 2)

@@ -1,5 +1,6 @@
 """Logs, JSON, trigger lines and files of single trials, answered as on the page."""
 
+import io
 import json
 
 import numpy as np
@@ -228,3 +229,44 @@ def test_the_researcher_chooses_the_attributes(cast):
     confirm(cast, batch)
     add(cast, {"more.csv": "participant,email,age,hand\nP02,b@example.org,40,r"})
     assert [p.attributes for p in cast.study.participants.all()] == [{"age": "31"}, {"age": "40"}]
+
+
+def test_a_labs_own_table_can_be_called_trials_and_pointed_at(cast):
+    log = "Film;t0 (ms);Dauer;Urteil\nsturm;2000;5,5;3\nsee;9000;4;8"
+    batch = review(cast, {"P01_log.csv": log})
+    correct(cast, batch, Item.objects.get().file_set.content, content="trials")
+    said = {"Film": "stimulus", "t0 (ms)": "onset", "Dauer": "duration", "Urteil": "rating"}
+    correct(cast, batch, "trials", **said)
+    correct(cast, batch, "trials", name0="Valence", **SCALE)
+    confirm(cast, batch)
+    add(cast, {"P02_log.csv": log.replace("2000", "1000")})
+    assert shown() == [("sturm", 2, 5.5), ("see", 9, 4), ("sturm", 1, 5.5), ("see", 9, 4)]
+    assert rated() == {"sturm": 3, "see": 8}
+
+
+def test_json_with_a_trace_inside_each_trial(cast):
+    clips = {
+        f"clip{n}": {"onset": 30 * n, "t": [0, 1, 2], "valence": [n, n + 1, n + 2]} for n in (1, 2)
+    }
+    batch = review(cast, {"P05.json": json.dumps({"clips": clips})})
+    correct(cast, batch, "trials", **{"clips key": "stimulus"}, t="time", duration_s=3)
+    correct(cast, batch, "trials", **SCALE)
+    confirm(cast, batch)
+    assert shown("P05") == [("clip1", 30, 3), ("clip2", 60, 3)]
+    assert Trial.objects.last().annotations.get().rating().values.tolist() == [2, 3, 4]
+
+
+def test_an_array_for_each_trial(cast):
+    def saved(level):
+        np.save(buffer := io.BytesIO(), level + np.random.default_rng(0).normal(0, 0.1, (200, 2)))
+        return buffer.getvalue()
+
+    batch = review(cast, {f"s1p3v{n}.npy": saved(n) for n in (4, 5)})
+    parts = {
+        f"{code}_in_name": f"word {n}"
+        for n, code in enumerate(["visit", "participant", "stimulus"], 1)
+    }
+    correct(cast, batch, "recording", **parts, rate_hz=10, called0="skin conductance")
+    confirm(cast, batch)
+    assert (shown("p3"), Visit.objects.get().name) == ([("v4", 0, 20), ("v5", 80, 20)], "s1")
+    assert Channel.objects.filter(kind="eda").count() == 2

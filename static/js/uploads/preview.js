@@ -10,3 +10,10 @@ document.addEventListener("submit", (event) => {
     unapplied.querySelector("button").focus();
   }
 });
+
+// Questions asked together usually share a scale, so an end that is typed fills the empty ones.
+document.addEventListener("change", ({ target }) => {
+  const end = target.form?.matches("[data-corrections]") && target.name.match(/^(low|high)\d+$/);
+  if (!end) return;
+  for (const other of target.form.querySelectorAll(`input[name^="${end[1]}"]:enabled`)) other.value ||= target.value;
+});
