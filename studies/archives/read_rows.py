@@ -147,5 +147,5 @@ def _check(field: Any, value: Any) -> None:
             raise ValueError(f"{field.name} has the wrong shape")
     elif isinstance(value, float) and not math.isfinite(value):
         raise ValueError(f"{field.name} is not a number")
-    elif field.choices and value not in (choice for choice, _ in field.flatchoices):
+    elif field.choices and value not in (field.default, *dict(field.flatchoices)):
         raise ValueError(f"{field.name} has an unknown value")
