@@ -12,7 +12,8 @@ from processing.screening.agreement import lags_s, untouched
 from processing.screening.comparison import placed
 from processing.screening.curves import Measure, Source, advanced
 from processing.screening.disclosure import hides_everyone, safe_times
-from processing.screening.synchrony import WINDOW_S
+from processing.screening.synchrony import WINDOW_S, moving_synchrony
+from processing.signals import Floats
 from processing.study import Scale
 from studies.catalog.models import Stimulus
 from studies.runs.consent import withheld_runs
@@ -184,10 +185,20 @@ class Cohort:
         return self._usual_body + [one for name in further for one in self._curve(name)]
 
     @cached_property
-    def synchronous(self) -> list[Measure]:
-        """The curves whose synchrony is asked for."""
-        asked = (name for name in self.selection.lane if name not in self._curves)
-        return [one for name in asked for one in self._curve(name.removeprefix(SYNCHRONY))]
+    def synchronies(self) -> dict[str, list[tuple[Floats, float]]]:
+        """By lane, the curve and the level of chance within each group, or among everyone."""
+        found = {}
+        for name in (name for name in self.selection.lane if name not in self._curves):
+            for measure in self._curve(name.removeprefix(SYNCHRONY)):
+                values = (part.values for _, part in self.parts(measure))
+                found[name] = [
+                    moving_synchrony(own, self.sources.grid, self.reader.fewest) for own in values
+                ]
+        return {
+            name: own
+            for name, own in found.items()
+            if any(np.isfinite(curve).any() for curve, _ in own)
+        }
 
     @cached_property
     def _usual_body(self) -> list[Measure]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from pydantic import TypeAdapter
@@ -13,10 +14,14 @@ from studies.catalog.models import Stimulus
 from studies.charts.parts import Figure
 from studies.pages.options import options
 from studies.results.player import Player
+from studies.runs.results import outputs
 from studies.screening import lanes, tables
+from studies.screening.body_curves import SYNCHRONY
 from studies.screening.cohort import Cohort, traced
+from studies.screening.comparison import rival_moments, rival_table
 from studies.screening.explanation import MomentCause, causes, explained_table
-from studies.screening.selection import DELAYS_S, SHOWINGS, Reader, Selection
+from studies.screening.remarks import moment_remarks
+from studies.screening.selection import DELAYS_S, MOST_LANES, NO_RUN, SHOWINGS, Reader, Selection
 from studies.screening.wording import KINDS, WordedMoment, told
 
 MediaUrl = Callable[[Stimulus, str], str]  # given "playable", "poster" or "thumbnails"
@@ -36,6 +41,10 @@ class VideoAnalysis:
     has_traces: bool
     has_body: bool
     has_prediction: bool
+    has_margin: bool
+    audience_verdicts: dict[str, str]  # by rating
+    remarks: list[str]
+    empty_lanes: list[str]
 
 
 _ANALYSIS = TypeAdapter(VideoAnalysis)
@@ -66,6 +75,35 @@ class VideoPage:
     @property
     def subtitles(self) -> list[SpokenLine]:
         return self.cohort.sources.content.lines if self.cohort.reader.media else []
+
+    @property
+    def further_lanes(self) -> list[str]:
+        shown = self.selection.lane
+        return [name for name in self.cohort.offered_lanes if name not in shown] * (
+            len(shown) < MOST_LANES
+        )
+
+    @cached_property
+    def other_videos(self) -> list[tuple[int, str]]:
+        own = self.cohort.sources.stimulus
+        others = own.study.stimuli.exclude(pk=own.pk).values_list("pk", "code")
+        return list(others) if self.cohort.reader.compares else []
+
+    @property
+    def has_synchrony(self) -> bool:
+        return any(name.startswith(SYNCHRONY) for name in self.selection.lane)
+
+    @property
+    def shift_back_s(self) -> str:
+        return f"{0 - self.selection.shift_s:g}"
+
+    @property
+    def lacks_audience(self) -> bool:
+        """People watched and nobody rated, and no run has predicted what they felt."""
+        sources, hidden = self.cohort.sources, self.selection.run == NO_RUN
+        return bool(
+            sources.showings and not (sources.rated or self.analysis.has_prediction or hidden)
+        )
 
     @property
     def moment_kinds(self) -> dict[str, str]:
@@ -103,12 +141,16 @@ def shown_media(stimulus: Stimulus, part: str, reader: Reader, media_url: MediaU
 def _analyse(cohort: Cohort) -> VideoAnalysis:
     grid, tested = cohort.sources.grid, cohort.unaligned + cohort.body
     moments = find_moments(tested, grid, cohort.groups, cohort.reader.fewest)
+    moments = sorted(moments + rival_moments(cohort), key=lambda moment: moment.start_s)
     named = {measure.name: measure for measure in tested}
+    compared = "Videos" if cohort.rival else "Groups"
+    drawn = [*named, *cohort.synchronies]
     return VideoAnalysis(
         figure=lanes.cohort_figure(cohort, (0, grid.duration_s)),
         paths=lanes.cohort_paths(cohort),
-        moments=[told(moment, named[moment.measure]) for moment in moments],
+        moments=[told(moment, named[moment.measure], compared) for moment in moments],
         tables=[
+            *rival_table(cohort),
             *tables.agreement_table(cohort),
             *tables.single_values_table(cohort),
             *explained_table(cohort),
@@ -119,4 +161,14 @@ def _analyse(cohort: Cohort) -> VideoAnalysis:
         has_traces=bool(traced(cohort.ratings)),
         has_body=bool(cohort.body),
         has_prediction=bool(cohort.predicted),
+        has_margin=any(measure.margin is not None for measure in cohort.predicted),
+        audience_verdicts=_audience_verdicts(cohort),
+        remarks=moment_remarks(cohort, moments),
+        empty_lanes=[name for name in cohort.selection.lane if name not in drawn],
     )
+
+
+def _audience_verdicts(cohort: Cohort) -> dict[str, str]:
+    shown = {measure.name for measure in cohort.predicted}
+    found = (one for one in (outputs(cohort.run) if cohort.run else ()) if one.audience_verdict)
+    return {one.target.label: one.audience_verdict for one in found if one.target.name in shown}

@@ -1,13 +1,17 @@
 """A cohort's lanes and paths. Their size depends on neither the video's length nor the group's."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
+from textwrap import wrap
 from typing import Any
 
 import numpy as np
 
+from processing.evaluation.audience import audience_band
 from processing.screening.curves import Measure, Source, group_band, mean, thinned
 from processing.signals import Floats, Span
+from processing.wording import capitalised
 from studies.charts.lanes import Lane, curve, lanes_figure, scale_axis
 from studies.charts.parts import Figure, Trace, band, colour, numbers, plain
 from studies.results.player import plane_path
@@ -19,6 +23,8 @@ POINTS = 480
 _COARSE_POINTS = 200  # for the heat map and single traces
 _MOST_ROWS, _MOST_NAMED_ROWS, _MOST_TRACES = 40, 14, 60
 _RATING_HEIGHT, _BODY_HEIGHT = 112, 60
+_BODY_SHADE, _RIVAL_SHADE = "@series-6", "@series-2"
+_LABEL_LETTERS = 14  # on a line of a group's name
 
 
 def group_colour(number: int) -> str:
@@ -40,14 +46,37 @@ class _Drawing:
         trace = curve(name, self.times_s(), values, shade, **style)
         return trace | {"y": numbers(values, 4), "legendgroup": plain(name)}
 
+    def banded(self, name: str, edges: Sequence[Floats], shade: str, **style: Any) -> list[Trace]:
+        """From a curve, and its band's low and high edges."""
+        line = self.line(name, edges[0], shade, **style)
+        low, high = (numbers(edge, 4) for edge in edges[1:])
+        return [band(line["x"], low, high, shade, legendgroup=line["legendgroup"]), line]
+
+    def mean_of(self, measure: Measure, name: str, shade: str) -> list[Trace]:
+        found, counted = group_band(self.cut(measure.values)), f"{name} ({len(measure.people)})"
+        return self.banded(counted, (found.mean, found.low, found.high), shade)
+
     def means(self, measure: Measure, shade: str) -> list[Trace]:
-        bands, lines = [], []
-        for number, (group, part) in enumerate(self.cohort.parts(measure)):
-            found, own = group_band(self.cut(part.values)), group_colour(number) if group else shade
-            lines.append(self.line(f"{group or 'Mean'} ({len(part.people)})", found.mean, own))
-            low, high = numbers(found.low, 4), numbers(found.high, 4)
-            bands.append(band(lines[-1]["x"], low, high, own, legendgroup=lines[-1]["legendgroup"]))
-        return bands + lines
+        rival = self.cohort.rival
+        everyone = self.cohort.sources.stimulus.code if rival else "Mean"
+        pairs = [
+            self.mean_of(part, group or everyone, group_colour(number) if group else shade)
+            for number, (group, part) in enumerate(self.cohort.parts(measure))
+        ]
+        return [trace for layer in zip(*pairs, strict=True) for trace in layer]  # bands lowest
+
+    def rivalling(self, named: Measure) -> list[Trace]:
+        """The other video's curve of that name or, for want of one, its predicted curve."""
+        if (rival := self.cohort.rival) is None:
+            return []
+        code = rival.sources.stimulus.code
+        for one in (*rival.ratings, *rival.body, *rival.predicted):
+            if one.name == named.name:
+                (other,) = self.cohort.laid_over([one], [named]).values()
+                if other.source is Source.PREDICTED_RATING:
+                    return self.audience(other, f"{code}, predicted", _RIVAL_SHADE)
+                return self.mean_of(other, code, _RIVAL_SHADE)
+        return []
 
     def singles(self, measure: Measure, shade: str) -> list[Trace]:
         """In a large study, people spread evenly through the list."""
@@ -66,18 +95,20 @@ class _Drawing:
         rows = self.cut(measure.values[measure.people == person])
         return [self.line(person, row, "@ink", width=1.5) for row in rows]
 
-    def prediction(self, measure: Measure) -> list[Trace]:
-        parts = self.cohort.parts(measure)
-        return [
-            self.line(
-                f"{group}, predicted" if group else "Predicted",
-                mean(self.cut(part.values)),
-                group_colour(number) if group else colour("model"),
-                dash="dot",
-            )
-            | ({"showlegend": False} if group else {})
-            for number, (group, part) in enumerate(parts)
-        ]
+    def audience(self, measure: Measure, name: str, shade: str) -> list[Trace]:
+        margin = np.nan if measure.margin is None else measure.margin
+        edges = audience_band(self.cut(measure.values), margin, measure.scale)
+        return self.banded(name, list(edges), shade, dash="dot")[measure.margin is None :]
+
+    def prediction(self, measure: Measure, rated: bool) -> list[Trace]:
+        """Beside groups' ratings, bands and names of their predictions too would be a tangle."""
+        if not self.cohort.groups:
+            return self.audience(measure, "Predicted", colour("model"))
+        traces = []
+        for number, (group, part) in enumerate(self.cohort.parts(measure)):
+            own = self.audience(part, f"{group}, predicted", group_colour(number))
+            traces += [own[-1] | {"showlegend": False}] if rated else own
+        return traces
 
     def rating_lane(self, measure: Measure | None, predicted: Measure | None) -> Lane:
         named, traces = measure or predicted, []
@@ -86,13 +117,28 @@ class _Drawing:
             shade = colour(measure.name, 5)
             traces += self.singles(measure, shade) if self.cohort.selection.traces else []
             traces += self.means(measure, shade) + self.picked(measure)
-        traces += self.prediction(predicted) if predicted else []
+        traces += self.prediction(predicted, measure is not None) if predicted else []
+        traces += self.rivalling(named)
         return Lane(named.label, traces, _RATING_HEIGHT, scale_axis(named.scale))
 
     def body_lane(self, measure: Measure) -> Lane:
-        traces = self.means(measure, "@series-6") + self.picked(measure)
-        unnamed = [trace | {"showlegend": False} for trace in traces]
-        return Lane(f"{measure.label} ({measure.unit})", unnamed, _BODY_HEIGHT, {"nticks": 5})
+        traces = self.means(measure, _BODY_SHADE) + self.picked(measure) + self.rivalling(measure)
+        return Lane(measure.title, traces, _BODY_HEIGHT, {"nticks": 5})
+
+    def synchrony_lane(self, name: str, found: list[tuple[Floats, float]]) -> Lane:
+        traces, groups = [], self.cohort.group_names
+        for number, (values, chance) in enumerate(found):
+            label, shade = (
+                (groups[number], group_colour(number)) if groups else ("Viewers", _BODY_SHADE)
+            )
+            level = self.line(
+                "Chance", self.cut(np.full(len(values), chance)), shade, dash="dash", width=1
+            )
+            traces += [
+                self.line(label, self.cut(values), shade),
+                level | {"showlegend": not groups},
+            ]
+        return Lane(f"{capitalised(name)} (r)", traces, _BODY_HEIGHT, {"nticks": 5})
 
     def heat(self, rows: list[Floats], **look: Any) -> Trace:
         return {
@@ -122,7 +168,9 @@ class _Drawing:
             values = self.cut(part.values, _COARSE_POINTS)
             share = max(_MOST_ROWS * len(part.people) // len(measure.people), 1)
             bundles = np.array_split(np.argsort(-mean(part.values, 1)), min(share, len(values)))
-            ticks[len(rows) + (len(bundles) - 1) / 2] = group
+            ticks[len(rows) + (len(bundles) - 1) / 2] = "<br>".join(
+                map(plain, wrap(group, _LABEL_LETTERS))
+            )
             for alike in bundles:
                 more = f" and {len(alike) - 1} more" if len(alike) > 1 else ""
                 names.append(f"{part.people[alike[0]]}{more}" + (f" ({group})" if group else ""))
@@ -134,9 +182,9 @@ class _Drawing:
         trace = self.heat(rows, zmin=middle - reach, zmax=middle + reach, colorscale=shades)
         trace["y"] = [plain(name) for name in names]
         if len(rows) <= _MOST_NAMED_ROWS and not self.cohort.groups:
-            ticks = dict(enumerate(names))
+            ticks = dict(enumerate(trace["y"]))
         axis = {"type": "category", "autorange": "reversed", "showgrid": False, "ticks": ""}
-        axis |= {"tickvals": list(ticks), "ticktext": [plain(t[:7]) for t in ticks.values()]}
+        axis |= {"tickvals": list(ticks), "ticktext": list(ticks.values())}
         height = int(np.clip(11 * len(rows), 40, 160))
         title = f"{measure.label} by person (green high, purple low)"
         return Lane(title, [trace], height, axis)
@@ -165,6 +213,7 @@ def cohort_figure(cohort: Cohort, span_s: Span) -> Figure:
     lanes += [drawing.class_lane(target, found) for target, found in classes.items()]
     lanes += content_lanes(cohort.sources.content, span_s, cohort.reader.media)
     lanes += [drawing.body_lane(measure) for measure in cohort.body]
+    lanes += [drawing.synchrony_lane(*each) for each in cohort.synchronies.items()]
     if choices := heat_choices(cohort):
         first = next(iter(choices.values()))
         lanes.append(drawing.heat_lane(choices.get(cohort.selection.heat, first)))
@@ -175,8 +224,12 @@ def cohort_paths(cohort: Cohort) -> list[dict[str, Any]]:
     times_s = thinned(cohort.sources.grid.times_s, POINTS)
     times_s = np.linspace(times_s[0], times_s[-1], len(times_s))
 
+    def within_scale(measure: Measure) -> Floats:
+        level, scale = mean(measure.values), measure.scale
+        return level.clip(scale.low, scale.high) if scale else level
+
     def path(pair: tuple[Measure, ...], shade: str, hollow: bool = False) -> dict[str, Any]:
-        valence, arousal = ((thinned(mean(one.values), POINTS), one.scale) for one in pair)
+        valence, arousal = ((thinned(within_scale(one), POINTS), one.scale) for one in pair)
         return plane_path(times_s, valence, arousal, shade, hollow)
 
     paths = []

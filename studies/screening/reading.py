@@ -80,7 +80,7 @@ def _cached(
         arrays |= {f"values{number}": m.values for number, m in enumerate(found)}
         return arrays | {"about": np.array(about)}
 
-    stored = sources.cache.arrays(("screening", CACHE_VERSION, _FACTS, *key), packed)
+    stored = sources.cache.arrays(("screening", CACHE_VERSION, *key), packed)
     about = _ABOUT.validate_json(stored["about"].item())
     return [
         Measure(name, source, stored[f"people{n}"], stored[f"values{n}"], *rest)

@@ -25,7 +25,7 @@ from studies.recordings.models import Annotation
 from studies.screening.selection import ONE_RATER, OTHERS, OWN
 from studies.stimuli.contents import content_of
 
-CACHE_VERSION = 3
+CACHE_VERSION = 4
 HEART_RATE, PHASIC, RESPONSES = "heart_rate", "phasic", "responses"  # layers' names
 Result = TypeVar("Result")
 

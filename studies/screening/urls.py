@@ -1,7 +1,7 @@
 from django.urls import include, path
 
 from studies.screening.models import Comment, Scene
-from studies.screening.views import notes, room, shots
+from studies.screening.views import audience, notes, room, shots
 
 app_name = "screening"
 _room = [
@@ -11,6 +11,7 @@ _room = [
     path("<int:stimulus_id>/lanes/", room.lanes, name="lanes"),
     path("<int:stimulus_id>/raters/", room.raters, name="raters"),
     path("<int:stimulus_id>/shots/", shots.shots, name="shots"),
+    path("<int:stimulus_id>/audience/", audience.audience, name="audience"),
     path("<int:stimulus_id>/notes/", notes.notes, name="notes"),
     path("scenes/<int:scene_id>/remove/", notes.remove, {"model": Scene}, "remove_scene"),
     path("comments/<int:comment_id>/remove/", notes.remove, {"model": Comment}, "remove_comment"),

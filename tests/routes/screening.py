@@ -1,11 +1,12 @@
 from studies.access.models import User
 from tests import examples
-from tests.routes import VIEWER
+from tests.routes import EDITOR, VIEWER
 
 _READ = ("gallery", "physiology", "video", "lanes", "raters", "shots")
 
 ROUTES = {
     **{f"screening:{name}": {"GET": VIEWER} for name in _READ},
+    "screening:audience": {"GET": VIEWER, "POST": EDITOR},
     "screening:notes": {"GET": VIEWER, "POST": VIEWER},
     "screening:remove_scene": {"POST": VIEWER},
     "screening:remove_comment": {"POST": VIEWER},

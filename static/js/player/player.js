@@ -132,7 +132,7 @@ class Player {
     parts.whole.onclick = () => this.timeline.zoom(this.timeline.whole);
     parts.speed.onchange = () => (this.clock.playbackRate = Number(parts.speed.value));
     parts.scrubber.oninput = () => this.seek(Number(parts.scrubber.value));
-    if (parts.link) parts.link.onclick = () => copyText(location.href, parts.link);
+    parts.link.onclick = () => copyText(location.href, parts.link);
     // Whatever is about to read the address, or to leave with it, gets the present time.
     for (const event of ["click", "auxclick", "submit"]) document.addEventListener(event, () => this.#record(), true);
     addEventListener("hashchange", () => this.#restore());
