@@ -156,7 +156,8 @@ def predict_study(
             raise InputError(nobody)
         _check_units(card.units, prepared.units)
         if card.format_version == 1:
-            features = getattr(model, "keys", card.units)  # some keep only those that they chose
+            # Some models keep only the features that they chose. A dict's `keys` is not that.
+            features = card.units if isinstance(model, dict) else getattr(model, "keys", card.units)
             refuse_changed_inputs(features, card.channels, study, workspace)
         answer = method.predict(model, prepared.data, rows)
     predictions = Predictions.unscored(windows[rows], answer)
