@@ -255,11 +255,15 @@ class PlanWriter:
             RatingFile.objects.create(visit=row, file=keep(self.study, staged))
 
     def _keep_answers(self) -> None:
-        added = {f.likeness: f.answers for f in self.plan.files if f.place not in self.questions}
-        for likeness, answers in added.items():
-            self.study.kept_answers.filter(likeness=likeness).delete()
-            if answers.lasting:
-                self.study.kept_answers.create(likeness=likeness, answers=answers.lasting)
+        """Like files that a study.json answers differently leave nothing to go by."""
+        said: dict[str, dict[str, object]] = defaultdict(dict)
+        for file in self.plan.files:
+            if file.place not in self.questions:
+                said[file.likeness][repr(file.answers.lasting)] = file.answers.lasting
+        self.study.kept_answers.filter(likeness__in=said).delete()
+        for likeness, (answers, *others) in ((k, v.values()) for k, v in said.items()):
+            if answers and not others:
+                self.study.kept_answers.create(likeness=likeness, answers=answers)
 
 
 def _log_doubts(attempt: Attempt, visits: Iterable[Visit]) -> None:
