@@ -26,7 +26,7 @@ class Slot(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class TrialSchedule:
-    """An entry for each trial. A pause or an interval with nothing at its other end is 0."""
+    """An entry for each trial. An interval with no trial at its other end is 0."""
 
     person: Ints
     visit: Ints  # its place among the person's visits, by name
@@ -35,7 +35,7 @@ class TrialSchedule:
     length_s: Floats
     visit_start_s: Floats  # the first onset
     visit_length_s: Floats  # from there to the last trial's end
-    pause_before_s: Floats
+    pause_before_s: Floats  # for the first trial, since the visit's clock began
     pause_after_s: Floats
     since_last_onset_s: Floats
 
@@ -59,7 +59,7 @@ class TrialSchedule:
             length_s,
             onset_s[first],
             np.maximum.reduceat(end_s, np.flatnonzero(opens))[sitting] - onset_s[first],
-            pause_s,
+            np.where(opens, onset_s.clip(min=0), pause_s),
             np.roll(pause_s, -1),
             np.where(opens, 0, onset_s - np.roll(onset_s, 1)),
         )[np.argsort(order)]

@@ -59,5 +59,5 @@ def test_a_schedule_keeps_the_given_order_and_an_interrupted_showing_its_place()
     schedule = TrialSchedule.of([*slots, Slot("P", "2", 0, 30)])
     assert schedule.place.tolist() == [1, 0, 0, 0]
     assert schedule.visit.tolist() == [0, 0, 0, 1]
-    assert schedule.pause_before_s.tolist() == [35, 20, 0, 0]
+    assert schedule.pause_before_s.tolist() == [35, 20, 5, 0]
     assert schedule.pause_after_s.tolist() == [0, 35, 20, 0]

@@ -28,6 +28,11 @@ def test_signals_with_no_emotion_are_not_credited(name):
     assert [each.verdict for each in found if each.conclusion == "body"] == []
 
 
+def test_the_wait_before_the_first_trial_counts_as_its_pause():
+    found = summaries(NULL["Unequal pauses"], "dynamic-field", range(16, 20))
+    assert [each.conclusion for each in found] == ["design"] * 4
+
+
 @pytest.mark.parametrize("name", REAL)
 def test_planted_effects_are_found(name):
     assert {each.conclusion for each in summaries(REAL[name], "context", [0])} == {"body"}
