@@ -61,6 +61,7 @@ LAB_ONLY = {
     "custody.erasure": "custody.Erasure",
     "custody.notice": "notices.Notice",
     "sharing.linkevent": "sharing.LinkEvent",
+    "sharing.sharedvideo": "sharing.SharedVideo",
     "sharing.sharelink": "sharing.ShareLink",
 }
 # In neither: uploads that were never added, exports, and what workers keep while they work.

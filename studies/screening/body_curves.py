@@ -9,9 +9,8 @@ from processing.kinds import Kind
 from studies.access.models import Study
 from studies.access.revisions import until_changed
 from studies.quality.models import Layer
-from studies.recordings.loading import included
 from studies.recordings.naming import channel_keys
-from studies.screening.sources import HEART_RATE
+from studies.screening.sources import HEART_RATE, chosen_channels
 
 HEART_LANE = "heart rate"
 SYNCHRONY = "synchrony in "  # leads the name of a curve
@@ -26,9 +25,9 @@ class BodyCurve(NamedTuple):
 
 
 @until_changed
-def body_curves(study: Study) -> dict[str, BodyCurve]:
+def body_curves(study: Study, channel_ids: tuple[int, ...] | None = None) -> dict[str, BodyCurve]:
     """By the name that a lane and the address give it."""
-    channels = included(study).channels
+    channels = chosen_channels(study, channel_ids)
     keys, found = channel_keys(channels), defaultdict(list)
     layers = Layer.objects.filter(
         review__channel__in=channels,

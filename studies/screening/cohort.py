@@ -48,7 +48,7 @@ class Cohort:
 
     @cached_property
     def _curves(self) -> dict[str, BodyCurve]:
-        return body_curves(self.sources.stimulus.study)
+        return body_curves(self.sources.stimulus.study, self.sources.channel_ids)
 
     @cached_property
     def offered_lanes(self) -> list[str]:

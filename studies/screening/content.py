@@ -22,6 +22,7 @@ from studies.screening.comparison import rival_moments, rival_table
 from studies.screening.explanation import MomentCause, causes, explained_table
 from studies.screening.remarks import moment_remarks
 from studies.screening.selection import DELAYS_S, MOST_LANES, NO_RUN, SHOWINGS, Reader, Selection
+from studies.screening.sources import Sources, sources_of
 from studies.screening.wording import KINDS, WordedMoment, told
 
 MediaUrl = Callable[[Stimulus, str], str]  # given "playable", "poster" or "thumbnails"
@@ -117,8 +118,9 @@ def video_content(
     reader: Reader,
     media_url: MediaUrl,
     detail_url: str = "",
+    sources: Sources | None = None,  # in place of today's
 ) -> VideoPage:
-    cohort = Cohort.of(stimulus, selection, reader)
+    cohort = Cohort(sources or sources_of(stimulus.study, stimulus.pk), reader, selection)
     key = "page", cohort.key, reader.media  # the lanes may hold subtitles
     analysis = cohort.sources.remembered(_ANALYSIS, key, lambda: _analyse(cohort))
     grid = cohort.sources.grid

@@ -20,7 +20,7 @@ from studies.screening.cohort import Cohort, on_the_plane, traced
 from studies.screening.content import MediaUrl, shown_media
 from studies.screening.plane import Landing, Point, plane_figure
 from studies.screening.selection import Reader, Selection
-from studies.screening.sources import read_sources
+from studies.screening.sources import Sources, read_sources
 from studies.screening.tables import GroupMean
 
 _POINTS = 100  # also the width and height of a sketch, in its own units
@@ -78,10 +78,15 @@ def gallery_content(
     reader: Reader,
     media_url: MediaUrl,
     page_url: Callable[[Stimulus], str],
+    sources: Iterable[Sources] | None = None,
 ) -> Gallery:
+    """`sources` take the place of today's."""
     cards, emotions = [], dict[str, int]()
     shown = {stimulus.pk: stimulus for stimulus in stimuli}
-    glances = _glances(study, tuple(shown), replace(reader, run_ids=None))
+    if sources is None:
+        glances = _glances(study, tuple(shown), replace(reader, run_ids=None))
+    else:
+        glances = _remembered_glances(sources, reader)
     for stimulus in shown.values():
         emotion = stimulus.intended_emotion.casefold()
         card = Card(
@@ -99,9 +104,12 @@ def gallery_content(
 
 @until_changed
 def _glances(study: Study, stimulus_ids: tuple[int, ...], reader: Reader) -> dict[int, Glance]:
+    return _remembered_glances(read_sources(study, stimulus_ids).values(), reader)
+
+
+def _remembered_glances(sources: Iterable[Sources], reader: Reader) -> dict[int, Glance]:
     return {
-        pk: _remembered_glance(Cohort(sources, reader, Selection()))
-        for pk, sources in read_sources(study, stimulus_ids).items()
+        one.stimulus.pk: _remembered_glance(Cohort(one, reader, Selection())) for one in sources
     }
 
 

@@ -21,7 +21,7 @@ from studies.catalog.models import Stimulus
 from studies.files.folders import cache_folder
 from studies.quality.models import Layer
 from studies.recordings.loading import included
-from studies.recordings.models import Annotation
+from studies.recordings.models import Annotation, Channel
 from studies.screening.selection import ONE_RATER, OTHERS, OWN
 from studies.stimuli.contents import content_of
 
@@ -60,6 +60,7 @@ class Sources:
     stimulus: Stimulus
     showings: list[Showing] = field(default_factory=list)  # by person, then in the order seen
     rated: list[Rated] = field(default_factory=list)
+    channel_ids: tuple[int, ...] | None = None  # None: all that are included today
 
     @cached_property
     def people(self) -> list[str]:
@@ -109,8 +110,7 @@ class Sources:
         curves = Q(form=Layer.Form.CURVE, name__in=(HEART_RATE, PHASIC))
         return Layer.objects.filter(
             curves | Q(form=Layer.Form.MARKS, name=RESPONSES),
-            review__channel__recording__visit__participant__study=self.stimulus.study_id,
-            review__channel__excluded_reason="",
+            review__channel__in=chosen_channels(self.stimulus.study, self.channel_ids),
             review__problem="",
         ).order_by("pk")
 
@@ -138,6 +138,10 @@ class Sources:
             lambda: {"json": np.frombuffer(shape.dump_json(make()), np.uint8)},
         )
         return shape.validate_json(stored["json"].tobytes())
+
+
+def chosen_channels(study: Study, ids: tuple[int, ...] | None) -> QuerySet[Channel]:
+    return included(study).channels if ids is None else Channel.objects.filter(pk__in=ids)
 
 
 @until_changed

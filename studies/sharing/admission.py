@@ -29,6 +29,7 @@ from studies.sharing.disclosure import (
     disclosed_series,
 )
 from studies.sharing.models import LinkEvent, ShareLink
+from studies.sharing.shared_videos import DisclosedVideo, disclosed_videos
 
 _PREVIEW = "preview."  # no real token has a full stop
 _COOKIE = "unlocked"
@@ -73,6 +74,10 @@ class Guest:
     @cached_property
     def series(self) -> list[DisclosedSeries]:
         return disclosed_series(self.link.series.order_by("-pk"), self.runs, self.disclosure)
+
+    @cached_property
+    def videos(self) -> list[DisclosedVideo]:
+        return disclosed_videos(self.link, self.link.stimuli.all())
 
     def media_url(self, stimulus: Stimulus, part: str) -> str:
         return self.url("shared_media", stimulus.pk, part)

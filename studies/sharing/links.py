@@ -16,6 +16,7 @@ from studies.catalog.models import Participant
 from studies.sharing.disclosure import Disclosure
 from studies.sharing.forms import LinkForm
 from studies.sharing.models import LinkEvent, ShareLink
+from studies.sharing.shared_videos import disclosed_videos, forget_watcher, refresh_videos
 
 
 @transaction.atomic
@@ -45,6 +46,7 @@ def _save(form: LinkForm, user: User, action: str) -> None:
     elif form.cleaned_data.get("remove_password"):
         link.password_hash = ""
     form.save()
+    disclosed_videos(link, link.stimuli.all())
     terms = [
         contents_text(form.cleaned_data),
         str(Disclosure.of(link)),
@@ -70,6 +72,21 @@ def reopen(link: ShareLink, user: User) -> None:
     _refuse_revoked(link)
     if ShareLink.objects.filter(pk=link.pk).exclude(suspended_at=None).update(suspended_at=None):
         audit.record(link.study, user, "Reopened a share link", link.label)
+
+
+def refresh(link: ShareLink, user: User) -> None:
+    """Raises InputError for the video pages that must stay, once the others are up to date."""
+    _refuse_revoked(link)
+    changed, refused = refresh_videos(link)
+    if changed:
+        detail = f"{link}: {', '.join(map(str, changed))}"
+        audit.record(link.study, user, "Refreshed a share link", detail)
+    if refused:
+        raise InputError(
+            f"Not refreshed: {', '.join(map(str, refused))}. Fewer than five people make the "
+            "difference, so a guest who saw the page before could work out their values. Wait for "
+            "more, or make a new link for someone who has not seen this one."
+        )
 
 
 def _refuse_revoked(link: ShareLink) -> None:
@@ -98,6 +115,7 @@ def affected_links(study: Study, participant: Participant) -> QuerySet[ShareLink
 def suspend_links(study: Study, participant: Participant) -> list[ShareLink]:
     """Shuts the affected links until an owner reopens them. Call it before erasing anything."""
     links = list(affected_links(study, participant))
+    forget_watcher(participant)
     for link in links:
         link.suspended_at = timezone.now()
         link.save(update_fields=["suspended_at"])

@@ -72,6 +72,26 @@ class ShareLink(models.Model):
         return [name for name, added in chosen.items() if added]
 
 
+class SharedVideo(models.Model):
+    """Whose data a link's page for one video shows. It outlives unticking, as guests remember."""
+
+    STUDY_PATH = "link__study"
+    link = models.ForeignKey(ShareLink, models.CASCADE, related_name="videos")
+    stimulus = models.ForeignKey(Stimulus, models.CASCADE, related_name="+")
+    pin = models.JSONField()  # a `VideoPin`
+    as_of = models.DateTimeField(default=timezone.now)
+
+    objects = StudyRows.as_manager()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["link", "stimulus"], name="one_shared_video")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.stimulus} on {self.link}"
+
+
 class LinkEvent(models.Model):
     """What a guest did, or a change of password. Nothing is kept about who a guest was."""
 

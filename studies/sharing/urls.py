@@ -11,6 +11,7 @@ _members = [
     path("links/<int:share_link_id>/edit/", members.edit_link, name="edit_link"),
     path("links/<int:share_link_id>/revoke/", members.revoke_link, name="revoke"),
     path("links/<int:share_link_id>/reopen/", members.reopen_link, name="reopen"),
+    path("links/<int:share_link_id>/refresh/", members.refresh_link, name="refresh"),
 ]
 _guests = [
     path("", guests.shared, name="shared"),

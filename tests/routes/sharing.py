@@ -18,6 +18,7 @@ ROUTES = {
     "sharing:link": {"GET": OWNER},
     "sharing:edit_link": {"GET": OWNER, "POST": OWNER},
     "sharing:revoke": {"POST": OWNER},
+    "sharing:refresh": {"POST": OWNER},
     "sharing:reopen": {"POST": OWNER},
     "sharing:unlock": {"GET": ANYONE, "POST": ANYONE},
     **{f"sharing:{name}": {"GET": ANYONE} for name in GUEST_PAGES},

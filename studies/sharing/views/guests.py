@@ -17,6 +17,7 @@ from studies.sharing import admission
 from studies.sharing.admission import Guest, guest_view
 from studies.sharing.disclosure import DisclosedRun
 from studies.sharing.report.methods_text import methods_text
+from studies.sharing.shared_videos import disclosed_videos
 from studies.stimuli.views import media_response
 
 
@@ -42,12 +43,14 @@ def _is_stale(guest: Guest, *runs: Run) -> bool:
 def shared(request: HttpRequest, guest: Guest) -> HttpResponse:
     link, runs = guest.link, guest.runs
     stale = stale_reasons(link.study, [shown.run for shown in runs])
+    pinned = {shown.stimulus: shown.sources for shown in guest.videos if shown.sources}
     gallery = gallery_content(
         link.study,
-        link.stimuli.all(),
+        pinned,
         guest.disclosure.reader(link.with_media),
         guest.media_url,
         lambda stimulus: guest.url("shared_video", stimulus.pk),
+        pinned.values(),
     )
     rows = [(shown, shown.run in stale) for shown in runs]
     return _page(request, guest, "home", runs=rows, gallery=gallery)
@@ -101,12 +104,18 @@ def shared_person(
 @guest_view()
 def shared_video(request: HttpRequest, guest: Guest, shared_stimulus: int) -> HttpResponse:
     stimulus = get_object_or_404(guest.link.stimuli, pk=shared_stimulus)
+    (video,) = disclosed_videos(guest.link, [stimulus])
+    if video.withheld:
+        return _page(request, guest, "video", stimulus=stimulus, video=video)
     run_ids = [shown.run.pk for shown in guest.runs if not shown.withheld]
     reader = guest.disclosure.reader(guest.link.with_media, run_ids)
-    content = video_content(stimulus, Selection.from_query(request.GET), reader, guest.media_url)
+    selection = Selection.from_query(request.GET)
+    content = video_content(stimulus, selection, reader, guest.media_url, sources=video.sources)
     run = content.cohort.run
     stale = bool(run and content.analysis.has_prediction and _is_stale(guest, run))
-    return _page(request, guest, "video", stimulus=stimulus, content=content, stale=stale)
+    return _page(
+        request, guest, "video", stimulus=stimulus, video=video, content=content, stale=stale
+    )
 
 
 @require_safe

@@ -105,6 +105,15 @@ def reopen_link(request: Request, slug: str, share_link_id: int) -> HttpResponse
     return redirect(link)
 
 
+@require_POST
+def refresh_link(request: Request, slug: str, share_link_id: int) -> HttpResponse:
+    link = _owned_link(request, slug, share_link_id)
+    with refusals_shown(request):
+        links.refresh(link, request.user)
+        messages.success(request, "The video pages show today's data.")
+    return redirect(link)
+
+
 @form_page
 def report(request: Request, slug: str) -> HttpResponse:
     study = authorise(request, slug)
