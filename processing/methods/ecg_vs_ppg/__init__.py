@@ -1,10 +1,12 @@
 """Dair et al.: the same heart measures from ECG and pulse, and what each tells of affect."""
 
 from collections.abc import Mapping
+from typing import Any
 
 from pydantic import Field, field_validator
 
 from processing.evaluation.contract import Description, Workload
+from processing.evaluation.outline import Outline
 from processing.evaluation.sampling import TrainingCap
 from processing.evaluation.settings import RunSettings, WindowLength
 from processing.evaluation.targets import CLASS_TARGETS, Target
@@ -94,6 +96,9 @@ class EcgVsPpg(Description[EcgVsPpgSettings]):
     def reads(self, settings: EcgVsPpgSettings, channels: Mapping[str, Kind]) -> Mapping[str, Kind]:
         first = {kind: key for key, kind in reversed(list(channels.items()))}
         return {first[kind]: kind for kind in self.kinds if kind in first}
+
+    def defaults(self, outline: Outline) -> Mapping[str, Any]:
+        return {}  # heart rate variability has no shorter window
 
     def seconds(self, workload: Workload, settings: EcgVsPpgSettings) -> float:
         rows = min(workload.training_windows, settings.max_training_windows)

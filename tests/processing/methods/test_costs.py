@@ -78,7 +78,7 @@ def test_most_trials_hold_the_default_window(durations_s):
     assert np.mean(np.array(durations_s) + 1e-5 >= window_s) >= 0.5
 
 
-@pytest.mark.parametrize("name", ["context", "features", "ecg-vs-ppg"])
+@pytest.mark.parametrize("name", ["context", "features", "corrnet"])
 def test_a_run_on_short_trials_needs_no_setting(name):
     study = with_trials(small_study(), lambda _, trial: replace(trial, duration_s=1.5))
     assert plan_run(RunSpec(name), Outline.of(study)).settings.window_s == 1.5
