@@ -71,8 +71,8 @@ def _fit(one: Watching, drive: Floats) -> tuple[float, float]:
     )
     if not used.any() or shown.std() < 1e-3 or not size.any():
         return np.nan, np.nan
-    shared, spread = light @ size, light @ light
-    return shared / np.sqrt(spread * (size @ size)), shared / spread
+    shared, spread = float(light @ size), float(light @ light)
+    return shared / (spread * float(size @ size)) ** 0.5, shared / spread
 
 
 def _clearly_negative(correlations: Floats, tries: int) -> bool:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from processing.errors import InputError
 from processing.stimulus_content import SpokenLine, StimulusContent
 from processing.video.loudness import LoudnessMeter
 from processing.video.opening import FrameClock, decoded, opened, picture_stream, read_picture
@@ -13,6 +14,7 @@ from processing.video.probing import probe
 from processing.video.skimming import Skimmer
 from processing.video.subtitles import MOST_LINES, lines_in, subtitle_track
 
+LONGEST_H = 24
 _REPORT_EVERY = 200  # packets
 
 
@@ -25,7 +27,9 @@ def read_content(
         return StimulusContent(0, curves={"brightness": np.array([level])})
     media = probe(path)
     assert media.duration_s is not None
-    pictures, meter = PictureReader(), LoudnessMeter(media.start_s)
+    if media.duration_s > LONGEST_H * 3600:
+        raise InputError(f"{path.name} is longer than {LONGEST_H} hours. Split it.")
+    pictures, meter = PictureReader(), LoudnessMeter(media.start_s, media.duration_s)
     lines: list[SpokenLine] = []
     with opened(path) as source:
         video, track = picture_stream(source), subtitle_track(source)
@@ -46,6 +50,6 @@ def read_content(
             if not number % _REPORT_EVERY:
                 progress(min(max(media.share_at(packet), 0), 1))
     curves = pictures.finish(media.duration_s) if video else {}
-    curves |= {"loudness": meter.finish(media.duration_s)} if audio else {}
+    curves |= {"loudness": meter.finish()} if audio else {}
     cuts_s = [round(time_s, 6) for time_s in pictures.cuts_s]
     return StimulusContent(media.duration_s, cuts_s, curves, sorted(lines))

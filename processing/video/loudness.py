@@ -17,14 +17,16 @@ _FILLING_STEPS = 3  # the meter's 400 ms window is not full before the fourth
 class LoudnessMeter:
     """A step's value is that of the 400 ms which end with it."""
 
-    def __init__(self, start_s: float) -> None:
-        self._start_s = start_s
+    def __init__(self, start_s: float, duration_s: float) -> None:
+        self._start_s, self._duration_s = start_s, duration_s
         self._graph: Graph | None = None
         self._form: tuple[object, ...] = ()
         self._pushed = 0
         self._values: list[float] = []
 
     def add(self, frame: av.AudioFrame) -> None:
+        if not -1 < (frame.time or 0) - self._start_s < self._duration_s:
+            return
         form = frame.format.name, frame.layout.name, frame.sample_rate
         if form != self._form:  # broadcasts change between stereo and surround
             self._drain(last=True)
@@ -35,9 +37,9 @@ class LoudnessMeter:
         if not self._pushed % _FRAMES_AT_ONCE:
             self._drain()
 
-    def finish(self, duration_s: float) -> Floats:
+    def finish(self) -> Floats:
         self._drain(last=True)
-        values = np.full(max(round(duration_s * RATE_HZ), 1), SILENCE_LUFS)
+        values = np.full(max(round(self._duration_s * RATE_HZ), 1), SILENCE_LUFS)
         heard = self._values[: len(values)]
         values[: len(heard)] = heard
         if len(heard) == len(values) - 1 > 0:  # the last step is not a whole one
@@ -47,7 +49,9 @@ class LoudnessMeter:
 
     def _meter(self, frame: av.AudioFrame) -> Graph:
         rate, graph = frame.sample_rate, Graph()
-        first = round((self._start_s + len(self._values) / RATE_HZ) * rate)
+        # Steps are counted from the sound's own first sample, as any other meter counts them.
+        late_s = (frame.time or 0) - self._start_s - len(self._values) / RATE_HZ
+        first = round(((frame.time or 0) - int(round(late_s * RATE_HZ, 1)) / RATE_HZ) * rate)
         graph.threads = 1
         graph.link_nodes(
             graph.add_abuffer(

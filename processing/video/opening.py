@@ -98,7 +98,7 @@ class FrameClock:
         if self._last is None:
             self._first, self._last = stamp, Fraction(0)
         else:
-            stated = 0 if stamp is None else (stamp - (self._first or 0)) * self._tick
+            stated = Fraction(0 if stamp is None else (stamp - (self._first or 0)) * self._tick)
             self._last = stated if stated > self._last else self._last + 1 / self.rate
         return self._last
 

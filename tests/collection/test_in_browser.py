@@ -10,11 +10,13 @@ from processing.simulation.clips import make_clips
 from processing.simulation.videos import write_video
 from studies.catalog.models import Stimulus
 from studies.collection import links
+from studies.collection.forms import playable_videos
 from studies.collection.models import Viewing
 from studies.collection.timing import TOLERANCE_S
 from studies.stimuli.media import save_stimulus
 from tests.cast import work
 from tests.live import wait_until, watched_page
+from tests.processing.test_video_content import tone, write_sound
 
 VIDEO_S = 8
 PHONE = {"viewport": {"width": 390, "height": 844}, "has_touch": True, "is_mobile": True}
@@ -257,3 +259,17 @@ def test_a_stalled_download_and_an_old_tab_do_not_stop_a_sitting(invite, browser
         old.get_by_role("link", name="Carry on from there").click()
         old.get_by_role("heading", name="Thank you").wait_for()
     assert Viewing.objects.get().link.stopped_by == ""
+
+
+def test_music_can_be_rated(cast, live_server, browser, tmp_path):
+    song = write_sound(tmp_path / "song.wav", tone(3, 0.01))
+    upload = SimpleUploadedFile(song.name, song.read_bytes())
+    save_stimulus(Stimulus(study=cast.study, code="song"), cast.editor.user, upload)
+    work()
+    task = cast.study.rating_tasks.create(gap_s=1)
+    task.videos.set(playable_videos(cast.study))
+    with watched_page(browser, **PHONE) as page:
+        page.goto(live_server.url + links.make_links(task, None, ["P01"], 1)["P01"])
+        practise(page, page.touchscreen.tap)
+        wait_until(Viewing.objects.filter(finished=True).exists, "the song has been rated")
+    assert Viewing.objects.get().rated_s == pytest.approx(3, abs=0.2)

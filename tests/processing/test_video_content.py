@@ -75,6 +75,14 @@ def test_a_fade_to_another_shot_is_one_cut(tmp_path):
     assert cut_s == pytest.approx(1.2, abs=0.1)
 
 
+@pytest.mark.parametrize(("frames", "rate"), [(1, 25), (2, 1), (3, 240), (128, 25), (129, 25)])
+def test_any_number_of_frames_gives_whole_curves(tmp_path, frames, rate):
+    content = video.read_content(film(tmp_path / "a.mp4", shot(0, frames), rate))
+    assert content.cuts_s == []
+    for values in content.curves.values():
+        assert np.isfinite(values).sum() == max(round(10 * frames / rate), 1)
+
+
 def test_plain_colours_are_shots(tmp_path):
     colours = np.repeat([(0, 0, 0), (200, 0, 0), (0, 0, 200), (128, 128, 128)], 40, axis=0)
     frames = [np.full((72, 128, 3), colour) for colour in colours]

@@ -6,10 +6,15 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
+from processing.kinds import Kind
+from processing.screening.light_reflex import followed
+from processing.signals import Signal
 from processing.simulation import simulate
 from processing.simulation.videos import BANGING, write_video
+from processing.study import Study, Trial, Visit
 from studies.analyses.inputs import stale_reasons
 from studies.analyses.start_analysis import analyse_here
+from studies.quality.preprocessing import start_preprocessing
 from studies.screening.content import video_content
 from studies.screening.selection import Reader, Selection
 from studies.sharing.disclosure import Disclosure
@@ -17,6 +22,7 @@ from studies.sharing.report.document import report_html
 from studies.stimuli.contents import content_of, queue_unread, read_contents
 from studies.stimuli.models import MediaContent
 from tests.cast import work
+from tests.examples import populate
 from tests.processing.test_video_content import ffmpeg, tone, write_sound
 from tests.screening.test_room import address, content, lanes, trace, watch
 from tests.uploads.steps import add
@@ -132,6 +138,20 @@ def test_music_and_subtitles_can_be_dropped_in_with_other_files(cast, tmp_path):
     assert (list(found.curves), found.lines[0].text) == (["loudness"], "Run, Zoë & co!")
 
 
+def test_a_pupil_that_follows_the_light_gets_a_corrected_lane(cast, film):
+    light = np.repeat(content_of(cast.study, film.pk).curves["brightness"], 3)
+    for number in range(4):
+        size = 5 - 4 * followed(np.roll(light, 8), 0.5, 1 / 30)
+        size += np.random.default_rng(number).normal(0, 0.01, len(size))
+        pupil = Signal("pupil", Kind.PUPIL, "mm", 30, size)
+        populate(cast.study, Study((Visit(f"E{number}", "1", (pupil,), (Trial("film", 0, 28),)),)))
+    start_preprocessing(cast.study)
+    work()
+    body = {one.name: one for one in content(film, lane=("pupil size",)).cohort.body}
+    measured, corrected = body["pupil size"], body["pupil size, corrected for brightness"]
+    assert np.nanstd(corrected.values) < 0.3 * np.nanstd(measured.values)
+
+
 def test_responses_lock_to_events_in_the_video_and_turn_stale_with_them(cast, film):
     film.scenes.create(name="Calm", start_s=2, end_s=5)
     asked = {"measure": "arousal", "baseline": "before", "to_s": 3}
@@ -177,7 +197,7 @@ def test_frames_subtitles_and_shots_in_a_browser(demo_lab, page):
     page.wait_for_url(re.compile("#t=30.5"))
 
     shots = page.get_by_role("region", name="Shots")
-    shots.get_by_role("link", name="Arousal").click()
+    shots.get_by_role("button", name="Arousal").click()
     shots.locator("[aria-sort=descending]").wait_for()
     shots.locator("[data-painted]").first.wait_for()
     shots.get_by_role("button", name="Shot 2").click()
