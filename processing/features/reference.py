@@ -39,9 +39,13 @@ def _by_signal() -> Iterable[str]:
     for feature, labels in signals.items():
         sections[", ".join(labels)].append(feature)
     for heading, features in sections.items():
-        yield f"## {heading}\n\n{_reach(features)}\n"
-        rows = ((_names([f]), f.definition, _unit(f.unit), _shortest(f)) for f in features)
-        yield _table(("Name", "Definition", "Unit", "Shortest window"), rows)
+        header = ["Name", "Definition", "Unit", "Shortest window"]
+        rows = [[_names([f]), f.definition, _unit(f.unit), _shortest(f)] for f in features]
+        shared = ""
+        if len({row[-1] for row in rows}) == 1:
+            shared = f" {header.pop()}: {rows[0][-1]}."
+        yield f"## {heading}\n\n{_reach(features)}{shared}\n"
+        yield _table(header, (row[: len(header)] for row in rows))
 
 
 def _any_signal() -> Iterable[str]:
