@@ -25,7 +25,7 @@ class LoudnessMeter:
         self._values: list[float] = []
 
     def add(self, frame: av.AudioFrame) -> None:
-        if not -1 < (frame.time or 0) - self._start_s < self._duration_s:
+        if not -1 < (frame.time or 0) - self._start_s < self._duration_s + 1:
             return
         form = frame.format.name, frame.layout.name, frame.sample_rate
         if form != self._form:  # broadcasts change between stereo and surround
