@@ -1,15 +1,18 @@
 """From rows to the study that `processing` works on. What has been excluded is left out here."""
 
 from collections import defaultdict
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
 
+import numpy as np
 from django.db.models import QuerySet
 
 from processing import study as plain
 from studies.access.models import Study
 from studies.catalog.models import Participant, Trial, Visit
 from studies.recordings.models import Annotation, Channel
+
+_TRACES_AT_ONCE = 32
 
 
 @dataclass(frozen=True)
@@ -40,9 +43,8 @@ def included(study: Study, participants: Collection[str] = ()) -> Included:
 def load_study(rows: Included, with_ratings: bool = True) -> plain.Study:
     """Signals are mapped, not read, so this is quick however long the recordings are."""
     ratings, trials, signals = defaultdict(list), defaultdict(list), defaultdict(list)
-    if with_ratings:
-        for annotation in rows.annotations.iterator():
-            ratings[annotation.trial_id].append(annotation.rating())
+    for trial_id, rating in _ratings(rows.annotations) if with_ratings else ():
+        ratings[trial_id].append(rating)
     for trial in rows.trials.select_related("stimulus"):
         trials[trial.visit_id].append(
             plain.Trial(
@@ -70,6 +72,18 @@ def load_study(rows: Included, with_ratings: bool = True) -> plain.Study:
             for visit in rows.visits.select_related("participant")
         )
     )
+
+
+def _ratings(annotations: QuerySet[Annotation]) -> Iterator[tuple[int, plain.Rating]]:
+    """With each one's trial. Equal times are kept once: a long film's traces are megabytes each."""
+    clocks: dict[bytes, bytes] = {}
+    for annotation in annotations.iterator(_TRACES_AT_ONCE):
+        rating = annotation.rating()
+        if rating.times_s is not None:
+            clock = rating.times_s.tobytes()
+            times_s = np.frombuffer(clocks.setdefault(clock, clock), rating.times_s.dtype)
+            rating = replace(rating, times_s=times_s, values=rating.values.copy())
+        yield annotation.trial_id, rating
 
 
 def readable(channels: QuerySet[Channel]) -> QuerySet[Channel]:
