@@ -1,9 +1,7 @@
 // Unlike the clipboard's own interface, `execCommand` keeps italics, and works without HTTPS.
 const SHOWN_MS = 2000;
 
-export function copyFrom(source, button) {
-  if (source.select) source.select();
-  else getSelection().selectAllChildren(source);
+function copy(button) {
   document.execCommand("copy");
   const label = button.lastChild;
   button.dataset.label ??= label.textContent;
@@ -11,10 +9,18 @@ export function copyFrom(source, button) {
   setTimeout(() => (label.textContent = button.dataset.label), SHOWN_MS);
 }
 
+export function copyFrom(source, button) {
+  if (source.select) source.select();
+  else getSelection().selectAllChildren(source);
+  copy(button);
+}
+
 export function copyText(text, button) {
-  const field = Object.assign(document.createElement("input"), { value: text, className: "visually-hidden" });
-  button.after(field);
-  copyFrom(field, button);
-  field.remove();
-  button.focus({ preventScroll: true });
+  const fill = (event) => {
+    event.clipboardData.setData("text/plain", text);
+    event.preventDefault();
+  };
+  document.addEventListener("copy", fill);
+  copy(button);
+  document.removeEventListener("copy", fill);
 }
