@@ -55,6 +55,10 @@ class AudienceScore(CurveFit, frozen=True):
     by_viewers: list[SizeFit]
 
     @property
+    def fewest_viewers(self) -> int:
+        return min(clip.viewers for clip in self.clips)
+
+    @property
     def verdict(self) -> str:
         errors = f"RMSE {self.rmse:.2f} against {self.flat_rmse:.2f}"
         videos = f"{len(self.clips)} video{'s' * (len(self.clips) > 1)}"

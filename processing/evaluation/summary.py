@@ -83,7 +83,12 @@ class Summary(BaseModel, frozen=True):
             return ""
         below_flat = self.audience.rmse < self.audience.flat_rmse
         doubted = below_flat and self.conclusion is Conclusion.DESIGN
-        return self.audience.verdict + " The study’s design, not the body, may be why." * doubted
+        seen = self.protocol in (Protocol.UNSEEN_PEOPLE, Protocol.AS_PUBLISHED)
+        return (
+            self.audience.verdict
+            + " These videos were in the model’s training." * seen
+            + " The study’s design, not the body, may be why." * doubted
+        )
 
     def to_json(self) -> dict[str, Any]:
         """What `run --json` prints. There, `notes` holds the reason for each null baseline."""

@@ -11,8 +11,8 @@ _VIEWERS = Axis(label="Viewers", format="integer")
 
 
 def audience_blocks(summary: Summary, fewest: int = 1) -> list[Block]:
-    """Videos with fewer than `fewest` viewers get no row."""
-    if (score := summary.audience) is None:
+    """None if any video had fewer than `fewest` viewers."""
+    if (score := summary.audience) is None or score.fewest_viewers < fewest:
         return []
     text = Text(
         title="The audience’s curve",
@@ -20,7 +20,7 @@ def audience_blocks(summary: Summary, fewest: int = 1) -> list[Block]:
         text=" ".join([summary.audience_verdict, *_details(score, summary.protocol)]),
         warning=not score.beats_flat,
     )
-    return [text, *_viewers_charts(score), *_clips_table(score, fewest)]
+    return [text, *_viewers_charts(score), _clips_table(score)]
 
 
 def _details(score: AudienceScore, protocol: Protocol) -> list[str]:
@@ -47,6 +47,7 @@ def _viewers_charts(score: AudienceScore) -> list[Chart]:
         return []
     enough = next((size.viewers for size in sizes if size.rmse < size.flat_rmse), None)
     takes = f"The error falls below a flat line’s from {enough} viewer{'s' * (enough != 1)}."
+    highest = max(max(size.rmse, size.flat_rmse) for size in sizes)
     drawn = "Random viewers’ bodies, against the ratings of the other half of the audience."
 
     def line(values: list[float | None]) -> list[ChartSeries]:
@@ -58,7 +59,7 @@ def _viewers_charts(score: AudienceScore) -> list[Chart]:
             title="How many viewers it takes",
             note=takes if enough else f"Even {sizes[-1].viewers} do no better than a flat line.",
             x=_VIEWERS,
-            y=Axis(label="RMSE (rating units; lower is better)"),
+            y=Axis(label="RMSE (rating units; lower is better)", limits=(0, 1.15 * highest)),
             series=line([size.rmse for size in sizes]),
             guides=[Guide(axis="y", value=sizes[-1].flat_rmse, label="Flat line")],
         ),
@@ -72,9 +73,9 @@ def _viewers_charts(score: AudienceScore) -> list[Chart]:
     ]
 
 
-def _clips_table(score: AudienceScore, fewest: int) -> list[Table]:
+def _clips_table(score: AudienceScore) -> Table:
     banded = score.coverage is not None
-    table = Table(
+    return Table(
         title="The audience’s curve in each video",
         note="The flat line lies at the mean of all the videos’ rated curves.",
         columns=[
@@ -86,7 +87,5 @@ def _clips_table(score: AudienceScore, fewest: int) -> list[Table]:
         rows=[
             [one.stimulus, one.viewers, one.r, one.rmse, one.flat_rmse, *[one.coverage] * banded]
             for one in score.clips
-            if one.viewers >= fewest
         ],
     )
-    return [table] if table.rows else []

@@ -82,9 +82,10 @@ class Output:
     def predictions(self) -> Predictions:
         return self.predictions_of(None)
 
-    @property
-    def audience_verdict(self) -> str:
-        return self._brief.get("audience", "")
+    def audience_verdict(self, fewest: int) -> str:
+        """Empty if it rests on a video with fewer viewers than that."""
+        enough = self._brief.get("audience_viewers", 1) >= fewest
+        return self._brief.get("audience", "") if enough else ""
 
     @property
     def has_unrated(self) -> bool:

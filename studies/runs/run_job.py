@@ -63,7 +63,7 @@ def _evaluate(run: Run, data: Study, attempt: Attempt, result: Path, model: Path
 
 
 def _brief(result: Result) -> dict[str, Any]:
-    summary = result.summary
+    summary, strict = result.summary, (result.twin or result).summary
     return summary.model_dump(
         mode="json", include={"target", "classes", "scale", "beats", "conclusion", "participants"}
     ) | {
@@ -71,7 +71,8 @@ def _brief(result: Result) -> dict[str, Any]:
         "score": summary.headline_score,
         "twin": summary.twin and summary.twin.protocol.value,
         "others": [_brief(other) for other in result.others],
-        "audience": (result.twin or result).summary.audience_verdict,
+        "audience": strict.audience_verdict,
+        "audience_viewers": strict.audience.fewest_viewers if strict.audience else 1,
         "unrated": result.unrated is not None,
     }
 

@@ -172,5 +172,8 @@ def _analyse(cohort: Cohort) -> VideoAnalysis:
 
 def _audience_verdicts(cohort: Cohort) -> dict[str, str]:
     shown = {measure.name for measure in cohort.predicted}
-    found = (one for one in (outputs(cohort.run) if cohort.run else ()) if one.audience_verdict)
-    return {one.target.label: one.audience_verdict for one in found if one.target.name in shown}
+    return {
+        one.target.label: verdict
+        for one in (outputs(cohort.run) if cohort.run else ())
+        if one.target.name in shown and (verdict := one.audience_verdict(cohort.reader.fewest))
+    }

@@ -23,7 +23,7 @@ POINTS = 480
 _COARSE_POINTS = 200  # for the heat map and single traces
 _MOST_ROWS, _MOST_NAMED_ROWS, _MOST_TRACES = 40, 14, 60
 _RATING_HEIGHT, _BODY_HEIGHT = 112, 60
-_BODY_SHADE, _RIVAL_SHADE = "@series-6", "@series-2"
+_BODY_SHADE, _RIVAL_SHADE = "@series-6", "@series-1"
 _LABEL_LETTERS = 14  # on a line of a group's name
 
 

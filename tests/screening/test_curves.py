@@ -14,6 +14,7 @@ from processing.simulation import simulate
 from processing.study import Rating, Trial
 from studies.quality.preprocessing import start_preprocessing
 from studies.recordings.saving import save_trials
+from studies.results.audience import audience_blocks
 from studies.screening.selection import Reader
 from tests import examples
 from tests.cast import work
@@ -164,6 +165,7 @@ def test_one_click_predicts_the_audience_of_a_video_that_nobody_rated(cast):
     assert [bool(trace.get("fill")) for trace in found.analysis.figure["data"]] == [True, False] * 2
     assert "How many viewers it takes" in cast.viewer.get(run.get_absolute_url()).text
     guest = Reader(run_ids=[run.pk])
-    assert content(film, guest).analysis.has_prediction
+    assert list(content(film, guest).analysis.audience_verdicts) == ["Valence", "Arousal"]
+    assert [bool(audience_blocks(run.summary, fewest)) for fewest in (5, 6)] == [True, False]
     cast.study.participants.filter(code="P01").update(excluded_reason="Asleep")
     assert not content(film, guest).analysis.figure["data"]

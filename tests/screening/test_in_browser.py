@@ -65,7 +65,9 @@ def test_a_scene_is_named_on_a_phone_and_zooms_the_timeline(demo_lab, browser):
 
 def test_the_view_outlasts_a_split_and_a_visit_and_its_link_holds_the_time(demo_lab, browser):
     options = {"viewport": {"width": 1280, "height": 800}}
-    with watched_page(browser, permissions=["clipboard-read", "clipboard-write"], **options) as page:
+    with watched_page(
+        browser, permissions=["clipboard-read", "clipboard-write"], **options
+    ) as page:
         open_the_storm(demo_lab, page)
         page.evaluate("document.querySelector('.player').player.timeline.zoom([5, 50])")
         page.get_by_role("button", name="Play", exact=True).click()
