@@ -83,7 +83,8 @@ def _scope(run: Run) -> ChecksumScope:
     told = description.told(description.settings.parse(run.settings))
     if run.kind == Run.Kind.APPLICATION or told is Told.CONDITION:
         return scope
-    return replace(scope, **{name: tuple(run.settings[name]) for name in ("stimuli", "conditions")})
+    stimuli, conditions = (tuple(run.settings[name]) for name in ("stimuli", "conditions"))
+    return replace(scope, stimuli=stimuli, conditions=conditions)
 
 
 def _reads(run: Run, people: Iterable[Checksums]) -> set[str]:

@@ -1,7 +1,7 @@
 """What someone outside the study is given of runs. Guests' pages and the report draw only this."""
 
 import json
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence, Set
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
@@ -58,7 +58,7 @@ class Disclosure:
     def allows_group_of(self, people: int) -> bool:
         return people >= self.reader().fewest
 
-    def allows_together(self, groups: list[set[str]]) -> bool:
+    def allows_together(self, groups: Sequence[Set[object]]) -> bool:
         members = np.array([[who in own for own in groups] for who in set().union(*groups)])
         return hides_everyone(members, self.reader().fewest)
 
