@@ -5,6 +5,7 @@ Here the unit is the clip. An audience is one observation of each, however many 
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from pydantic import BaseModel
@@ -193,7 +194,7 @@ def _coverage(truth: Floats, low: Floats, high: Floats) -> float | None:
     return None if np.isnan(low).any() else float(np.mean((low <= truth) & (truth <= high)))
 
 
-def _intervals(sums: Floats) -> dict[str, list[float] | None]:
+def _intervals(sums: Floats) -> dict[str, Any]:
     drawn = np.random.default_rng(0).multinomial(
         len(sums), np.full(len(sums), 1 / len(sums)), _RESAMPLES
     )

@@ -45,7 +45,8 @@ class MeasurePair:
         both, *rows = np.intersect1d(first.people, second.people, return_indices=True)
         if len(both) >= min(len(first.people), len(second.people)) - len(both):
             return cls(first.of(rows[0]), second.of(rows[1]), True)
-        return cls(*(one.of(~np.isin(one.people, both)) for one in (first, second)), False)
+        first, second = (one.of(~np.isin(one.people, both)) for one in (first, second))
+        return cls(first, second, False)
 
     def contrast(self) -> "Contrast | None":
         """Of each person's mean: the paired t-test, or Welch's."""

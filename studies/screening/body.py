@@ -63,10 +63,9 @@ def read_curve(
     sources: Sources, showings: list[Showing], name: str, curve: BodyCurve
 ) -> Iterator[Measure]:
     """As each person's change from their own mean: in their own SDs, if units differ."""
-    pieces, grid, rows = defaultdict(list), sources.grid, []
-    for (visit_id, _), own in _layers(
-        sources, Layer.objects.filter(pk__in=curve.layer_ids)
-    ).items():
+    pieces, grid, rows = defaultdict[int, list[_Layer]](list), sources.grid, []
+    wanted = Layer.objects.filter(pk__in=curve.layer_ids)
+    for (visit_id, _), own in _layers(sources, wanted).items():
         pieces[visit_id] += own
     for one in showings:
         times_s = _visit_times(one, grid)

@@ -28,7 +28,7 @@ class BodyCurve(NamedTuple):
 def body_curves(study: Study, channel_ids: tuple[int, ...] | None = None) -> dict[str, BodyCurve]:
     """By the name that a lane and the address give it."""
     channels = chosen_channels(study, channel_ids)
-    keys, found = channel_keys(channels), defaultdict(list)
+    keys, found = channel_keys(channels), defaultdict[str, list[list[Any]]](list)
     layers = Layer.objects.filter(
         review__channel__in=channels,
         review__problem="",

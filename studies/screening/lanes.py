@@ -104,7 +104,7 @@ class _Drawing:
         """Beside groups' ratings, bands and names of their predictions too would be a tangle."""
         if not self.cohort.groups:
             return self.audience(measure, "Predicted", colour("model"))
-        traces = []
+        traces: list[Trace] = []
         for number, (group, part) in enumerate(self.cohort.parts(measure)):
             own = self.audience(part, f"{group}, predicted", group_colour(number))
             traces += [own[-1] | {"showlegend": False}] if rated else own

@@ -83,8 +83,8 @@ def _cached(
     stored = sources.cache.arrays(("screening", CACHE_VERSION, *key), packed)
     about = _ABOUT.validate_json(stored["about"].item())
     return [
-        Measure(name, source, stored[f"people{n}"], stored[f"values{n}"], *rest)
-        for n, (name, source, *rest) in enumerate(about)
+        Measure(*facts[:2], stored[f"people{n}"], stored[f"values{n}"], *facts[2:])
+        for n, facts in enumerate(about)
     ]
 
 
