@@ -6,6 +6,7 @@ import re
 import shlex
 import shutil
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,7 @@ from django.core.management import call_command, get_commands, load_command_clas
 
 from processing.simulation import simulate
 from processing.simulation.demo import write_layout
+from processing.simulation.videos import write_video
 from studies.access.models import Study
 from tests.live import CHECKOUT
 from tests.requirements import real_file
@@ -57,6 +59,10 @@ def simulated(tmp_path_factory):
     (layout := tmp_path_factory.mktemp("layout")).joinpath("videos").mkdir()
     write_layout(layout, simulation)
     folder = tmp_path_factory.mktemp("examples")
+    # Two flashes of lightning, so that there is a cut between them.
+    storm = replace(simulation.clips[1], events_s=np.array([5.0, 14.0]), strengths=np.ones(2))
+    write_video(storm, folder / "storm.mp4")
+    shutil.copy(folder / "storm.mp4", layout / f"videos/{storm.code}.mp4")
     for name in ("study", "case", "case-eda", "CASE"):
         shutil.make_archive(folder / name, "zip", layout)
     shutil.copytree(layout / "recordings/P01", folder / "upload")
