@@ -27,7 +27,8 @@ class Player:
     @property
     def video_url(self) -> str:
         """A browser's video element plays a sound too."""
-        return self.media_url if self.stimulus.duration_s else ""
+        plays = self.stimulus.form in (Stimulus.Form.VIDEO, Stimulus.Form.SOUND)
+        return self.media_url if plays else ""
 
     @property
     def picture_url(self) -> str:
