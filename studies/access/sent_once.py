@@ -68,7 +68,7 @@ class ClaimFormMiddleware:
 
 class _Sending:
     def __init__(self, request: Any) -> None:
-        files = [(name, file.name, file.size) for name, file in request.FILES.items()]
+        files = [(name, [*map(_identity, own)]) for name, own in request.FILES.lists()]
         fields = [request.get_full_path(), bool(request.htmx), list(request.POST.lists()), files]
         self.request, self.wrote = request, False
         self.browser = digest(request.META.get("CSRF_COOKIE", ""))
@@ -127,6 +127,13 @@ class _Sending:
     def _told(self, state: str) -> HttpResponse:
         messages.info(self.request, f"That form {state}, so nothing was done again.")
         return HttpResponseClientRefresh() if self.request.htmx else go_back(self.request, "/")
+
+
+def _identity(file: Any) -> tuple[str, str]:
+    """A corrected file often keeps its name and size."""
+    content = hashlib.file_digest(file.file, "sha256").hexdigest()
+    file.seek(0)
+    return file.name, content
 
 
 def forget_answers(at_once: bool = False) -> None:

@@ -8,6 +8,7 @@ from threading import Barrier
 from urllib.parse import urlencode
 
 import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection, transaction
 from django.test import Client
 from django.utils.crypto import get_random_string
@@ -181,3 +182,15 @@ def test_going_back_to_a_form_after_undoing_it_does_it_again(cast):
         cast.editor.post(url, sent)
         reasons.append(cast.study.participants.get(pk=person.pk).excluded_reason)
     assert reasons == ["Asleep", "", "Asleep"]
+
+
+@pytest.mark.parametrize("in_memory", [0, 2**20])
+def test_a_corrected_file_of_the_same_name_and_size_is_no_repeat(cast, settings, in_memory):
+    settings.FILE_UPLOAD_MAX_MEMORY_SIZE = in_memory
+    cast.editor.get("/s/films/")
+    sent, statuses = {"code": "gale", "csrfmiddlewaretoken": get_random_string(64)}, []
+    for word in ("Rum", "Rum", "Run"):
+        file = SimpleUploadedFile("a.srt", f"1\n00:00:01,000 --> 00:00:02,000\n{word}\n".encode())
+        answer = cast.editor.post("/s/films/stimuli/new/", sent | {"subtitles": file})
+        statuses.append(answer.status_code)
+    assert statuses == [302, 302, 200]  # the last is read, and told that its code is taken
