@@ -9,7 +9,8 @@ from typing import Self
 import numpy as np
 
 from processing.errors import InputError
-from processing.screening.groups import given_values, number, split
+from processing.evaluation.attributes import given_values, mostly_numbers, number
+from processing.screening.groups import split
 from processing.signals import Floats, Texts
 from processing.study import Study
 
@@ -48,8 +49,7 @@ class Attributes:
 
     def is_numeric(self, name: str) -> bool:
         """Mostly so, since one mistyped value should be pointed out and not hide the rest."""
-        numbers = [number(text) is not None for text in self._given(name).values()]
-        return 2 * sum(numbers) > len(numbers)
+        return bool(mostly_numbers(self._given(name)))
 
     def _given(self, name: str) -> dict[str, str]:
         return given_values({person: own.get(name) for person, own in self.by_person.items()})

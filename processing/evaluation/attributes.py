@@ -1,4 +1,4 @@
-"""A participant attribute as classes to predict."""
+"""A participant attribute as text, as numbers, and as classes to predict."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -6,13 +6,26 @@ from math import isfinite
 from statistics import median_high
 
 _MOST_CODED_GROUPS = 4  # more distinct numbers are a measurement, such as age
+_MISSING = {"", "na", "n/a", "nan", "null"}
+
+
+def given_values(attribute: Mapping[str, object]) -> dict[str, str]:
+    """As text, of those who have one."""
+    texts = {person: str(value).strip() for person, value in attribute.items() if value is not None}
+    return {person: text for person, text in texts.items() if text.casefold() not in _MISSING}
+
+
+def mostly_numbers(texts: Mapping[str, str]) -> dict[str, float]:
+    """Without a stray word such as "unknown". Empty unless most are numbers."""
+    found = {who: value for who, text in texts.items() if (value := number(text)) is not None}
+    return found if 2 * len(found) > len(texts) else {}
 
 
 def attribute_classes(attributes: Mapping[str, Mapping[str, str]], name: str) -> dict[str, str]:
     """By participant. Whoever has no value, or is alone in theirs, is left out."""
-    texts = {p: text for p, own in attributes.items() if (text := str(own.get(name, "")).strip())}
-    numbers = {p: number for p, text in texts.items() if (number := _number(text)) is not None}
-    if len(set(numbers.values())) > _MOST_CODED_GROUPS and 2 * len(numbers) > len(texts):
+    texts = given_values({person: own.get(name) for person, own in attributes.items()})
+    numbers = mostly_numbers(texts)
+    if len(set(numbers.values())) > _MOST_CODED_GROUPS:
         cut = median_high(numbers.values())
         if cut == min(numbers.values()):
             cut = min(number for number in numbers.values() if number > cut)
@@ -26,9 +39,9 @@ def attribute_classes(attributes: Mapping[str, Mapping[str, str]], name: str) ->
     return {person: label for person, label in classes.items() if sizes[label] > 1}
 
 
-def _number(text: str) -> float | None:
+def number(text: str) -> float | None:
     try:
-        number = float(text.replace(",", "."))
+        value = float(text.replace(",", "."))
     except ValueError:
         return None
-    return number if isfinite(number) else None
+    return value if isfinite(value) else None

@@ -5,22 +5,9 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from processing.evaluation.attributes import given_values, mostly_numbers
+
 MOST_GROUPS = 6
-_MISSING = {"", "na", "n/a", "nan", "null"}
-
-
-def given_values(attribute: Mapping[str, object]) -> dict[str, str]:
-    """As text, of those who have one."""
-    texts = {person: str(value).strip() for person, value in attribute.items() if value is not None}
-    return {person: text for person, text in texts.items() if text.casefold() not in _MISSING}
-
-
-def number(text: str) -> float | None:
-    try:
-        value = float(text.replace(",", "."))
-    except ValueError:
-        return None
-    return value if np.isfinite(value) else None
 
 
 def split(attribute: Mapping[str, object], most: int = MOST_GROUPS) -> dict[str, str]:
@@ -31,7 +18,8 @@ def split(attribute: Mapping[str, object], most: int = MOST_GROUPS) -> dict[str,
     texts = given_values(attribute)
     counts = Counter(text.casefold() for text in texts.values())
     few = len(counts) <= most and len(texts) >= 2 * len(counts)
-    if not few and len(counts) > 2 and (numbers := _numbers(texts)):
+    numbers = mostly_numbers(texts)
+    if not few and len(set(numbers.values())) > 2:
         values = np.array(list(numbers.values()))
         cut = min(float(np.median(values)), values[values < values.max()].max(initial=values.min()))
         return {
@@ -44,8 +32,3 @@ def split(attribute: Mapping[str, object], most: int = MOST_GROUPS) -> dict[str,
         person: spelling[text.casefold()] if text.casefold() in kept else "Other"
         for person, text in texts.items()
     }
-
-
-def _numbers(texts: Mapping[str, str]) -> dict[str, float] | None:
-    found = {who: value for who, text in texts.items() if (value := number(text)) is not None}
-    return found if len(found) == len(texts) else None

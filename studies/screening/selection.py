@@ -6,7 +6,7 @@ from typing import Any
 
 from django.http import QueryDict
 
-from processing.screening.groups import number
+from processing.evaluation.attributes import number
 
 SMALLEST_SHARED_GROUP = 5
 OWN, OTHERS, ONE_RATER = "own", "others", "rater:"

@@ -115,6 +115,7 @@ def test_intensity_rests_at_the_foot_of_its_scale():
     [
         (["F", "f ", "M", "", "n/a"], ["F", "F", "M"]),
         (["19", "25,5", 31, "44"], ["28.25 or less"] * 2 + ["over 28.25"] * 2),
+        (["19", "25", "31", "44", "unknown"], ["28 or less"] * 2 + ["over 28"] * 2),
         (["1", "2", "3"] * 2, ["1", "2", "3"] * 2),
         (["1", "2", "9", "9", "9"], ["2 or less"] * 2 + ["over 2"] * 3),
         (list("aabcdefg"), [*"aabcde", "Other", "Other"]),
