@@ -20,7 +20,7 @@ from processing.analysis.scoring import EventScores, require_values, score
 from processing.analysis.sentences import paragraph, term_words
 from processing.analysis.settings import EVERY_MEASURE, ComparisonSettings
 from processing.analysis.tables import apa_table, effect_cells, tables_of
-from processing.analysis.tested import MeasureTests
+from processing.analysis.tested import UNEQUAL_BASELINE, MeasureTests
 from processing.analysis.trial_table import (
     attribute_column,
     measure_column,
@@ -205,10 +205,7 @@ def _warnings(measures: Sequence[MeasureTests]) -> Iterator[str]:
         and tested.scores.difference is not None
         and not tested.baseline_is_comparable
     ):
-        yield (
-            "A peak or spread grows with the length of its window, so it is not tested against a "
-            "baseline of another length. The conditions can still be compared."
-        )
+        yield f"{UNEQUAL_BASELINE} The conditions can still be compared."
 
 
 def _confounds(tested: MeasureTests) -> Iterator[str]:

@@ -43,7 +43,9 @@ def _sentences(tested: MeasureTests) -> Iterator[str]:
         )
         of = "" if tested.effects else f" of {subject}"
         yield f"In a mixed model{of} over {over}, {'; '.join(told)}."
-    yield from _from_baseline(tested.against_baseline, words)
+    # Beside contrasts of ratios, a bare M would be read as a ratio too.
+    estimate = "untransformed difference" if tested.baseline_tests_difference else "M"
+    yield from _from_baseline(tested.against_baseline, words, estimate)
 
 
 def _term(effect: Effect) -> str:
@@ -82,7 +84,7 @@ def _pairs(family: Sequence[Contrast]) -> Iterator[str]:
         yield f"No {'other ' * bool(told)}pair differed significantly after Holm's adjustment."
 
 
-def _from_baseline(family: Sequence[Contrast], words: str) -> Iterator[str]:
+def _from_baseline(family: Sequence[Contrast], words: str, estimate: str) -> Iterator[str]:
     clear = [each for each in family if each.p_adjusted < ALPHA]
     if len(clear) > _MOST_TOLD:
         yield (
@@ -93,7 +95,7 @@ def _from_baseline(family: Sequence[Contrast], words: str) -> Iterator[str]:
         moved = "rose above" if test.estimate > 0 else "fell below"
         verb = moved if test in clear else "did not differ significantly from"
         subject = f"For {test.a}, it" if test.a else capitalised(words)
-        yield f"{subject} {verb} its baseline, M = {t_text(test, family)}."
+        yield f"{subject} {verb} its baseline, {estimate} = {t_text(test, family)}."
     rest = [each.a for each in family if each not in clear]
     if rest and len(family) > 1:
         cells = listed(rest) if len(rest) <= _ALL_TOLD else "the other cells"

@@ -44,9 +44,12 @@ class EventStretches:
         owners = np.arange(len(each)) if owner_of_event is None else owner_of_event
         return cls([stretch for own in each for stretch in own], owner, owners)
 
+    @property
+    def lengths_s(self) -> Floats:
+        return np.array([each.end_s - each.start_s for each in self.stretches])
+
     def means(self, values: Floats) -> Floats:
-        lengths = np.array([each.end_s - each.start_s for each in self.stretches])
-        weights = lengths * np.isfinite(values)
+        weights = self.lengths_s * np.isfinite(values)
         size = int(self.owner_of_event.max()) + 1
         # As shares, so that a lone stretch keeps its value to the last digit.
         totals = np.bincount(self.owner, weights, size)
@@ -73,8 +76,7 @@ def baseline_stretches(events: Events, settings: EventSettings) -> EventStretche
         )
     # Rest is measured in pieces about as long as the windows, since peaks and spreads grow with
     # the length over which they are taken.
-    lengths_s = [each.end_s - each.start_s for each in window_stretches(events).stretches]
-    usual_s = max(float(np.median(lengths_s)), 0.1)
+    usual_s = max(float(np.median(window_stretches(events).lengths_s)), 0.1)
     rests, owners = [], np.empty(len(events), int)
     for number, (visit, rows) in enumerate(events.by_visit.items()):
         owners[rows], pieces = number, []

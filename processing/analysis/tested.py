@@ -12,6 +12,7 @@ from processing.analysis.factors import Predictors, omissions
 from processing.analysis.result import as_json
 from processing.analysis.scoring import EventScores
 from processing.analysis.settings import ComparisonSettings
+from processing.analysis.stretches import baseline_stretches, window_stretches
 from processing.errors import InputError
 from processing.inference.anova import Effect, anova, has_anova
 from processing.inference.contrasts import Contrast, against_zero, pairwise, tested_people
@@ -22,6 +23,13 @@ from processing.signals import Mask
 
 # Statistics that grow with the length of the window over which they are taken.
 _GROW_WITH_LENGTH = {"max", "min", "range", "peak", "sd", "variance", "deviation", "sdnn"}
+_GROW_WITH_LENGTH |= {"cvnn", "mad", "sd2", "poincare", "nn50", "crossings"}
+_ABOUT_AS_LONG = 1.05
+_USUAL = (0.05, 0.95)  # quantiles of the lengths, so that one broken trial does not decide
+UNEQUAL_BASELINE = (
+    "A peak, spread or count grows with the length of its window, so it is not tested against a "
+    "baseline of another length."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,7 +96,12 @@ class MeasureTests:
     def baseline_is_comparable(self) -> bool:
         feature = self.scores.quantity.feature
         grows = bool(feature and _GROW_WITH_LENGTH & set(feature.name.split("_")))
-        return not grows or self.settings.baseline == "rest" or self._baseline_is_as_long
+        if not grows or self.settings.baseline != "rest":
+            return not grows or self._baseline_is_as_long
+        events = self.predictors.events
+        sides = window_stretches(events), baseline_stretches(events, self.settings)
+        lengths_s = np.array([np.quantile(side.lengths_s, _USUAL) for side in sides])
+        return bool(lengths_s.max() <= _ABOUT_AS_LONG * lengths_s.min())
 
     @property
     def baseline_tests_difference(self) -> bool:
@@ -108,6 +121,10 @@ class MeasureTests:
         if self.effects or self.against_baseline or self.mixed:
             return
         words = self.scores.quantity.words
+        if not (
+            self.design.factors or self.scores.difference is None or self.baseline_is_comparable
+        ):
+            raise InputError(f"{UNEQUAL_BASELINE} Make the window as long as the baseline.")
         if not self.design.factors:
             raise InputError(
                 "Every trial has the same condition and stimulus. Choose a participant attribute "

@@ -201,3 +201,29 @@ def test_a_channel_in_mixed_units_is_refused_alone():
     assert ("other:ramp.mean" in columns, "other:level.mean" in columns) == (True, False)
     with pytest.raises(InputError, match="in V and mV"):
         compare(study, "other:level.mean")
+
+
+def noise_after_rest(rest_s, conditions="ab"):
+    random = np.random.default_rng(0)
+    trials = [Trial(c, 150 + 50 * n, 40, condition=c) for n, c in enumerate(conditions)]
+    trials.insert(0, Trial("rest", 5, rest_s, role=TrialRole.BASELINE))
+    noises = (Signal("x", Kind.OTHER, "V", 4, row) for row in random.normal(9, 1, (12, 1000)))
+    return Study(tuple(Visit(f"P{n}", "1", (s,), tuple(trials)) for n, s in enumerate(noises)))
+
+
+@pytest.mark.parametrize(("rest_s", "tested"), [(10, False), (75, False), (40, True), (122, True)])
+def test_a_peak_is_tested_against_rest_only_in_pieces_of_its_own_length(rest_s, tested):
+    report = compare(noise_after_rest(rest_s), "other:x.max", baseline="rest").report
+    assert bool(report.numbers["against_baseline"]) == tested
+    assert any("another length" in warning for warning in report.warnings) != tested
+
+
+def test_a_lone_condition_with_too_short_a_rest_is_told_why():
+    with pytest.raises(InputError, match="as long as the baseline"):
+        compare(noise_after_rest(10, "a"), "other:x.max", baseline="rest")
+
+
+def test_a_difference_is_not_passed_off_as_a_percentage():
+    study = noise_after_rest(40, "a")
+    report = compare(study, "other:x.mean", baseline="rest", change="percent").report
+    assert "untransformed difference =" in report.sentences[0]
