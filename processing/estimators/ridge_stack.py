@@ -107,7 +107,8 @@ class _RidgePaths:
     def member_scores(self, blocks: Blocks, rows: Ints) -> Iterator[tuple[Ints, Floats]]:
         """For each group: its positions in `rows`, and members by outputs by rows."""
         weights = [np.ascontiguousarray(np.hstack([*path]).T, np.float32) for path in self.weights]
-        offsets = np.float32([own @ c for own, c in zip(weights, self.centres, strict=True)])
+        pairs = zip(weights, self.centres, strict=True)
+        offsets = np.array([own @ centre for own, centre in pairs], np.float32)
         for places in blocks.by_group(rows):
             index = _index(rows[places])
             scores = np.empty((*offsets.shape, len(places)), np.float32)
