@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from operator import attrgetter
+from typing import Any
 
 import numpy as np
 from pydantic import TypeAdapter
@@ -81,9 +82,11 @@ def _cached(
         return arrays | {"about": np.array(about)}
 
     stored = sources.cache.arrays(("screening", CACHE_VERSION, *key), packed)
-    about = _ABOUT.validate_json(stored["about"].item())
+    about: list[dict[str, Any]] = [
+        dict(zip(_FACTS, row, strict=True)) for row in _ABOUT.validate_json(stored["about"].item())
+    ]
     return [
-        Measure(*facts[:2], stored[f"people{n}"], stored[f"values{n}"], *facts[2:])
+        Measure(people=stored[f"people{n}"], values=stored[f"values{n}"], **facts)
         for n, facts in enumerate(about)
     ]
 
