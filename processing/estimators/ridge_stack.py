@@ -33,7 +33,7 @@ class Blocks:
         self._sums = lru_cache(_KEPT_SUMS)(self._compute_sums)
         self._widths = [matrix.shape[1] for matrix in matrices]
 
-    def by_group(self, rows: Ints) -> list[Ints]:
+    def by_group(self, rows: Ints) -> Sequence[Ints]:
         """Positions in `rows`."""
         order = np.argsort(self._groups[rows], kind="stable")
         firsts = np.flatnonzero(np.diff(self._groups[rows[order]], prepend=-1))
