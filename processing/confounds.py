@@ -41,7 +41,7 @@ _WORDS = {
     Cause.VISIT: (
         "The {label} goes with the visit, so anything that differs between visits can stand in "
         "for it.",
-        "Vary which visit comes first, and name visits by their order.",
+        "Vary which visit comes first, and give visits their dates or name them by their order.",
     ),
     Cause.ORDER: (
         f"The {{label}} goes with the order of trials, {_DRIFT}",

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, fields
+from datetime import datetime
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -18,10 +19,12 @@ class Slot(NamedTuple):
     onset_s: float
     duration_s: float
     resumed_s: float = 0
+    visit_started_at: datetime | None = None
 
     @classmethod
     def of(cls, visit: Visit, trial: Trial) -> Self:
-        return cls(visit.participant, visit.name, trial.onset_s, trial.duration_s, trial.resumed_s)
+        times_s = trial.onset_s, trial.duration_s, trial.resumed_s
+        return cls(visit.participant, visit.name, *times_s, visit.started_at)
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +32,7 @@ class TrialSchedule:
     """An entry for each trial. An interval with no trial at its other end is 0."""
 
     person: Ints
-    visit: Ints  # its place among the person's visits, by name
+    visit: Ints  # its place among the person's visits: by date if all have one, or else by name
     place: Ints  # in the visit; the parts of an interrupted showing share theirs
     onset_s: Floats
     length_s: Floats
@@ -42,8 +45,11 @@ class TrialSchedule:
     @classmethod
     def of(cls, slots: Iterable[Slot]) -> Self:
         """From every stimulus trial of the visits, in any order, which is kept."""
-        people, names, onset_s, length_s, resumed_s = map(np.array, zip(*slots, strict=True))
-        person, name = codes(people), codes(names)
+        people, names, onset_s, length_s, resumed_s, dates = map(np.array, zip(*slots, strict=True))
+        person = codes(people)
+        began_s = np.array([date.timestamp() if date else np.nan for date in dates])
+        undated = np.isin(person, person[np.isnan(began_s)])
+        name = codes(np.where(undated, 0, began_s), names)
         order = np.lexsort((onset_s, name, person))
         person, sitting = person[order], codes(person, name)[order]
         onset_s, length_s = onset_s[order].astype(float), length_s[order].astype(float)

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
+from datetime import datetime
 from enum import StrEnum
 from functools import cached_property
 
@@ -96,6 +97,7 @@ class Visit:
     signals: tuple[Signal, ...]
     trials: tuple[Trial, ...]
     attributes: Mapping[str, str] = field(default_factory=dict)  # the participant's
+    started_at: datetime | None = None  # when its clock read zero, if that is known
 
 
 # An electrode's site matters for these kinds, so their channels are never matched by kind alone.

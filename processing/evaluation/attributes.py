@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping
 from math import isfinite
-from statistics import median_high
+from statistics import median
 
 _MOST_CODED_GROUPS = 4  # more distinct numbers are a measurement, such as age
 _MISSING = {"", "na", "n/a", "nan", "null"}
@@ -21,17 +21,22 @@ def mostly_numbers(texts: Mapping[str, str]) -> dict[str, float]:
     return found if 2 * len(found) > len(texts) else {}
 
 
+def median_split(numbers: Mapping[str, float]) -> dict[str, str]:
+    """Of at least two different numbers. Neither half is empty."""
+    values = sorted(set(numbers.values()))
+    cut = min(median(numbers.values()), values[-2])
+    return {
+        person: f"{cut:g} or less" if number <= cut else f"over {cut:g}"
+        for person, number in numbers.items()
+    }
+
+
 def attribute_classes(attributes: Mapping[str, Mapping[str, str]], name: str) -> dict[str, str]:
     """By participant. Whoever has no value, or is alone in theirs, is left out."""
     texts = given_values({person: own.get(name) for person, own in attributes.items()})
     numbers = mostly_numbers(texts)
     if len(set(numbers.values())) > _MOST_CODED_GROUPS:
-        cut = median_high(numbers.values())
-        if cut == min(numbers.values()):
-            cut = min(number for number in numbers.values() if number > cut)
-        classes = {
-            p: f"{cut:g} or more" if n >= cut else f"under {cut:g}" for p, n in numbers.items()
-        }
+        classes = median_split(numbers)
     else:
         spelling = {text.casefold(): text for text in sorted(texts.values())}
         classes = {person: spelling[text.casefold()] for person, text in texts.items()}

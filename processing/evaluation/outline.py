@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from datetime import datetime
 from functools import cached_property
 
 import numpy as np
@@ -25,10 +26,12 @@ class TrialOutline:
     visit: str = ""
     onset_s: float = 0
     resumed_s: float = 0
+    visit_started_at: datetime | None = None
 
     @property
     def slot(self) -> Slot:
-        return Slot(self.participant, self.visit, self.onset_s, self.duration_s, self.resumed_s)
+        times_s = self.onset_s, self.duration_s, self.resumed_s
+        return Slot(self.participant, self.visit, *times_s, self.visit_started_at)
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,6 +63,7 @@ class Outline:
                     v.name,
                     t.onset_s,
                     t.resumed_s,
+                    v.started_at,
                 )
                 for v, t in shown
             ),

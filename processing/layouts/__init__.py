@@ -105,4 +105,6 @@ def _in_memory(visit: PlannedVisit, attributes: Mapping[str, str]) -> Visit:
             # The precision in which the lab stores samples, so that results are the same in both.
             values = np.array(signal.values, np.float32)
             signals.append(replace(signal, start_s=start_s, values=values))
-    return Visit(visit.participant, visit.name, tuple(signals), visit.trials, attributes)
+    return Visit(
+        visit.participant, visit.name, tuple(signals), visit.trials, attributes, visit.started_at
+    )

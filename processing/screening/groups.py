@@ -3,9 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping
 
-import numpy as np
-
-from processing.evaluation.attributes import given_values, mostly_numbers
+from processing.evaluation.attributes import given_values, median_split, mostly_numbers
 
 MOST_GROUPS = 6
 
@@ -20,12 +18,7 @@ def split(attribute: Mapping[str, object], most: int = MOST_GROUPS) -> dict[str,
     few = len(counts) <= most and len(texts) >= 2 * len(counts)
     numbers = mostly_numbers(texts)
     if not few and len(set(numbers.values())) > 2:
-        values = np.array(list(numbers.values()))
-        cut = min(float(np.median(values)), values[values < values.max()].max(initial=values.min()))
-        return {
-            person: f"{cut:g} or less" if number <= cut else f"over {cut:g}"
-            for person, number in numbers.items()
-        }
+        return median_split(numbers)
     spelling = {text.casefold(): text for text in reversed(texts.values())}
     kept = dict(counts.most_common(most - (len(counts) > most)))
     return {

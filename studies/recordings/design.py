@@ -12,5 +12,5 @@ from studies.recordings.loading import included
 def condition_confounds(study: Study) -> list[Confound]:
     shown = included(study).trials.filter(role=TrialRole.STIMULUS)
     slot = ("visit__participant__code", "visit__name", "onset_s", "duration_s", "resumed_s")
-    rows = list(shown.values_list(*slot, "condition"))
+    rows = list(shown.values_list(*slot, "visit__started_at", "condition"))
     return find_confounds([Slot(*row[:-1]) for row in rows], [row[-1] for row in rows])

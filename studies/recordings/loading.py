@@ -68,6 +68,7 @@ def load_study(rows: Included, with_ratings: bool = True) -> plain.Study:
                 tuple(signals[visit.pk]),
                 tuple(trials[visit.pk]),
                 visit.participant.attributes,
+                visit.started_at,
             )
             for visit in rows.visits.select_related("participant")
         )

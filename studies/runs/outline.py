@@ -34,6 +34,7 @@ def study_outline(study: Study) -> Outline:
         "visit__name",
         "onset_s",
         "resumed_s",
+        "visit__started_at",
     )
     return Outline(
         {key: Kind(key.partition(":")[0]) for key in keys},

@@ -143,7 +143,7 @@ def test_an_attribute_that_cannot_be_predicted_is_refused():
         (["Drug", "drug ", "placebo", "placebo", "", "?"], ["drug"] * 2 + ["placebo"] * 2),
         (["a", "a", "b", "b", "n/a", "n/a", "NA", "NA"], ["a", "a", "b", "b"]),
         (["1", "2", "1", "2"], ["1", "2", "1", "2"]),
-        (["19", "20", "22,5", "30", "41", "n/a"], ["under 22.5"] * 2 + ["22.5 or more"] * 3),
+        (["19", "20", "22,5", "30", "41", "n/a"], ["22.5 or less"] * 3 + ["over 22.5"] * 2),
     ],
 )
 def test_attributes_become_classes(values, expected):
