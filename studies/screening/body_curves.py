@@ -4,6 +4,7 @@ import hashlib
 from collections import defaultdict
 from typing import Any, NamedTuple
 
+from processing.features.axes import stand_ins
 from processing.features.table import channel_label
 from processing.kinds import Kind
 from studies.access.models import Study
@@ -29,6 +30,10 @@ def body_curves(study: Study, channel_ids: tuple[int, ...] | None = None) -> dic
     """By the name that a lane and the address give it."""
     channels = chosen_channels(study, channel_ids)
     keys, found = channel_keys(channels), defaultdict[str, list[list[Any]]](list)
+    # Every axis has its whole sensor's curves, so they make one lane, named for the first.
+    held = set(keys.values())
+    first_axes = {key: min([key, *stand_ins(key, held)]) for key in held}
+    keys = {channel_id: first_axes[key] for channel_id, key in keys.items()}
     layers = Layer.objects.filter(
         review__channel__in=channels,
         review__problem="",

@@ -15,6 +15,7 @@ from processing.study import Study, Trial, Visit
 from studies.analyses.inputs import stale_reasons
 from studies.analyses.start_analysis import analyse_here
 from studies.quality.preprocessing import start_preprocessing
+from studies.screening.body_curves import body_curves
 from studies.screening.content import video_content
 from studies.screening.selection import Reader, Selection
 from studies.sharing.disclosure import Disclosure
@@ -202,3 +203,16 @@ def test_frames_subtitles_and_shots_in_a_browser(demo_lab, page):
     shots.locator("[data-painted]").first.wait_for()
     shots.get_by_role("button", name="Shot 2").click()
     page.wait_for_url(re.compile(r"/\d+/#.*span=15.00-30.00"))
+
+
+def test_a_sensors_axes_make_one_lane(cast):
+    noise = np.random.default_rng(0).normal(0, 0.05, (3, 32 * 30))
+    axes = tuple(
+        Signal(name, Kind.ACCELERATION, "g", 32, values + (name == "z"))
+        for name, values in zip("xyz", noise, strict=True)
+    )
+    populate(cast.study, Study((Visit("P0", "1", axes, (Trial("film", 2, 20),)),)))
+    start_preprocessing(cast.study)
+    work()
+    sensors = {name.partition(",")[0] for name in body_curves(cast.study)}
+    assert len(sensors) == 1
