@@ -48,10 +48,12 @@ def trial_table(
             for event in events.each
         ]
     ).round(6)
+    timed = np.array([event.trial.timed for event in events.each], bool)
+    spans_s[~timed] = np.nan
     own_columns = events.labels | {
         "order": events.order,
         "emotion": np.array([event.trial.emotion for event in events.each], str),
-        "onset_s": events.time_s.round(6),
+        "onset_s": np.where(timed, events.time_s.round(6), np.nan),
         "start_s": spans_s[:, 0],
         "end_s": spans_s[:, 1],
     }

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from processing.layouts.trial_timing import waiting
 from processing.readers.devices.events import events_of
 from processing.readers.ratings_scales import DIMENSIONS, check_within, rating_columns
 from processing.readers.table import TextTable, load_table
@@ -116,6 +117,7 @@ def _exported(table: TextTable, ratings_path: Path | None) -> RunEvents:
         for row, role in enumerate(roles)
         if role != "marker"
     )
+    trials = waiting(trials, ())
     marked = (row for row, role in enumerate(roles) if role == "marker")
     markers = tuple(Event(onsets_s[row], labels[row], durations_s[row]) for row in marked)
     return RunEvents(trials, markers, dict.fromkeys((trial.stimulus for trial in trials), ""))

@@ -21,7 +21,7 @@ from processing.layouts import load_study
 from processing.readers import read_recording
 from processing.signals import Signal
 from processing.simulation import ALL_CHANNELS
-from processing.study import Rating, Scale, Study, Trial, Visit
+from processing.study import UNTIMED_BEFORE_S, Rating, Scale, Study, Trial, Visit
 from studies.catalog import models as catalog
 from studies.exports.bids.files import column_names, labels
 from studies.exports.prepared import discard_prepared
@@ -188,6 +188,23 @@ def test_a_zip_is_not_served_once_anything_in_it_is_left_out(cast):
                 status,
                 status == 200,
             )
+
+
+def test_untimed_trials_have_no_onset_and_come_back_untimed(cast, tmp_path):
+    trace = (Rating("valence", np.array([4.0, 5]), np.array([0.0, 1.5]), Scale(1, 9)),)
+    trials = tuple(
+        Trial(name, 2 * UNTIMED_BEFORE_S + 20 * place, 10, ratings=trace)
+        for place, name in enumerate(("sad", "glad"))
+    )
+    examples.populate(cast.study, Study((Visit("P1", "1", (), trials),)))
+    folder = exported(tmp_path)
+    for suffix, column in (("events", "onset"), ("beh", "visit_time")):
+        table = pl.read_csv(next(folder.rglob(f"sub-*_{suffix}.tsv")), separator="\t")
+        assert set(table[column]) == {"n/a"}
+    assert [i for i in validator_issues(folder, tmp_path) if i["severity"] == "error"] == []
+    [visit] = load_study(tmp_path / "bids.zip").visits
+    back = [(t.stimulus, t.timed, t.duration_s, len(t.ratings)) for t in visit.trials]
+    assert back == [("sad", False, 10, 1), ("glad", False, 10, 1)]
 
 
 def test_the_export_comes_back_as_a_study(cast, tmp_path):

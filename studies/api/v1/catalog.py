@@ -158,13 +158,17 @@ class TrialOut(Schema):
     participant: str = Field(alias="visit.participant.code")
     visit: str = Field(alias="visit.name")
     stimulus: str = Field(alias="stimulus.code")
-    onset_s: float
+    onset_s: float | None = Field(description="Null while the trial has no times.")
     duration_s: float
     resumed_s: float = Field(description="Where in the video it begins, after an interruption.")
     role: plain.TrialRole
     condition: str
     emotion: str
     excluded_reason: str
+
+    @staticmethod
+    def resolve_onset_s(trial: Trial) -> float | None:
+        return trial.onset_s if trial.timed else None
 
 
 _TRIALS = STUDY + "/trials"

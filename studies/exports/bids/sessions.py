@@ -46,7 +46,7 @@ def _types(columns: Mapping[str, tuple[Any, Any]]) -> dict[str, Any]:
 def events_table(trials: Sequence[Trial], recordings: Sequence[Recording]) -> pl.DataFrame:
     rows: list[dict[str, Any]] = [
         {
-            "onset": trial.start_s,
+            "onset": trial.start_s if trial.timed else None,
             "duration": trial.duration_s - trial.resumed_s,
             "trial_type": trial.role,
             "trial": number,
@@ -82,7 +82,8 @@ def ratings_table(trials: Sequence[Trial], annotations: Sequence[Annotation]) ->
         frame = pl.DataFrame(dict(zip(RATING_COLUMNS, cells, strict=True)), _types(RATING_COLUMNS))
         # An interrupted rating goes on after its trial's end, at a time that is not known.
         time_s = pl.col("clip_time")
-        placed = pl.when(time_s <= trial.duration_s).then((time_s + trial.onset_s).round(6))
+        known = (time_s <= trial.duration_s) & trial.timed
+        placed = pl.when(known).then((time_s + trial.onset_s).round(6))
         frames.append(frame.with_columns(visit_time=placed))
     return pl.concat(frames)
 
