@@ -28,10 +28,6 @@ class Register:
     def _stimuli(self) -> Codes:
         return Codes.of(self._study.lock().stimuli)
 
-    def has_withdrawn(self, code: str) -> bool:
-        """For leaving such a person out of a file that also holds others."""
-        return code in WithdrawnCodes(self._study)
-
     def participant(self, code: str, **if_new: Any) -> Participant:
         people, code = self._study.participants, self._people.learn(code)
         if known := people.filter(code=code).first():
