@@ -31,6 +31,7 @@ class Study(models.Model):
     time_zone = models.CharField(max_length=64, default="UTC")
     simulated = models.BooleanField(default=False)
     last_run_number = models.PositiveIntegerField(default=0)  # a report may cite a removed run
+    last_analysis_number = models.PositiveIntegerField(default=0)
     created_at = models.DateTimeField(auto_now_add=True)
 
     def __str__(self) -> str:
@@ -45,6 +46,14 @@ class Study(models.Model):
         Returns the study as it is now stored.
         """
         return Study.objects.select_for_update(no_key=True).get(pk=self.pk)
+
+    def take_number(self, counter: str, numbered: models.Manager[Any]) -> int:
+        """The next for a run or an analysis. A removed one's number is not given again."""
+        stored = self.lock()
+        imported = numbered.aggregate(last=models.Max("number", default=0))["last"]
+        number: int = max(getattr(stored, counter), imported) + 1
+        Study.objects.filter(pk=self.pk).update(**{counter: number})
+        return number
 
     def file_name(self, content: str) -> str:
         """For a download, which must go on saying so if its data are simulated."""

@@ -1,6 +1,5 @@
 """What an analysis read: whether it is stale, and whether everyone in it still consents."""
 
-from collections import defaultdict
 from collections.abc import Iterable
 from functools import cache, partial
 
@@ -11,8 +10,8 @@ from studies.access.revisions import until_changed
 from studies.analyses.background import stimulus_digests
 from studies.analyses.models import Analysis, AnalysisInput
 from studies.catalog.models import Participant
-from studies.recordings.checksums import Checksums, study_checksums
-from studies.recordings.staleness import changes, signal_parts
+from studies.recordings.checksums import ChecksumScope, study_checksums
+from studies.recordings.staleness import changes, frozen_by_result, signal_parts
 from studies.runs.consent import ConsentLost
 
 _OF_STIMULI = {
@@ -68,14 +67,17 @@ def stale_reasons(study: Study, analyses: Iterable[Analysis]) -> dict[Analysis, 
 
 @until_changed
 def _reasons(study: Study, results: frozenset[tuple[Analysis, int]]) -> dict[int, list[str]]:
-    analyses, now = [each for each, _ in results], study_checksums(study)
+    analyses = [each for each, _ in results]
     codes = dict(study.participants.values_list("pk", "code"))
-    then: dict[int, dict[int | None, Checksums]] = defaultdict(dict)
-    frozen = AnalysisInput.objects.filter(analysis__in=analyses)
-    for pk, person, checksums in frozen.values_list("analysis", "participant", "checksums"):
-        if checksums:
-            then[pk][person] = checksums
-    return {each.pk: changes(then[each.pk], now, codes, each.reads) for each in analyses}
+    inputs = AnalysisInput.objects.filter(analysis__in=analyses).exclude(checksums={})
+    rows = inputs.values_list("analysis", "participant", "code", "checksums")
+    frozen, reasons = frozen_by_result(rows, codes), {}
+    today = cache(partial(study_checksums, study))
+    for each in analyses:
+        then = frozen[each.pk]
+        now = today(ChecksumScope(codes=then.former_codes))
+        reasons[each.pk] = changes(then.checksums, now, codes, each.reads)
+    return reasons
 
 
 def withheld_analyses(study: Study) -> set[int]:

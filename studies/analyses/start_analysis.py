@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Max
 
 from processing.analysis import question_named
 from studies.access import audit
@@ -25,13 +24,13 @@ def start_analysis(
     """Queues one, or raises InputError. Cleaning follows the study's own settings by default."""
     asked = question_named(question)
     settings = asked.settings.parse({**saved_cleaning(study), **values}).model_dump(mode="json")
-    study.lock()  # hands out one number at a time
+    study.lock()
     # A form sent twice makes one analysis. A command must have its own, to wait for.
     if lifecycle.kept_here.get() is None:
         for waiting in study.analyses.filter(job__state__in=ACTIVE, question=question):
             if waiting.settings == settings:
                 return waiting
-    number = study.analyses.aggregate(last=Max("number", default=0))["last"] + 1
+    number = study.take_number("last_analysis_number", study.analyses)
     analysis = Analysis(
         study=study, number=number, question=question, settings=settings, title=asked.title
     )

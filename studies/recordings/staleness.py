@@ -2,11 +2,32 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field
 
 from processing.kinds import Kind
 from studies.recordings.checksums import Checksums
 
 _MOST_NAMED = 5
+
+
+@dataclass
+class FrozenInputs:
+    """What one run or analysis read."""
+
+    checksums: dict[int | None, Checksums] = field(default_factory=dict)  # None: someone removed
+    former_codes: frozenset[tuple[int, str]] = frozenset()  # as `ChecksumScope` takes them
+
+
+def frozen_by_result(
+    rows: Iterable[tuple[int, int | None, str, Checksums]], codes: Mapping[int, str]
+) -> dict[int, FrozenInputs]:
+    """Each row has a result's id, then a person's id, and their code and checksums at the time."""
+    found: dict[int, FrozenInputs] = defaultdict(FrozenInputs)
+    for result, person, code, checksums in rows:
+        found[result].checksums[person] = checksums
+        if person is not None and codes.get(person, code) != code:
+            found[result].former_codes |= {(person, code)}
+    return found
 
 
 def signal_parts(kinds: Iterable[Kind]) -> set[str]:

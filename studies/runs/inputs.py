@@ -1,6 +1,5 @@
 """What a run read, and how that shows that it has gone stale."""
 
-from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -12,7 +11,7 @@ from studies.access.models import Study
 from studies.access.revisions import until_changed
 from studies.recordings.checksums import Checksums, ChecksumScope, study_checksums
 from studies.recordings.loading import Included
-from studies.recordings.staleness import changes, signal_parts
+from studies.recordings.staleness import changes, frozen_by_result, signal_parts
 from studies.runs.models import Run, RunInput
 
 _NARROWED = "narrowed"  # marks the checksums of a run's own scope. Version 1 took whole parts
@@ -52,24 +51,18 @@ def _reasons(study: Study, results: frozenset[tuple[Run, int]]) -> dict[int, lis
     """A run's frozen inputs change only with its result, so that is a part of the question."""
     runs = [run for run, _ in results]
     codes = dict(study.participants.values_list("pk", "code"))
-    then: dict[int, dict[int | None, Checksums]] = defaultdict(dict)
-    former_codes = defaultdict(set)
-    frozen = RunInput.objects.filter(run__in=runs)
-    for pk, person, code, checksums in frozen.values_list(
-        "run", "participant", "code", "checksums"
-    ):
-        then[pk][person] = checksums
-        if codes.get(person, code) != code:
-            former_codes[pk].add((person, code))
+    inputs = RunInput.objects.filter(run__in=runs)
+    frozen = frozen_by_result(inputs.values_list("run", "participant", "code", "checksums"), codes)
     reasons, today = {}, dict[ChecksumScope, dict[int, Checksums]]()
     for run in runs:
-        narrowed = any(_NARROWED in own for own in then[run.pk].values())
+        then = frozen[run.pk].checksums
+        narrowed = any(_NARROWED in own for own in then.values())
         scope = _scope(run) if narrowed else ChecksumScope()
-        scope = replace(scope, codes=frozenset(former_codes[run.pk]))
+        scope = replace(scope, codes=frozen[run.pk].former_codes)
         now = today[scope] = today.get(scope) or study_checksums(study, scope)
-        reads = _reads(run, then[run.pk].values()) | _reads(run, now.values())
+        reads = _reads(run, then.values()) | _reads(run, now.values())
         chosen = run.spec_today().settings["participants"]
-        reasons[run.pk] = changes(then[run.pk], now, codes, reads, chosen)
+        reasons[run.pk] = changes(then, now, codes, reads, chosen)
     return reasons
 
 

@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Max
 
 from processing.errors import InputError
 from processing.evaluation.outline import Outline
@@ -100,17 +99,15 @@ def _newest_repeat(run: Run) -> Run:
 
 @transaction.atomic
 def _queue(study: Study, user: User | None, spec: RunSpec, **fields: Any) -> Run:
-    locked = Study.objects.select_for_update().get(pk=study.pk)  # hands out one number at a time
+    study.lock()
     fields |= {"method": spec.method, "target": spec.target, "protocol": spec.protocol}
     # A form sent twice makes one run. A command must have its own, to wait for.
     if lifecycle.kept_here.get() is None:
         for waiting in study.runs.filter(job__state__in=ACTIVE, **fields):
             if waiting.settings == spec.settings:
                 return waiting
-    imported = study.runs.aggregate(last=Max("number", default=0))["last"]
-    locked.last_run_number = max(locked.last_run_number, imported) + 1
-    locked.save(update_fields=["last_run_number"])
-    run = Run(study=study, number=locked.last_run_number, settings=spec.settings, **fields)
+    number = study.take_number("last_run_number", study.runs)
+    run = Run(study=study, number=number, settings=spec.settings, **fields)
     run.job = execute_run.enqueue(study, user, str(run))
     run.save()
     audit.record(study, user, "Started a run", str(run))

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from django.core.management import call_command
+from django.db.models import F
 from django.urls import reverse
 
 from processing.errors import InputError
@@ -14,6 +15,7 @@ from processing.features.clean import Cleaning
 from processing.kinds import Kind
 from processing.signals import Signal
 from processing.simulation import simulate_study
+from processing.study import UNTIMED_BEFORE_S
 from processing.workspace import Progress
 from studies.analyses.background import marker_labels
 from studies.analyses.inputs import stale_reasons
@@ -183,6 +185,7 @@ def test_it_follows_a_new_code_and_lost_consent(cast):
     link = make_link(cast.study)
     link.analyses.add(analysis)
     cast.study.participants.filter(code="P3").update(code="Q3")
+    assert stale_reasons(cast.study, [analysis]) == {}
     page = cast.viewer.get(analysis.get_absolute_url()).text
     assert ('"Q3"' in page, '"P3"' in page) == (True, False)
     assert "Q3" in {
@@ -200,6 +203,24 @@ def test_it_follows_a_new_code_and_lost_consent(cast):
         page = cast.owner.get(address, follow=True).text
         assert "taken back consent" in page
         assert "differed" not in page
+
+
+def test_a_removed_analysis_keeps_its_number(cast):
+    first = examples.finished_analysis(rated(cast.study), "table")
+    cast.editor.post(url("remove", first))
+    assert not cast.study.analyses.exists()
+    assert (first.number, examples.finished_analysis(cast.study, "table").number) == (1, 2)
+
+
+def test_untimed_trials_have_no_times_in_the_table_or_the_api(cast):
+    trials = Trial.objects.of(rated(cast.study))
+    trials.filter(visit__participant__code="P0").update(onset_s=F("onset_s") + 2 * UNTIMED_BEFORE_S)
+    table = examples.finished_analysis(cast.study, "table")
+    rows = rows_in(cast.viewer.get(url("trials", table, "csv")))
+    assert {row["participant"] for row in rows if not row["onset_s"]} == {"P0"}
+    assert not any(row["start_s"] or row["end_s"] for row in rows if row["participant"] == "P0")
+    listed = Script(cast.viewer.user)("get", "/trials")["items"]
+    assert {trial["participant"] for trial in listed if trial["onset_s"] is None} == {"P0"}
 
 
 def test_withdrawal_erases_it_and_it_can_be_run_again(cast):
