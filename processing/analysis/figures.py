@@ -10,7 +10,8 @@ from processing.analysis.tables import apa_table
 from processing.analysis.tested import MeasureTests
 from processing.findings import Axis, Block, Cell, Chart, ChartSeries, Guide
 from processing.inference.design import Design
-from processing.screening.curves import Band, group_band, mean
+from processing.missing_values import mean
+from processing.screening.curves import Band, group_band
 from processing.signals import Floats
 from processing.wording import capitalised
 

@@ -82,7 +82,7 @@ def comparison_script(
         if screen:
             lines.append(f"screened <- rbind(screened, cbind(measure = {quoted(column)}, effects))")
         else:
-            lines += [*_contrasts(tested, names), *_checks(tested, column, names)]
+            lines += [*_contrasts(tested, names), *_checks(tested, names)]
         parts.append("\n".join(lines) + "\n")
     if screen:
         parts.append('screened$q <- p.adjust(screened[["Pr(>F)"]], "BH")\nprint(screened)\n')
@@ -151,7 +151,7 @@ def _contrasts(tested: MeasureTests, names: Mapping[str, str]) -> Iterator[str]:
     yield "print(contrasts)"
 
 
-def _checks(tested: MeasureTests, column: str, names: Mapping[str, str]) -> Iterator[str]:
+def _checks(tested: MeasureTests, names: Mapping[str, str]) -> Iterator[str]:
     design = tested.design
     if tested.against_baseline:
         y = "change.difference" if tested.baseline_tests_difference else "y"

@@ -16,7 +16,7 @@ from processing.analysis.tables import apa_table
 from processing.analysis.tested import MeasureTests
 from processing.cleaning.gaps import runs
 from processing.findings import Axis, Block, Cell, Chart, ChartSeries, Guide
-from processing.screening.curves import known, ratio
+from processing.missing_values import known, mean, ratio
 from processing.screening.permutation import differs_from_zero, groups_differ
 from processing.signals import Floats
 
@@ -184,7 +184,7 @@ def _corrected_over_time(first: Floats, second: Floats, within: bool) -> tuple[F
     sides = [side[np.isfinite(side).any(axis=1)] for side in sides]
     if min(map(len, sides)) < 2:
         return np.ones(first.shape[1]), np.zeros(first.shape[1])
-    means = [ratio(known(side).sum(axis=0), np.isfinite(side).sum(axis=0)) for side in sides]
+    means = [mean(side) for side in sides]
     if within:
         return differs_from_zero(sides[0]), means[0]
     groups = np.repeat([0, 1], [len(side) for side in sides])

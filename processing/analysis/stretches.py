@@ -8,7 +8,7 @@ import numpy as np
 from processing.analysis.events import Events, Stretch
 from processing.analysis.settings import Change, EventSettings
 from processing.errors import InputError
-from processing.features.windowed import ratio
+from processing.missing_values import ratio
 from processing.signals import Floats, Ints
 from processing.study import TrialRole
 
@@ -18,7 +18,7 @@ _CHANGE_UNITS = {"ratio": "ratio", "log-ratio": "log ratio", "percent": "% chang
 def changed(values: Floats, base: Floats, change: Change) -> Floats:
     if change == "difference":
         return values - base
-    share = values / np.where(base > 0, base, np.nan)
+    share = ratio(values, base)
     if change == "log-ratio":
         return np.log(np.where(share > 0, share, np.nan))
     return share if change == "ratio" else 100 * (share - 1)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from processing.missing_values import ratio
 from processing.signals import Floats, Ints
 
 
@@ -24,5 +25,4 @@ def fuse(votes: Floats, weights: Floats) -> Floats:
     weighted = np.nansum(votes * weights[:, None, :], axis=0)
     # Voters who have recognised nothing so far are still better heard than no one.
     sums = np.where(weighted.any(axis=1, keepdims=True), weighted, np.nansum(votes, axis=0))
-    totals = sums.sum(axis=1, keepdims=True)
-    return sums / np.where(totals > 0, totals, np.nan)
+    return ratio(sums, sums.sum(axis=1, keepdims=True))

@@ -13,6 +13,7 @@ from pydantic import BaseModel
 from processing.evaluation.folds import INTERVAL_COVERAGE
 from processing.evaluation.outcome import Outcome
 from processing.evaluation.statistics import CONFIDENCE, paired_test
+from processing.missing_values import mean, ratio
 from processing.schedule import codes
 from processing.signals import Floats
 from processing.study import Scale
@@ -87,9 +88,9 @@ def audience_band(values: Floats, margin: float, scale: Scale | None) -> Floats:
     """
     from scipy.special import stdtrit
 
-    viewers, curve = np.isfinite(values).sum(axis=0), _mean(values)
+    viewers, curve = np.isfinite(values).sum(axis=0), mean(values)
     freedom = np.where(viewers > 1, viewers - 1, np.nan)
-    error = np.sqrt(_mean((values - curve) ** 2) / freedom)
+    error = np.sqrt(mean((values - curve) ** 2) / freedom)
     reach = np.hypot(margin, stdtrit(freedom, (1 + INTERVAL_COVERAGE) / 2) * error)
     band = np.array([curve, curve - reach, curve + reach])
     return band.clip(scale.low, scale.high) if scale else band
@@ -101,7 +102,7 @@ def score_audience(outcome: Outcome) -> AudienceScore | None:
         return None
     scale = outcome.labels.scale
     bands = [audience_band(clip.predicted, clip.margin, scale) for clip in clips]
-    truths = [_mean(clip.rated) for clip in clips]
+    truths = [mean(clip.rated) for clip in clips]
     (curve, low, high), truth = np.hstack(bands), np.concatenate(truths)
     if truth.std() < _STILL:
         return None
@@ -160,13 +161,9 @@ def _clips(outcome: Outcome) -> Iterator[_Watched]:
         common = np.count_nonzero(totals[..., 0], axis=0) >= max(len(totals) / 2, _FEWEST_VIEWERS)
         if common.any():
             counts, predicted, rated = totals[:, common].transpose(2, 0, 1)
-            counts = np.where(counts, counts, np.nan)
-            yield _Watched(name, predicted / counts, rated / counts, margins[rows].mean())
-
-
-def _mean(values: Floats) -> Floats:
-    counts = np.isfinite(values).sum(axis=0)
-    return np.asarray(np.nansum(values, axis=0) / np.where(counts, counts, np.nan))
+            yield _Watched(
+                name, ratio(predicted, counts), ratio(rated, counts), margins[rows].mean()
+            )
 
 
 def _sums(curve: Floats, truth: Floats) -> Floats:
@@ -178,7 +175,7 @@ def _sums(curve: Floats, truth: Floats) -> Floats:
 
 def _scores(sums: Floats) -> Floats:
     """r, RMSE and the flat line's, from sums along the first axis."""
-    x, y, xx, yy, xy = sums[1:] / np.where(sums[0], sums[0], np.nan)
+    x, y, xx, yy, xy = ratio(sums[1:], sums[0])
     spreads = np.array([xx - x**2, yy - y**2]).clip(min=0)
     varies = (spreads > _STILL * np.array([xx, yy]) + _STILL**2).all(axis=0)
     r = (xy - x * y) / np.sqrt(np.where(varies, spreads.prod(axis=0), np.nan))
@@ -215,12 +212,12 @@ def _by_viewers(clips: list[_Watched], scale: Scale | None) -> list[SizeFit]:
     for clip in (clip for clip in clips if len(clip.rated) >= 2 * half):
         for draw in sums:
             order = random.permutation(len(clip.rated))
-            truth, bodies = _mean(clip.rated[order[half:]]), clip.predicted[order[:half]]
+            truth, bodies = mean(clip.rated[order[half:]]), clip.predicted[order[:half]]
             counts = np.isfinite(bodies).cumsum(axis=0)[sizes - 1]
-            curves = np.nancumsum(bodies, axis=0)[sizes - 1] / np.where(counts, counts, np.nan)
+            curves = ratio(np.nancumsum(bodies, axis=0)[sizes - 1], counts)
             curves = curves.clip(scale.low, scale.high) if scale else curves
             draw += [_sums(curve, truth) for curve in curves]
-    found = _mean(_scores(sums.transpose(2, 0, 1)).transpose(1, 2, 0)).tolist()
+    found = mean(_scores(sums.transpose(2, 0, 1)).transpose(1, 2, 0)).tolist()
     return [
         SizeFit(viewers=size, r=None if np.isnan(r) else r, rmse=rmse, flat_rmse=flat)
         for size, (r, rmse, flat) in zip(sizes.tolist(), found, strict=True)

@@ -10,6 +10,7 @@ from processing.errors import InputError
 from processing.evaluation.attributes import attribute_classes
 from processing.evaluation.settings import RunSettings
 from processing.evaluation.targets import Target, TargetKind
+from processing.missing_values import mean
 from processing.signals import Floats, Mask
 from processing.study import Rating, Scale, Trial
 from processing.windows import Windows
@@ -86,8 +87,7 @@ def mean_ratings(
     for trial, rows, ratings in rated:
         start_s, end_s = (t[rows] - trial.onset_s + lag_s for t in (windows.start_s, windows.end_s))
         each = np.array([rescale(_means(r, start_s, end_s), r.scale, scale) for r in ratings])
-        raters = np.isfinite(each).sum(axis=0)
-        means[rows] = np.nansum(each, axis=0) / np.where(raters, raters, np.nan)
+        means[rows] = mean(each)
 
     notes = []
     if borrowed := sum(bool(ratings[0].rater) for _, _, ratings in rated):

@@ -11,8 +11,8 @@ from processing.cleaning.eeg_bands import BANDS_HZ
 from processing.features.definitions import Family, Feature, Group, Values
 from processing.features.recipes import group, of_curve
 from processing.features.spectra import periodograms
-from processing.features.windowed import ratio
 from processing.kinds import Kind
+from processing.missing_values import ratio
 from processing.signals import Floats, Signal
 
 _LEFT_TWIN = {"fp2": "fp1", "af4": "af3", "f4": "f3", "f8": "f7"}

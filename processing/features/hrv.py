@@ -4,7 +4,8 @@ import numpy as np
 
 from processing.cleaning.cleaned import Cleaned
 from processing.features.definitions import Feature, Group, Values
-from processing.features.windowed import Windowed, ratio
+from processing.features.windowed import Windowed
+from processing.missing_values import ratio
 from processing.signals import Floats
 
 # Whether a beat is normal depends mostly on five neighbours each side; holes are bridged as far.

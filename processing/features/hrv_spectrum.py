@@ -8,7 +8,8 @@ from processing.cleaning.cleaned import Cleaned
 from processing.features.definitions import Group, Values
 from processing.features.hrv import beat_feature
 from processing.features.spectra import periodograms
-from processing.features.windowed import Windowed, ratio
+from processing.features.windowed import Windowed
+from processing.missing_values import ratio
 from processing.signals import Floats, Ints, Mask, Signal
 
 _BANDS_HZ = {"vlf": (0.003, 0.04), "lf": (0.04, 0.15), "hf": (0.15, 0.4)}

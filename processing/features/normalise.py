@@ -10,7 +10,7 @@ import numpy as np
 
 from processing.errors import InputError
 from processing.features.settings import Normalisation
-from processing.features.windowed import ratio
+from processing.missing_values import ratio
 from processing.signals import Floats, Signal, Span
 from processing.study import TrialRole, Visit
 from processing.windows import Windows

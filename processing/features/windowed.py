@@ -8,15 +8,11 @@ from typing import Self
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from processing.missing_values import ratio
 from processing.signals import Floats, Ints, Signal
 
 _BLOCK_SAMPLES = 1 << 17  # small enough to stay in the processor's cache
 _SORTED_SAMPLES = 256  # so few are sorted as quickly as their middle is found
-
-
-def ratio(top: Floats | Ints, bottom: Floats | Ints) -> Floats:
-    """`top / bottom`, and NaN where that has no value."""
-    return top / np.where(bottom != 0, bottom, np.nan)
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,6 +10,7 @@ import numpy as np
 
 from processing import schedule
 from processing.errors import InputError
+from processing.missing_values import ratio
 from processing.names import natural_key
 from processing.signals import Floats, Ints, Mask, Texts
 
@@ -93,7 +94,7 @@ class Design:
         shape = [len(factor.levels) for factor in axes]
         place = np.ravel_multi_index([factor.codes for factor in axes], shape)
         totals, trials = (np.bincount(place, w, np.prod(shape)) for w in (self.values, None))
-        return (totals / np.where(trials, trials, np.nan)).reshape(shape)
+        return ratio(totals, trials).reshape(shape)
 
     @cached_property
     def complete(self) -> Mask:
@@ -109,7 +110,7 @@ class Design:
         chosen = (levels.get(factor.name, slice(None)) for factor in self.within)
         cells = self.cells[(slice(None), *chosen)].reshape(len(kept), -1)
         filled = np.isfinite(cells).sum(axis=1) * kept
-        return np.nansum(cells, axis=1) / np.where(filled, filled, np.nan)
+        return ratio(np.nansum(cells, axis=1), filled)
 
     def matrix(self, factors: Sequence[Factor], rows: Ints) -> tuple[Floats, dict[Term, slice]]:
         """The predictors of these observations, and each term's columns, for type III tests."""

@@ -60,12 +60,6 @@ def cells(values: Iterable[float]) -> list[float | None]:
     return [float(f"{value:.5g}") if np.isfinite(value) else None for value in values]
 
 
-def mean_of_known(values: Floats) -> Floats:
-    """Down the first axis, leaving NaN out; NaN where nothing is known."""
-    counts = np.isfinite(values).sum(axis=0)
-    return np.nansum(values, axis=0) / np.where(counts, counts, np.nan)
-
-
 def share_bars(name: str, shares: Mapping[str, Iterable[float | None]]) -> ChartSeries:
     """A bar for each key: the mean of participants' shares, with its confidence interval."""
     found = [estimate(values, (0, 1)) for values in shares.values()]

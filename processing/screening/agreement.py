@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from processing.evaluation.metrics import score_groups
-from processing.screening.curves import Grid, Measure, advanced, known, mean, ratio, smoothed
+from processing.missing_values import known, mean, ratio
+from processing.screening.curves import Grid, Measure, advanced, smoothed
 from processing.signals import Floats, Mask
 
 LONGEST_LAG_S = 5.0

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from processing.screening.curves import Grid, Measure, mean
+from processing.missing_values import mean
+from processing.screening.curves import Grid, Measure
 from processing.screening.moments import (
     Moment,
     MomentKind,

@@ -7,6 +7,7 @@ from enum import StrEnum
 
 import numpy as np
 
+from processing.missing_values import known, mean, ratio
 from processing.signals import Floats, Ints, Mask, Span, Texts
 from processing.study import Scale
 from processing.wording import capitalised
@@ -127,23 +128,6 @@ class Band:
     low: Floats
     high: Floats
     people: Ints
-
-
-def ratio(above: Floats | Ints, below: Floats | Ints) -> Floats:
-    """NaN where there is nothing to divide by."""
-    return np.asarray(above / np.where(below > 0, below, np.nan))
-
-
-def known(values: Floats) -> Floats:
-    """For sums: what is missing adds nothing."""
-    return np.where(np.isfinite(values), values, 0.0)
-
-
-def mean(values: Floats, axis: int = 0) -> Floats:
-    present = np.isfinite(values)
-    if present.size and present.all():  # the usual case, and several times as quick
-        return np.asarray(values.mean(axis, float))
-    return ratio(known(values).sum(axis, float), present.sum(axis))
 
 
 def group_band(values: Floats) -> Band:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from processing.screening.curves import known, ratio
+from processing.missing_values import known, ratio
 from processing.signals import Floats, Ints
 
 _LATENCY_S = 0.25

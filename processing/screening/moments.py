@@ -7,13 +7,13 @@ from enum import StrEnum
 import numpy as np
 
 from processing.cleaning.gaps import runs
+from processing.missing_values import mean
 from processing.screening.curves import (
     Grid,
     Measure,
     Source,
     advanced,
     group_band,
-    mean,
     smoothed,
     thinned,
 )

@@ -5,7 +5,7 @@ Whole people are permuted, so the tests hold however smooth their traces are.
 
 import numpy as np
 
-from processing.screening.curves import known, mean, ratio
+from processing.missing_values import known, mean, ratio
 from processing.signals import Floats, Ints
 
 PERMUTATIONS = 1999

@@ -4,8 +4,9 @@ import numpy as np
 
 from processing.evaluation.overview import p_text
 from processing.findings import Axis, Cell, Table
+from processing.missing_values import mean
 from processing.screening.comparison import MeasurePair, video_differences
-from processing.screening.curves import Measure, mean
+from processing.screening.curves import Measure
 from processing.screening.moments import Moment
 from studies.screening.body import is_centred
 from studies.screening.cohort import Cohort, traced

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from processing.findings import Axis, Cell, Table
-from processing.screening.curves import mean
+from processing.missing_values import mean
 from processing.screening.explained import FOLDS, explain
 from processing.screening.happenings import HappeningKind, find_happenings, just_before
 from processing.screening.moments import ALPHA, Moment

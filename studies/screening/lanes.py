@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from processing.evaluation.audience import audience_band
-from processing.screening.curves import Measure, Source, group_band, mean, thinned
+from processing.missing_values import mean
+from processing.screening.curves import Measure, Source, group_band, thinned
 from processing.signals import Floats, Span
 from processing.wording import capitalised
 from studies.charts.lanes import Lane, curve, lanes_figure, scale_axis

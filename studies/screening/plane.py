@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from processing.evaluation.labels import rescale
-from processing.screening.curves import Measure, mean, thinned
+from processing.missing_values import mean
+from processing.screening.curves import Measure, thinned
 from processing.signals import Floats
 from processing.study import Scale
 from studies.catalog.models import Stimulus

@@ -7,8 +7,9 @@ import numpy as np
 from pydantic import TypeAdapter
 
 from processing.findings import Axis, Cell, Table
+from processing.missing_values import mean
 from processing.screening.agreement import concordance, icc, neutral_share, unmoved
-from processing.screening.curves import Measure, Source, group_band, mean
+from processing.screening.curves import Measure, Source, group_band
 from processing.signals import Floats, Span
 from studies.screening.cohort import Cohort, traced
 

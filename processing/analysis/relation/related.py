@@ -8,6 +8,7 @@ from processing.analysis import apa
 from processing.analysis.background import Omission
 from processing.findings import Block
 from processing.inference.correlations import Correlation
+from processing.missing_values import ratio
 from processing.signals import Floats, Mask
 
 
@@ -34,4 +35,4 @@ def verb(found: Correlation) -> str:
 
 def group_means(values: Floats, groups: np.ndarray, rows: Mask, size: int) -> Floats:
     counts = np.bincount(groups[rows], minlength=size)
-    return np.bincount(groups[rows], values[rows], size) / np.where(counts, counts, np.nan)
+    return ratio(np.bincount(groups[rows], values[rows], size), counts)

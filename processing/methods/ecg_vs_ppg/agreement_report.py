@@ -19,6 +19,7 @@ from processing.methods.ecg_vs_ppg.measures import ECG, PULSE, Measures, with_un
 from processing.methods.reporting import by_person, cells, moments
 from processing.signals import Floats, Ints
 from processing.windows import Windows
+from processing.wording import capitalised
 
 _MOST_POINTS = 400
 _MOST_EPISODES = 25
@@ -72,7 +73,7 @@ def episode_table(windows: Windows, found: Sequence[Episode]) -> Table:
         place = [str(windows.participant[first]), str(windows.stimulus[first])]
         times_s = [float(windows.clip_time_s[first]), float(windows.start_s[first])]
         sizes = cells([length_s(episode), episode.largest_bpm])
-        rows.append([*place, *times_s, *sizes, episode.cause[0].upper() + episode.cause[1:]])
+        rows.append([*place, *times_s, *sizes, capitalised(episode.cause)])
     numbers = ("Clip time (s)", "Visit time (s)", "Lasts (s)", "Largest difference (bpm)")
     return Table(
         title="Where the signals part",

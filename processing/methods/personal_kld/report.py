@@ -22,10 +22,10 @@ from processing.methods.reporting import (
     cap_notes,
     cells,
     marks,
-    mean_of_known,
     share_bars,
     titled,
 )
+from processing.missing_values import mean
 from processing.signals import Floats, Ints
 
 _RATES = ("Accuracy", "Sensitivity", "Specificity", "PPV", "NPV")
@@ -111,7 +111,7 @@ def _rates_table(title: str, outcome: Outcome, predictors: dict[str, str]) -> Ta
             for _, own in by_person(outcome.windows, outcome.rows)
         ]
         rates = [[c.trace() / c.sum(), *recalls(c)[order], *precisions(c)[order]] for c in counts]
-        rows.append([name, *cells(mean_of_known(np.array(rates)))])
+        rows.append([name, *cells(mean(np.array(rates)))])
     return Table(
         title=title,
         note="Means over participants. Sensitivity and positive predictive value (PPV) are of "
@@ -165,7 +165,7 @@ def _outlier_effect(
     series = []
     for name, own in zip(("Before removal", "After removal"), answers, strict=True):
         right = np.where(np.isnan(own), np.nan, own == outcome.truth[:, None])
-        accuracies = np.array([mean_of_known(right[rows]) for rows in people.values()])
+        accuracies = np.array([mean(right[rows]) for rows in people.values()])
         shares = {column.label: cells(accuracies[:, n]) for n, column in enumerate(table.columns)}
         series.append(share_bars(name, shares))
     return Chart(

@@ -28,12 +28,12 @@ from processing.findings import (
 from processing.methods.reporting import (
     cap_notes,
     cells,
-    mean_of_known,
     share_bars,
     titled,
 )
 from processing.methods.weighted_fusion import FusionSettings
 from processing.methods.weighted_fusion.voters import group_columns, is_present
+from processing.missing_values import mean
 from processing.signals import Floats
 
 WEIGHTED, EQUAL, CONCATENATED = "Weighted fusion", "Equal weights", "Features concatenated"
@@ -66,7 +66,7 @@ def findings(
         rates = {name: _rates(outcome, key) for name, key in predictors.items()}
         for name, found in rates.items():
             label = titled(f"Mean recognition rate, {name}", outcome, outcomes)
-            figures[label] = float(mean_of_known(found))
+            figures[label] = float(mean(found))
         comparison: list[Block] = [_verdict(outcome, voters), _comparison(outcome, fusions, voters)]
         by_signal: list[Block] = [
             _recognition(outcome, rates),

@@ -3,7 +3,8 @@ from django.http import HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
-from processing.screening.curves import Grid, Measure, known, mean, ratio
+from processing.missing_values import known, mean, ratio
+from processing.screening.curves import Grid, Measure
 from processing.signals import Floats, Span
 from studies.access.permissions import Request
 from studies.pages.conventions import page_of
