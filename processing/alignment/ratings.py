@@ -1,42 +1,19 @@
 """Gives a rating file's traces to one visit's trials, without stretching or padding them."""
 
-import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
 from processing.alignment.placement import Placement
 from processing.alignment.rating_clock import by_date
-from processing.names import code_key, words
+from processing.codes import named_in
+from processing.names import words
 from processing.readers.ratings_trace import ReadRatings, Trace, cut
 from processing.study import Rating, Trial, showing_numbers
 
 _AT_ZERO = Placement()
-_SIGN = re.compile(r"(?<=[^\W_])(\+|[-−](?![^\W_]))")
 _WHOLE_VISIT_WORDS = {"rating", "ratings", "annotation", "annotations", "joystick", "visit"}
-
-
-def named_in(name: str, codes: Iterable[str]) -> str | None:
-    """The code that a name is or contains as whole words, the longest if there are several."""
-    by_key = {code_key(code): code for code in codes}
-    if code_key(name) in by_key:
-        return by_key[code_key(name)]
-    spoken = _spoken(name)
-    found = sorted((c for c in by_key.values() if _spoken(c) in spoken), key=len, reverse=True)
-    # In `P01_ratings`, 01 is part of another code and not stimulus 1.
-    separate = {code_key(part) for part in name.replace("-", " ").replace("_", " ").split()}
-    found = [code for code in found if not code.isdigit() or code_key(code) in separate]
-    if not found:
-        return None
-    widest, *others = map(_spoken, found)
-    return found[0] if all(other in widest and other != widest for other in others) else None
-
-
-def _spoken(name: str) -> str:
-    """Its words. A sign that ends one is a word too, so that CS+ is not CS-."""
-    signed = _SIGN.sub(lambda sign: " plus " if sign[0] == "+" else " minus ", name.casefold())
-    return f" {' '.join(word.lstrip('0') or '0' for word in words(signed))} "
 
 
 def attach_ratings(

@@ -9,18 +9,18 @@ import numpy as np
 from processing.analysis import apa, methods_text
 from processing.analysis.background import Background
 from processing.analysis.epochs import find_epochs
+from processing.analysis.event_scores import EventScores, require_values, score
 from processing.analysis.events import find_events
 from processing.analysis.factors import Predictors, find_predictors, omissions_table
 from processing.analysis.figures import mean_blocks
+from processing.analysis.measure_tests import UNEQUAL_BASELINE, MeasureTests
 from processing.analysis.quantities import chosen_quantities
 from processing.analysis.r_script import comparison_script
 from processing.analysis.responses import MOST_CURVES, MeanResponses
 from processing.analysis.result import AnalysisReport, AnalysisResult, Columns, as_json
-from processing.analysis.scoring import EventScores, require_values, score
 from processing.analysis.sentences import paragraph, term_words
 from processing.analysis.settings import EVERY_MEASURE, ComparisonSettings
 from processing.analysis.tables import apa_table, effect_cells, tables_of
-from processing.analysis.tested import UNEQUAL_BASELINE, MeasureTests
 from processing.analysis.trial_table import (
     attribute_column,
     measure_column,
@@ -31,7 +31,7 @@ from processing.confounds import Cause, find_confounds
 from processing.errors import InputError
 from processing.evaluation.outline import Outline
 from processing.findings import Block, Section
-from processing.inference.adjusting import discovery_adjusted
+from processing.inference.p_values import discovery_adjusted
 from processing.schedule import Slot
 from processing.study import Study, TrialRole
 from processing.wording import listed

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from processing.analysis.background import WHOLE_PERSON, Omission, named
+from processing.analysis.event_scores import EventScores
 from processing.analysis.events import Events
-from processing.analysis.scoring import EventScores
 from processing.analysis.settings import ComparisonSettings
 from processing.errors import InputError
 from processing.findings import Axis, Block, Cell, Table

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from processing.analysis import apa
+from processing.analysis.measure_tests import MeasureTests
 from processing.analysis.tables import apa_table
-from processing.analysis.tested import MeasureTests
 from processing.findings import Axis, Block, Cell, Chart, ChartSeries, Guide
 from processing.inference.design import Design
 from processing.missing_values import mean

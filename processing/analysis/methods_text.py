@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from processing.analysis.background import Background
+from processing.analysis.event_scores import EventScores
 from processing.analysis.events import Events
-from processing.analysis.scoring import EventScores
 from processing.analysis.settings import EventSettings, parse_moment
 from processing.features.cleaning_text import ZERO_PHASE, cleaning_sentence
 from processing.features.table import channel_label
@@ -17,7 +17,7 @@ from processing.study import Study
 from processing.wording import capitalised, listed
 
 if TYPE_CHECKING:
-    from processing.analysis.tested import MeasureTests
+    from processing.analysis.measure_tests import MeasureTests
 
 _MOST_DEFINED = 4
 _CHANGES = {

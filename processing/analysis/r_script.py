@@ -6,8 +6,8 @@ from itertools import permutations
 
 import numpy as np
 
+from processing.analysis.measure_tests import MeasureTests
 from processing.analysis.result import TABLE_FILE
-from processing.analysis.tested import MeasureTests
 from processing.inference.anova import has_anova
 from processing.inference.mixed import random_terms
 from processing.inference.ranks import DIGITS, FRIEDMAN, KRUSKAL

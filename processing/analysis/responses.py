@@ -12,8 +12,8 @@ from scipy import sparse
 from processing.analysis import apa
 from processing.analysis.epochs import Epochs
 from processing.analysis.figures import cell_bands, cell_name, floats, interval_words
+from processing.analysis.measure_tests import MeasureTests
 from processing.analysis.tables import apa_table
-from processing.analysis.tested import MeasureTests
 from processing.cleaning.gaps import runs
 from processing.findings import Axis, Block, Cell, Chart, ChartSeries, Guide
 from processing.missing_values import known, mean, ratio

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 
 from processing.analysis.apa import ALPHA, f_text, t_text
-from processing.analysis.tested import MeasureTests
+from processing.analysis.measure_tests import MeasureTests
 from processing.inference.anova import Effect
 from processing.inference.contrasts import Contrast
 from processing.inference.mixed import has_several_stimuli

@@ -20,8 +20,8 @@ from processing.features.curves import slow_curves
 from processing.features.measure import LEAST_COVERAGE
 from processing.features.table import channel_label
 from processing.findings import Axis, Block, Chart, ChartSeries, Guide, Section
-from processing.inference.adjusting import discovery_adjusted
 from processing.inference.correlations import FEWEST_VIEWERS, SHIFTS, synchrony
+from processing.inference.p_values import discovery_adjusted
 from processing.kinds import Kind
 from processing.names import natural_key
 from processing.signals import Floats

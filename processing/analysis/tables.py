@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from processing.analysis import apa
+from processing.analysis.measure_tests import MeasureTests
 from processing.analysis.sentences import term_words
-from processing.analysis.tested import MeasureTests
 from processing.findings import Axis, Cell, Table
 from processing.inference.anova import Effect
 from processing.inference.contrasts import Contrast

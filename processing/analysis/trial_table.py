@@ -6,10 +6,10 @@ import numpy as np
 
 from processing.analysis import methods_text
 from processing.analysis.background import Background
+from processing.analysis.event_scores import EventScores, score
 from processing.analysis.events import Events, find_events
 from processing.analysis.quantities import list_quantities
 from processing.analysis.result import AnalysisReport, AnalysisResult, Columns
-from processing.analysis.scoring import EventScores, score
 from processing.analysis.settings import EventSettings, TrialTableSettings
 from processing.analysis.stretches import window_stretches
 from processing.evaluation.outline import Outline

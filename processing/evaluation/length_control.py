@@ -8,7 +8,7 @@ from typing import Self
 from processing.errors import InputError
 from processing.evaluation.arms import Arm, FoldAnswers, prepare_tasks
 from processing.evaluation.conclusion import EqualLengths
-from processing.evaluation.controls.added import added_to_schedule
+from processing.evaluation.controls.beyond_schedule import added_to_schedule
 from processing.evaluation.controls.equal_lengths import (
     EqualStarts,
     could_read_length,

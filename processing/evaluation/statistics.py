@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from processing.evaluation.metrics import METRICS, score_groups
-from processing.inference.adjusting import holm_adjusted
+from processing.inference.p_values import holm_adjusted
 from processing.signals import Floats, Texts
 
 CONFIDENCE = 0.95

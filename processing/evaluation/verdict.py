@@ -9,7 +9,7 @@ import numpy as np
 from processing.confounds import Cause
 from processing.evaluation.baselines import BASELINES
 from processing.evaluation.conclusion import Conclusion, Controls, EqualLengths
-from processing.evaluation.controls.added import Added, added_to_schedule
+from processing.evaluation.controls.beyond_schedule import Added, added_to_schedule
 from processing.evaluation.controls.equal_lengths import length_goes_with
 from processing.evaluation.metrics import METRICS
 from processing.evaluation.outcome import Outcome

@@ -8,9 +8,9 @@ from math import exp, isnan, lgamma, nan, sqrt
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
-from processing.inference.adjusting import holm_adjusted
 from processing.inference.anova import ROUNDING, has_anova
 from processing.inference.design import Design, Factor, kronecker
+from processing.inference.p_values import holm_adjusted
 from processing.signals import Floats, Mask
 
 MOST_LEVELS = 16  # beyond this, the pairs are too many to read

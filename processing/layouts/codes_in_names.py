@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterable
 from pathlib import PurePosixPath
 
-from processing.alignment.ratings import named_in
-from processing.codes import CODE_LENGTH, KnownCodes
+from processing.codes import CODE_LENGTH, KnownCodes, named_in
 from processing.names import code_key
 
 PLAIN_FOLDERS = ("recordings", "annotations")

@@ -9,7 +9,7 @@ from itertools import count
 from pathlib import Path, PurePosixPath
 
 from processing.alignment.absolute import localise
-from processing.alignment.ratings import named_in
+from processing.codes import named_in
 from processing.errors import InputError
 from processing.layouts.codes_in_names import known_visit_in, visit_in
 from processing.layouts.lab_file import KnownVisit, LabFile, Triggers

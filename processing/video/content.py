@@ -11,7 +11,7 @@ from processing.video.loudness import LoudnessMeter
 from processing.video.opening import FrameClock, decoded, opened, picture_stream, read_picture
 from processing.video.picture_curves import PictureReader
 from processing.video.probing import probe
-from processing.video.skimming import Skimmer
+from processing.video.skimmer import Skimmer
 from processing.video.subtitles import MOST_LINES, lines_in, subtitle_track
 
 LONGEST_H = 24

@@ -34,7 +34,7 @@ def rival_table(cohort: Cohort) -> list[Table]:
     """Of each whole video. A curve that is a change from its own mean has no level to compare."""
     if cohort.rival is None:
         return []
-    from processing.inference.adjusting import holm_adjusted
+    from processing.inference.p_values import holm_adjusted
 
     own = [one for one in cohort.ratings + cohort.body if not is_centred(one)]
     others = cohort.on_scales(cohort.rival.ratings + cohort.rival.body, own)

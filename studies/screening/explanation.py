@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from processing.findings import Axis, Cell, Table
 from processing.missing_values import mean
-from processing.screening.explained import FOLDS, explain
+from processing.screening.explained_share import FOLDS, explain
 from processing.screening.happenings import HappeningKind, find_happenings, just_before
 from processing.screening.moments import ALPHA, Moment
 from studies.screening.cohort import Cohort, traced

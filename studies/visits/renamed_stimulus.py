@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from processing.alignment.ratings import named_in
+from processing.codes import named_in
 from processing.layouts.codes_in_names import stimulus_in
 from studies.catalog.codes import Codes
 from studies.catalog.models import Stimulus

@@ -2,6 +2,7 @@
 
 from processing.analysis import apa, methods_text
 from processing.analysis.background import Background, named
+from processing.analysis.event_scores import require_values, score
 from processing.analysis.events import find_events
 from processing.analysis.factors import omissions_table
 from processing.analysis.quantities import quantity_named
@@ -9,7 +10,6 @@ from processing.analysis.r_script import script_of
 from processing.analysis.relation.between import between_people
 from processing.analysis.relation.within import within_people
 from processing.analysis.result import AnalysisReport, AnalysisResult, as_json
-from processing.analysis.scoring import require_values, score
 from processing.analysis.settings import RelationSettings
 from processing.analysis.tables import apa_table
 from processing.analysis.trial_table import trial_table

@@ -4,12 +4,12 @@ import numpy as np
 
 from processing.analysis import apa
 from processing.analysis.background import named
+from processing.analysis.event_scores import EventScores
 from processing.analysis.events import Events
 from processing.analysis.factors import omissions
 from processing.analysis.figures import floats
 from processing.analysis.r_script import quoted, vector
 from processing.analysis.relation.related import Related, group_means, verb
-from processing.analysis.scoring import EventScores
 from processing.analysis.settings import RelationSettings
 from processing.analysis.trial_table import attribute_column, measure_column
 from processing.errors import InputError

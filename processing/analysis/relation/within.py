@@ -6,12 +6,12 @@ import numpy as np
 
 from processing.analysis import apa
 from processing.analysis.background import Omission
+from processing.analysis.event_scores import EventScores
 from processing.analysis.events import Events
 from processing.analysis.factors import omissions
 from processing.analysis.figures import floats, within_band
 from processing.analysis.r_script import quoted
 from processing.analysis.relation.related import Related, group_means, verb
-from processing.analysis.scoring import EventScores
 from processing.analysis.trial_table import measure_column
 from processing.errors import InputError
 from processing.findings import Axis, Block, Chart, ChartSeries, Guide

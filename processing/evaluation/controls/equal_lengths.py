@@ -11,7 +11,7 @@ from typing import Self
 import numpy as np
 
 from processing.confounds import share_explained
-from processing.evaluation.controls.splicing import spliced
+from processing.evaluation.controls.spliced_visit import spliced
 from processing.evaluation.planning import Plan
 from processing.evaluation.protocols import Protocol, Told
 from processing.evaluation.task import Task

@@ -9,7 +9,7 @@ from benchmarks.conclusions import summaries
 from benchmarks.designs import NULL, REAL
 from processing.errors import InputError
 from processing.evaluation.attributes import attribute_classes
-from processing.evaluation.controls.splicing import spliced
+from processing.evaluation.controls.spliced_visit import spliced
 from processing.evaluation.settings import RunSpec
 from processing.evaluation.summary import Summary
 from processing.methods.running import apply_model, run

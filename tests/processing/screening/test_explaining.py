@@ -8,7 +8,7 @@ from processing.analysis.background import Background
 from processing.analysis.settings import ComparisonSettings
 from processing.kinds import Kind
 from processing.screening.curves import Grid
-from processing.screening.explained import explain
+from processing.screening.explained_share import explain
 from processing.screening.happenings import find_happenings
 from processing.screening.light_reflex import followed
 from processing.signals import Signal

@@ -3,7 +3,8 @@ from datetime import UTC, datetime
 import numpy as np
 import pytest
 
-from processing.alignment.ratings import attach_ratings, named_in
+from processing.alignment.ratings import attach_ratings
+from processing.codes import named_in
 from processing.errors import InputError
 from processing.readers.devices.events import read_events
 from processing.readers.ratings import RatingOptions, read_ratings

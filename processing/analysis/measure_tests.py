@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from processing.analysis.background import Omission
+from processing.analysis.event_scores import EventScores
 from processing.analysis.factors import Predictors, omissions
 from processing.analysis.result import as_json
-from processing.analysis.scoring import EventScores
 from processing.analysis.settings import ComparisonSettings
 from processing.analysis.stretches import baseline_stretches, window_stretches
 from processing.errors import InputError
