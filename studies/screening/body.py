@@ -17,7 +17,7 @@ from processing.screening.light_reflex import Watching, light_parts
 from processing.signals import Floats
 from studies.files.models import StoredFile
 from studies.quality.models import Layer
-from studies.screening.body_curves import HEART_LANE, BodyCurve
+from studies.screening.body_curves import HEART_LANE, PLACED, BodyCurve
 from studies.screening.sources import HEART_RATE, PHASIC, RESPONSES, Showing, Sources
 
 _RESPONSE_REACH_S = 1.0
@@ -96,9 +96,8 @@ def is_centred(measure: Measure) -> bool:
 
 def _layers(sources: Sources, wanted: QuerySet[Layer]) -> dict[tuple[int, str], list[_Layer]]:
     """By visit and name, the best source first."""
-    placed = (f"review__channel__recording__{f}" for f in ("visit", "offset_s", "drift_ppm"))
     own = ("review__channel__kind", "name", "review", "file", "start_s", "rate_hz")
-    rows = sorted(wanted.values_list(*own, *placed), key=lambda r: _PREFERRED.get(r[0], 2))
+    rows = sorted(wanted.values_list(*own, *PLACED), key=lambda r: _PREFERRED.get(r[0], 2))
     files = sources.stimulus.study.files.in_bulk([row[3] for row in rows])
     layers = defaultdict(list)
     for _, name, review_id, file_id, start_s, rate_hz, visit_id, *placement in rows:

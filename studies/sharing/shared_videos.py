@@ -18,9 +18,9 @@ from studies.access.models import Study
 from studies.access.revisions import until_changed
 from studies.access.tokens import digest
 from studies.catalog.models import Participant, Stimulus
-from studies.quality.models import Layer
 from studies.recordings.loading import included
 from studies.recordings.models import Annotation
+from studies.screening.body_curves import PLACED, curve_layers
 from studies.screening.cohort import Cohort
 from studies.screening.selection import Selection
 from studies.screening.sources import Rated, Showing, Sources, ViewingPart, sources_of
@@ -179,13 +179,8 @@ def _rating_digests(sources: Sources) -> Digests:
 def _body_digests(watchers: dict[int, Watcher]) -> Digests:
     """Cleaning again makes new layers, so their ids and places stand for their contents."""
     whose = {pk: person for person, one in watchers.items() for pk in one.channel_ids}
-    placed = (f"review__channel__recording__{f}" for f in ("visit", "offset_s", "drift_ppm"))
-    layers = Layer.objects.filter(
-        review__channel__in=whose,
-        review__problem="",
-        form__in=(Layer.Form.CURVE, Layer.Form.CLEANED),
-    )
-    rows = layers.values_list("review__channel", "review__channel__kind", "name", "pk", *placed)
+    layers = curve_layers(whose)
+    rows = layers.values_list("review__channel", "review__channel__kind", "name", "pk", *PLACED)
     return _digests((f"body:{kind}:{name}", whose[pk], rest) for pk, kind, name, *rest in rows)
 
 

@@ -1,12 +1,12 @@
 // Requests that outlast a lost connection.
 
 const RETRY_MS = 1500;
-export const PATIENCE_MS = 15_000;
+const PATIENCE_MS = 15_000;
 
 export const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
 // The server has said no, so asking again is of no use.
-export class Refused extends Error {
+class Refused extends Error {
   constructor(status) {
     super(
       status === 404
