@@ -11,7 +11,7 @@ import numpy as np
 from processing.alignment.placement import Placement
 from processing.alignment.rating_clock import DeviceClock, RatedSpan
 from processing.alignment.ratings import attach_ratings
-from processing.codes import KnownCodes
+from processing.codes import KnownCodes, named_in
 from processing.errors import InputError
 from processing.layouts.codes_in_names import stimulus_in
 from processing.layouts.plan import PlannedVisit
@@ -35,7 +35,7 @@ def rate_trials(
     code = stimulus or stimulus_in(file.name, shown, participant)
     if not trials or (code and code not in shown):
         return tuple(trials), [f"It waits for {f'a trial of {code}' if code else 'trials'}."]
-    file = _without_strange_labels(file, shown)
+    file = _without_strange_labels(file, [trial.stimulus for trial in trials])
     if not code and participant in shown:
         # The 1 of sub_1.csv is the participant, and must not be taken for stimulus 1.
         file = replace(file, name="This file")
@@ -89,9 +89,11 @@ def with_ratings(visit: PlannedVisit, time_zone: str | None) -> PlannedVisit:
     return replace(visit, trials=trials, notes=tuple(notes))
 
 
-def _without_strange_labels(file: ReadRatings, shown: KnownCodes) -> ReadRatings:
+def _without_strange_labels(file: ReadRatings, stimuli: Sequence[str]) -> ReadRatings:
     """A log on one running clock may number its videos. Then its times alone say where it goes."""
-    if any(trace.times_s is None or shown.within(trace.stimulus) for trace in file.traces):
+    shown, labels = KnownCodes(stimuli), {trace.stimulus for trace in file.traces}
+    named = any(shown.within(label) or named_in(label, stimuli) for label in labels)
+    if named or any(trace.times_s is None for trace in file.traces):
         return file
     pieces = defaultdict(list)
     for trace in file.traces:

@@ -1,0 +1,23 @@
+import pytest
+
+from processing.alignment.placement import Placement
+from processing.layouts.rated_trials import rate_trials
+from processing.readers.ratings import read_ratings
+from processing.study import Trial
+
+
+@pytest.mark.parametrize("label", ["{}", "{}.mp4", "videos/{}.mp4"])
+def test_a_trial_never_gets_ratings_that_name_another_video(tmp_path, label):
+    rows = [
+        f"{start_s + step / 2},{label.format(video)},{valence}"
+        for video, start_s, valence in [("storm", 0, 2), ("calm", 20, 8)]
+        for step in range(40)
+    ]
+    path = tmp_path / "P01_ratings.csv"
+    path.write_text("\n".join(["time,stimulus,valence", *rows]))
+    trials = [Trial("storm", 10, 20), Trial("calm", 40, 20)]
+
+    (storm, _), notes = rate_trials(trials, read_ratings(path), "P01", "", None, None, Placement())
+
+    assert storm.ratings[0].values.tolist() == [2] * 40
+    assert notes == ["P01_ratings.csv: No valence rating falls inside a trial. Check the times."]
