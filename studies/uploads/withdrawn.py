@@ -1,5 +1,6 @@
 """The part of a plan that is about people who withdrew, and so is neither saved nor logged."""
 
+import re
 from dataclasses import replace
 
 from processing.layouts.plan import StudyPlan
@@ -26,10 +27,11 @@ class Withdrawn:
 
     def left_out(self) -> StudyPlan:
         """Its visits are still everyone's, since each tells whose it is only when it is read."""
-        plan, theirs = self._plan, (*self.codes, *self.questions)
+        plan, words = self._plan, map(re.escape, (*self.codes, *self.questions))
+        theirs = re.compile(rf"(?<![^\W_])({'|'.join(words) or '(?!)'})(?![^\W_])")
         return replace(
             plan,
             participants=tuple(one for one in plan.participants if one.code not in self.codes),
-            notes=tuple(note for note in plan.notes if not any(word in note for word in theirs)),
+            notes=tuple(note for note in plan.notes if not theirs.search(note)),
             questions=tuple(one for one in plan.questions if one.file not in self.questions),
         )

@@ -9,11 +9,13 @@ from django.core.management import call_command
 from django.db import connection, transaction
 
 from processing.errors import InputError
+from processing.layouts.plan import PlannedParticipant, StudyPlan
 from studies.access.edit_forms import RowForm
 from studies.collection.links import make_links, unused_codes
 from studies.jobs import lifecycle
 from studies.uploads.import_study import import_path
 from studies.uploads.models import Item
+from studies.uploads.withdrawn import Withdrawn
 from studies.withdrawal.withdraw import withdraw
 from tests import examples
 from tests.cast import work
@@ -144,3 +146,10 @@ def test_a_form_that_is_saved_during_the_withdrawal(committed, monkeypatch):
                 response.result(0.3)
         assert response.result().status_code == 404
     assert codes(committed) == []
+
+
+def test_an_import_drops_only_the_notes_about_whoever_withdrew(cast):
+    withdraw(cast.study.participants.create(code="P1"), None)
+    notes = ("P1_eda.csv has a gap.", "P10_eda.csv has a gap.")
+    plan = StudyPlan("plain", (PlannedParticipant("P1"),), (), (), notes=notes)
+    assert Withdrawn(cast.study, plan).left_out().notes == notes[1:]
