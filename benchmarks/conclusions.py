@@ -52,6 +52,7 @@ def main() -> None:
     parser.add_argument("--first-seed", type=int, default=0)
     parser.add_argument("--methods", nargs="+", default=list(METHODS), choices=METHODS)
     parser.add_argument("--only", choices=["null", "real"])
+    parser.add_argument("--designs", default="", help="only those with this in their name")
     asked = parser.parse_args()
     seeds = range(asked.first_seed, asked.first_seed + asked.seeds)
     for kind, designs in (("null", NULL | SHAM_LABELS), ("real", REAL)):
@@ -60,6 +61,8 @@ def main() -> None:
         print(f"\n| Design ({kind}) | {' | '.join(asked.methods)} | Above chance | Body |")
         print("|---" * (len(asked.methods) + 3) + "|")
         for name, design in designs.items():
+            if asked.designs not in name:
+                continue
             cells, total = [], Counter[str]()
             for method in asked.methods:
                 found = summaries(design, method, seeds)

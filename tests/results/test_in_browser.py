@@ -51,7 +51,7 @@ def test_case_is_uploaded_trained_and_reviewed(lab, page):
         scores.first.wait_for()
         assert "30 participants · 18,930 windows" in page.locator(".page-head").inner_text()
         baselines = [float(text.rstrip("%")) for text in scores.all_inner_texts()[1:]]
-        assert baselines == pytest.approx([68.1, 81.1, 81.0], abs=0.5)
+        assert baselines == pytest.approx([68.1, 81.1, 81.0, 68.1], abs=0.5)
         page.get_by_role("img", name="Confusion matrix").locator(".heatmaplayer image").wait_for()
 
         page.get_by_label("Run", exact=True).get_by_role("link", name="Participants").click()

@@ -34,8 +34,10 @@ def test_owner_shares_and_a_guest_watches_on_a_phone(demo_lab, page, browser):
         picture = Image.open(io.BytesIO(download(phone, title, "PNG")[1]))
         assert picture.getpixel((0, 0))[:3] == (255, 255, 255)
         heading, first, *_ = download(phone, title, "CSV")[1].decode().splitlines()
-        assert heading.endswith('"Time in the video (s)","Value","Value, lower","Value, upper"')
-        mean, low, high = map(float, first.split(",")[-3:])
+        assert heading.endswith(
+            '"Time in the video (s)","Value","Value, lower","Value, upper","Label"'
+        )
+        mean, low, high = map(float, first.split(",")[-4:-1])
         assert low < mean < high
 
         page.on("dialog", lambda dialog: dialog.accept())
