@@ -61,17 +61,19 @@ def remove_recording(recording: Recording, user: User) -> None:
 
 def _start_with_what_is_left(visit: Visit) -> None:
     """A file of another day must not leave its date behind as the visit's zero."""
+    if clocks.counts_from_zero(visit):
+        return
     ties = VisitTies(visit)
-    if ties.visit.started_at and not clocks.counts_from_zero(visit):
-        dated = (*ties.recordings_on(Timebase.DATES), *ties.recordings_on(Timebase.WALL))
-        if (first_s := min((row.offset_s for row in dated), default=0)) > 0:
-            clocks.move_zero(visit, ties.visit.started_at + timedelta(seconds=first_s))
+    dated = (*ties.recordings_on(Timebase.DATES), *ties.recordings_on(Timebase.WALL))
+    first_s = min((row.offset_s for row in dated), default=0)
+    if ties.visit.started_at and first_s > 0:
+        clocks.move_zero(visit, ties.visit.started_at + timedelta(seconds=first_s))
 
 
 @transaction.atomic
 def rename_channels(
     recording: Recording, names: Mapping[int, str], everywhere: bool, user: User
-) -> int:
+) -> None:
     """`names` are by channel id. `everywhere` takes in recordings with the same channels."""
     own = list(recording.channels.all())
     new = [names.get(channel.pk, channel.name) for channel in own]
@@ -79,7 +81,7 @@ def rename_channels(
         raise InputError("Two channels would have the same name.")
     study = recording.visit.participant.study
     rows = Recording.objects.of(study) if everywhere else Recording.objects.filter(pk=recording.pk)
-    changed, count = [], 0
+    changed = []
     all_channels = Channel.objects.filter(recording__in=rows).order_by("recording_id", "pk")
     for _, together in groupby(all_channels, attrgetter("recording_id")):
         channels = list(together)
@@ -87,10 +89,8 @@ def rename_channels(
             for channel, name in zip(channels, new, strict=True):
                 channel.name = name
             changed += channels
-            count += 1
     Channel.objects.bulk_update(changed, ["name"], 200)
     record(recording.visit, user, "Renamed channels", f"{recording}: {', '.join(new)}")
-    return count
 
 
 @transaction.atomic
