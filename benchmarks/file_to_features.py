@@ -84,7 +84,9 @@ def script(short_step_s: int, long_step_s: int, path: Path) -> float:
     return float(np.nanmedian(rates))
 
 
-def valab(short_step_s: int, long_step_s: int, path: Path, every_channel: bool = False) -> float:
+def valab(
+    short_step_s: int, long_step_s: int, path: Path, every_channel: bool = False, threads: int = 1
+) -> float:
     import numpy as np
 
     from processing.features.extract import extract
@@ -99,7 +101,7 @@ def valab(short_step_s: int, long_step_s: int, path: Path, every_channel: bool =
     study = Study((Visit("1", "1", signals, (Trial("all", 0, ROWS / RATE_HZ),)),))
     channels = study.channels if every_channel else ("ecg", "ppg", "eda")
     with tempfile.TemporaryDirectory() as folder:
-        workspace = Workspace(Cache(Path(folder)))
+        workspace = Workspace(Cache(Path(folder)), threads=threads)
         short = extract(
             make_windows(study, SHORT_S, short_step_s),
             dict.fromkeys(channels, "standard"),
@@ -132,6 +134,10 @@ def compare(title: str, steps_s: tuple[int, int], path: Path) -> None:
     contenders = {
         "pandas, NeuroKit2 and HeartPy": (partial(script, *steps_s), SCRIPT_LIBRARIES),
         "VA Lab, the same three channels": (partial(valab, *steps_s), VALAB_LIBRARIES),
+        "… with a thread for each core, as a job has": (
+            partial(valab, *steps_s, threads=os.cpu_count() or 1),
+            VALAB_LIBRARIES,
+        ),
         "VA Lab, all eight": (partial(valab, *steps_s, every_channel=True), VALAB_LIBRARIES),
         "pandas, parsing alone": (parse_only, ("pandas",)),
     }

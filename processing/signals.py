@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from xxhash import xxh3_128_hexdigest
 
 from processing.kinds import Kind
 
@@ -70,8 +71,6 @@ class Signal:
     @cached_property
     def fingerprint(self) -> str:
         """Identifies everything that a computation on this signal can depend on."""
-        samples = (
-            self.checksum or hashlib.sha256(np.ascontiguousarray(self.values).data).hexdigest()
-        )
+        samples = self.checksum or xxh3_128_hexdigest(np.ascontiguousarray(self.values).data)
         facts = (samples, self.kind.value, self.unit, self.rate_hz, self.start_s, self.edits)
         return hashlib.sha256(repr(facts).encode()).hexdigest()

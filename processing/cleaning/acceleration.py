@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from processing.cleaning.cleaned import Cleaned, curve
-from processing.cleaning.filters import decimate, envelope, high_pass, sample_at
+from processing.cleaning.filters import decimate, envelope, high_pass, sample_like
 from processing.cleaning.gaps import with_values
 from processing.signals import Signal
 
@@ -24,7 +24,5 @@ def movement(axes: Sequence[Signal]) -> Signal:
     own, *others = (decimate(axis, _RATE_HZ) for axis in axes)
     squares = high_pass(own, _GRAVITY_HZ, order=2).values ** 2
     for other in others:
-        squares += (
-            np.nan_to_num(sample_at(high_pass(other, _GRAVITY_HZ, order=2), own.times_s)) ** 2
-        )
+        squares += np.nan_to_num(sample_like(high_pass(other, _GRAVITY_HZ, order=2), own)) ** 2
     return curve("Movement", own.unit, envelope(with_values(own, np.sqrt(squares)), _ENVELOPE_S))

@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from processing.cleaning.filters import decimate, resample
 from processing.signals import Floats, Ints, Signal
@@ -19,15 +20,28 @@ def near_rate(signal: Signal, rate_hz: float) -> Signal:
 
 def cut_around(values: Floats, centres: Ints, before: int, after: int) -> Floats:
     """One row for each centre. Past the ends the first and last samples repeat."""
-    padded = np.pad(values, (before, after), mode="edge")
-    return np.lib.stride_tricks.sliding_window_view(padded, before + after + 1)[centres]
+    lags = np.arange(-before, after + 1)
+    if len(lags) > len(values):
+        return values.take(centres[:, None] + lags, mode="clip")
+    firsts = (centres - before).clip(0, len(values) - len(lags))
+    rows = sliding_window_view(values, len(lags))[firsts]
+    at_ends = firsts != centres - before
+    rows[at_ends] = values.take(centres[at_ends, None] + lags, mode="clip")
+    return rows
+
+
+def median_row(rows: Floats) -> Floats:
+    """For a few dozen rows without gaps, sorting is several times as quick as `np.median`."""
+    ordered = np.sort(rows, axis=0)
+    return (ordered[(len(rows) - 1) // 2] + ordered[len(rows) // 2]) / 2
 
 
 def _unit_shapes(rows: Floats) -> Floats:
     """Rows without their level and size, so that a dot product of two is their correlation."""
     centred = rows - rows.mean(axis=1, keepdims=True)
     size = np.sqrt(np.einsum("ij,ij->i", centred, centred))[:, None]
-    return centred / np.maximum(size, np.finfo(centred.dtype).tiny)
+    centred /= np.maximum(size, np.finfo(centred.dtype).tiny)
+    return centred
 
 
 def neighbourhoods(beats: Ints) -> list[Ints]:
@@ -39,7 +53,7 @@ def likeness(rows: Floats, examples: Ints) -> Floats:
     """Each row's correlation with the median of the example rows near it."""
     shapes = _unit_shapes(rows)
     groups = neighbourhoods(examples)
-    templates = _unit_shapes(np.array([np.median(shapes[group], axis=0) for group in groups]))
+    templates = _unit_shapes(np.array([median_row(shapes[group]) for group in groups]))
     nearest = np.searchsorted([group[-1] for group in groups[:-1]], np.arange(len(rows)))
     return np.einsum("ij,ij->i", shapes, templates[nearest])
 
@@ -47,10 +61,10 @@ def likeness(rows: Floats, examples: Ints) -> Floats:
 def best_lags(values: Floats, centres: Ints, reach: int) -> tuple[Ints, Floats]:
     """The shift, within reach, that lays each beat over its neighbours' median, and their match."""
     rows = cut_around(values, centres, 2 * reach, 2 * reach)
-    shifted = np.lib.stride_tricks.sliding_window_view(rows, 2 * reach + 1, axis=1)
+    shifted = sliding_window_view(rows, 2 * reach + 1, axis=1)
     lags, match = np.zeros(len(centres), int), np.zeros(len(centres))
     for group in neighbourhoods(np.arange(len(centres))):
-        template = _unit_shapes(np.median(_unit_shapes(shifted[group, reach]), 0)[None])[0]
+        template = _unit_shapes(median_row(_unit_shapes(shifted[group, reach]))[None])[0]
         best = (shifted[group] @ template).argmax(axis=1)
         lags[group], match[group] = best - reach, _unit_shapes(shifted[group, best]) @ template
     return lags, match

@@ -29,6 +29,7 @@ _REFRACTORY_S = 0.22
 _LATEST_T_WAVE_S = 0.36
 _QRS_S = 0.1
 _FLOOR_RATE_HZ = 25
+_FAINTEST_POWER = 1e-60
 
 
 def filter_ecg(signal: Signal) -> Signal:
@@ -67,8 +68,8 @@ class _Candidates:
         self.peaks = peaks = peaks[~missing[peaks]]
         self.times_s = peaks / ecg.rate_hz
         self.energy = energy[peaks]
-        self.sharpness = _envelope(band_pass(whole, 18, 40, order=2))[peaks]
-        self.bulk = _envelope(whole)[peaks]
+        self.sharpness = _envelope_at(band_pass(whole, 18, 40, order=2), peaks)
+        self.bulk = _envelope_at(whole, peaks)
         self.shapes = cut_around(self.values, peaks, reach, reach)[:, ::2]
 
         step = round(ecg.rate_hz / _FLOOR_RATE_HZ)
@@ -112,11 +113,21 @@ class _Candidates:
         return np.asarray(for_long | briefly & (size < 0.3) | (size < 0.02))
 
 
+def _smoothing_widths(signal: Signal) -> list[int]:
+    return [round(width_s * signal.rate_hz) | 1 for width_s in (_QRS_S, _QRS_S / 2)]
+
+
 def _envelope(signal: Signal) -> Floats:
     power = signal.values**2
-    for width_s in (_QRS_S, _QRS_S / 2):
-        power = ndimage.uniform_filter1d(power, round(width_s * signal.rate_hz) | 1)
-    return np.sqrt(power.clip(min=1e-60))
+    for width in _smoothing_widths(signal):
+        ndimage.uniform_filter1d(power, width, output=power)
+    return np.sqrt(power.clip(min=_FAINTEST_POWER, out=power), out=power)
+
+
+def _envelope_at(signal: Signal, centres: Ints) -> Floats:
+    weights = np.convolve(*(np.full(width, 1 / width) for width in _smoothing_widths(signal)))
+    rows = cut_around(signal.values, centres, len(weights) // 2, len(weights) // 2)
+    return np.sqrt((np.square(rows, out=rows) @ weights).clip(min=_FAINTEST_POWER))
 
 
 def _apexes(values: Floats, rate_hz: float, centres: Ints) -> Floats:

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.signal import find_peaks
 
-from processing.cleaning.beat_shapes import cut_around, neighbourhoods
+from processing.cleaning.beat_shapes import cut_around, median_row, neighbourhoods
 from processing.cleaning.filters import low_pass
-from processing.cleaning.gaps import fill, with_values
+from processing.cleaning.gaps import blank, cover, fill, with_values
 from processing.signals import Floats, Ints, Signal
 
 _BEFORE_S, _AFTER_S = 0.32, 0.56
@@ -39,9 +39,7 @@ def measure_waves(ecg: Signal, beats_s: Floats, intervals_s: Floats) -> Waves:
     smooth = _smooth_between_complexes(ecg, centres)
     found = np.full((len(Waves._fields), len(beats_s)), np.nan)
     for group in neighbourhoods(np.arange(len(beats_s))):
-        rows = smooth[
-            (centres[group, None] + np.arange(-before, after + 1)).clip(0, len(smooth) - 1)
-        ]
+        rows = cut_around(smooth, centres[group], before, after)
         level = rows[:, (lags_s >= -_QRS_HALF_S - 0.01) & (lags_s <= -_QRS_HALF_S + 0.01)].mean(1)
         rows = rows - level[:, None]
         interval_s = float(np.median(intervals_s[group]))
@@ -84,15 +82,14 @@ def _at_r_waves(ecg: Signal, centres: Ints) -> Ints:
 def _smooth_between_complexes(ecg: Signal, centres: Ints) -> Floats:
     """The complexes are cut out first, so that smoothing does not smear them into the P wave."""
     reach = round((_QRS_HALF_S - 0.02) * ecg.rate_hz)
-    values = ecg.values.copy()
-    values[(centres[:, None] + np.arange(-reach, reach + 1)).clip(0, len(values) - 1)] = np.nan
-    smooth = low_pass(with_values(ecg, fill(values)), 18, order=2).values
-    return np.where(np.isnan(ecg.values), np.nan, smooth)
+    between = blank(ecg, cover(centres - reach, centres + reach + 1, len(ecg.values)))
+    smooth = low_pass(with_values(ecg, fill(between.values)), 18, order=2)
+    return blank(smooth, np.isnan(ecg.values)).values
 
 
 def _wave(rows: Floats, lags_s: Floats, zone: Ints, size: str) -> tuple[Floats, Floats]:
     """The lag and height in each row of the zone's crest or trough of the greatest `size`."""
-    typical = np.median(np.nan_to_num(rows[:, zone]), axis=0)
+    typical = median_row(np.where(np.isnan(rows[:, zone]), 0, rows[:, zone]))
     extremes = [
         (extent, place, sign)
         for sign in (1, -1)

@@ -26,8 +26,12 @@ def robust_sd(values: Floats) -> float:
 
 def drop_stuck(signal: Signal, longest_s: float) -> tuple[Signal, tuple[Flag, ...]]:
     """Blanks and flags where the reading does not change at all for more than `longest_s`."""
-    repeats = np.append(False, signal.values[1:] == signal.values[:-1])
-    stuck = long_runs(repeats, longest_s * signal.rate_hz)
+    repeats, most = signal.values[1:] == signal.values[:-1], longest_s * signal.rate_hz
+    # A stuck stretch fills a whole block of half its length, and blocks are quick to rule out.
+    block = max(int(most / 2), 1)
+    if not repeats[: len(repeats) // block * block].reshape(-1, block).all(axis=1).any():
+        return signal, ()
+    stuck = long_runs(np.append(False, repeats), most)
     return blank(signal, stuck), flag(signal, stuck, "Flat signal")
 
 

@@ -5,14 +5,15 @@ out, so that one recipe serves a 4 Hz wristband and a 1,000 Hz amplifier.
 """
 
 import math
+from functools import lru_cache
 from typing import Literal
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import ndimage
-from scipy.signal import firwin, iirfilter, iirnotch, sosfiltfilt, tf2sos
+from scipy.signal import firwin, iirfilter, iirnotch, sosfilt, sosfilt_zi, tf2sos
 
-from processing.cleaning.gaps import bridge, cover, fill, runs, with_values
+from processing.cleaning.gaps import bridge, cover, fill, has_gaps, runs, with_values
 from processing.signals import Floats, Signal
 
 Design = Literal["butter", "ellip"]
@@ -22,8 +23,8 @@ _SETTLING_PERIODS = 3
 _ELLIPTIC_RIPPLE_DB, _ELLIPTIC_STOP_DB = 0.1, 40
 _NOTCH_WIDTH_HZ = 2.0
 _ANTI_ALIAS_REACH = 10  # kept samples on each side
-_KEPT_IN_A_BLOCK = 32
-_SAMPLES_IN_A_PRODUCT = 1 << 17  # small enough to stay in the processor's cache
+_KEPT_IN_A_BLOCK = 16
+_SAMPLES_AT_ONCE = 1 << 17  # small enough to stay in the processor's cache
 
 
 def holds(signal: Signal, cut_off_hz: float) -> bool:
@@ -53,16 +54,8 @@ def band_pass(
     }
     if not edges:
         return bridge(signal)
-    sections = iirfilter(
-        order,
-        np.squeeze(list(edges.values())),
-        rp=_ELLIPTIC_RIPPLE_DB,
-        rs=_ELLIPTIC_STOP_DB,
-        btype="bandpass" if len(edges) == 2 else next(iter(edges)),
-        ftype=design,
-        output="sos",
-        fs=signal.rate_hz,
-    )
+    shape = "bandpass" if len(edges) == 2 else next(iter(edges))
+    sections = _design(order, tuple(edges.values()), shape, design, signal.rate_hz)
     return _filter_between_gaps(signal, sections, _SETTLING_PERIODS / min(edges.values()))
 
 
@@ -89,8 +82,9 @@ def envelope(signal: Signal, width_s: float) -> Signal:
     stride = max(int(signal.rate_hz * width_s / 2), 1)
     firsts = np.arange(0, len(signal.values), stride)
     # Summed block by block: a running sum would carry one huge artefact's rounding for ever.
-    power = np.add.reduceat(np.square(signal.values, dtype=float), firsts)
-    power /= np.diff(firsts, append=len(signal.values))
+    blocks = signal.values[: firsts[-1]].reshape(-1, stride).astype(float, copy=False)
+    rest = np.square(signal.values[firsts[-1] :], dtype=float)
+    power = np.append(np.einsum("ij,ij->i", blocks, blocks) / stride, rest.mean())
     if stride > 1:
         power[1:] = (power[1:] + power[:-1]) / 2
     return with_values(signal, np.sqrt(power), signal.rate_hz / stride)
@@ -103,6 +97,12 @@ def sample_at(signal: Signal, times_s: Floats) -> Floats:
     return np.where((position >= -1) & (position <= len(signal.values)), values, np.nan)
 
 
+def sample_like(signal: Signal, like: Signal) -> Floats:
+    """`sample_at` the times of another signal, which are often its own."""
+    grids = {(each.start_s, each.rate_hz, len(each.values)) for each in (signal, like)}
+    return signal.values if len(grids) == 1 else sample_at(signal, like.times_s)
+
+
 def decimate(signal: Signal, at_least_hz: float) -> Signal:
     """Anti-aliased, by the largest whole factor that keeps the rate at `at_least_hz` or more."""
     signal = bridge(signal)
@@ -110,11 +110,7 @@ def decimate(signal: Signal, at_least_hz: float) -> Signal:
     factor = int(signal.rate_hz / at_least_hz * 1.001)
     if factor < 2 or len(signal.values) < 2:
         return signal
-    filled = fill(signal.values)
-    # Single precision keeps small changes only when the offset is taken out first.
-    offset = float(filled[len(filled) // 2])
-    values = _every_nth(filled - offset, factor) + offset
-    return _keep_gaps(signal, values, signal.rate_hz / factor)
+    return _keep_gaps(signal, _every_nth(fill(signal.values), factor), signal.rate_hz / factor)
 
 
 def resample(signal: Signal, rate_hz: float) -> Signal:
@@ -138,26 +134,57 @@ def _every_nth(values: Floats, factor: int) -> Floats:
     weights = np.zeros((_KEPT_IN_A_BLOCK, stride + 2 * reach), values.dtype)
     for row, first in zip(weights, range(0, stride, factor), strict=True):
         row[first : first + len(taps)] = taps
-    padded = np.pad(values, (reach, reach + -len(values) % stride), mode="edge")
-    blocks = sliding_window_view(padded, weights.shape[1])[::stride]
-    parts = np.array_split(blocks, math.ceil(blocks.size / _SAMPLES_IN_A_PRODUCT))
-    kept = np.concatenate([np.ascontiguousarray(part) @ weights.T for part in parts], dtype=float)
+    # Single precision keeps small changes only when the offset is taken out first.
+    offset = float(values[len(values) // 2])
+    kept = np.empty((math.ceil(len(values) / stride), _KEPT_IN_A_BLOCK))
+    rows = math.ceil(_SAMPLES_AT_ONCE / stride)
+    for row in range(0, len(kept), rows):
+        first, stop = row * stride - reach, min(row + rows, len(kept)) * stride + reach
+        part = values[max(first, 0) : stop]
+        if len(part) < stop - first:
+            part = np.pad(part, (max(-first, 0), max(stop - len(values), 0)), mode="edge")
+        blocks = sliding_window_view(part, weights.shape[1])[::stride]
+        kept[row : row + rows] = (blocks - offset) @ weights.T
+    kept += offset
     return kept.ravel()[: math.ceil(len(values) / factor)]
 
 
 def _keep_gaps(source: Signal, values: Floats, rate_hz: float) -> Signal:
-    firsts, stops = np.ceil(np.array(runs(np.isnan(source.values))) * rate_hz / source.rate_hz)
-    values[cover(firsts.astype(int), stops.astype(int), len(values))] = np.nan
+    if has_gaps(source.values):
+        gaps = np.ceil(np.array(runs(np.isnan(source.values))) * rate_hz / source.rate_hz)
+        values[cover(gaps[0].astype(int), gaps[1].astype(int), len(values))] = np.nan
     return with_values(source, values, rate_hz)
 
 
+@lru_cache(maxsize=64)
+def _design(
+    order: int, edges_hz: tuple[float, ...], shape: str, design: Design, rate_hz: float
+) -> Floats:
+    ripple, stop = _ELLIPTIC_RIPPLE_DB, _ELLIPTIC_STOP_DB
+    return iirfilter(
+        order, np.squeeze(edges_hz), ripple, stop, shape, ftype=design, output="sos", fs=rate_hz
+    )
+
+
 def _filter_between_gaps(signal: Signal, sections: Floats, settling_s: float) -> Signal:
-    values = bridge(signal).values
+    values, settling = bridge(signal).values, math.ceil(settling_s * signal.rate_hz)
+    if len(values) and not has_gaps(values):
+        return with_values(signal, _there_and_back(sections, values, settling))
     filtered = np.full(len(values), np.nan)
     for first, stop in zip(*runs(~np.isnan(values)), strict=True):
-        padding = min(math.ceil(settling_s * signal.rate_hz), stop - first - 1)
-        # Mirrored ends: SciPy's default pins the result to the last sample, noise and all.
-        filtered[first:stop] = sosfiltfilt(
-            sections, values[first:stop], padtype="even", padlen=padding
-        )
+        filtered[first:stop] = _there_and_back(sections, values[first:stop], settling)
     return with_values(signal, filtered)
+
+
+def _there_and_back(sections: Floats, values: Floats, settling: int) -> Floats:
+    """What `sosfiltfilt(padtype="even")` gives, without its copies of a long recording."""
+    # Mirrored ends: SciPy's default pins the result to the last sample, noise and all.
+    padding = min(settling, len(values) - 1)
+    ends = values[padding:0:-1], values[-2 : -padding - 2 : -1]
+    padded, at_rest = np.concatenate([ends[0], values, ends[1]], dtype=float), sosfilt_zi(sections)
+    for way in (padded, padded[::-1]):
+        state = at_rest * way[0]
+        for first in range(0, len(way), _SAMPLES_AT_ONCE):
+            part = way[first : first + _SAMPLES_AT_ONCE]
+            part[:], state = sosfilt(sections, part, zi=state)
+    return padded[padding : padding + len(values)]

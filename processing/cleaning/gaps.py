@@ -15,9 +15,16 @@ def with_values(signal: Signal, values: Floats, rate_hz: float | None = None) ->
     return replace(signal, values=values, rate_hz=rate_hz or signal.rate_hz, checksum="")
 
 
+def has_gaps(values: Floats) -> bool:
+    return len(values) > 0 and bool(np.isnan(values.min()))
+
+
 def runs(mask: Mask) -> tuple[Ints, Ints]:
     """The first index, and the index past the last, of each stretch of True."""
-    edges = np.flatnonzero(np.diff(mask, prepend=False, append=False))
+    if not mask.any():
+        return np.empty(0, int), np.empty(0, int)
+    padded = np.concatenate([[False], mask, [False]])
+    edges = np.flatnonzero(padded[1:] != padded[:-1])
     return edges[0::2], edges[1::2]
 
 
@@ -25,10 +32,10 @@ def cover(firsts: Ints, stops: Ints, length: int) -> Mask:
     """The inverse of `runs`. Stretches may overlap, or reach past either end."""
     if not len(firsts):
         return np.zeros(length, bool)
-    depth = np.zeros(length + 1, np.int32)
-    np.add.at(depth, np.clip(firsts, 0, length), 1)
-    np.add.at(depth, np.clip(stops, 0, length), -1)
-    return np.cumsum(depth[:-1], dtype=np.int32) > 0
+    edges = np.concatenate([firsts, stops]).clip(0, length)
+    order = np.argsort(edges)
+    depth = np.cumsum(np.repeat([1, -1], len(firsts))[order])
+    return np.repeat(np.append(False, depth > 0), np.diff(edges[order], prepend=0, append=length))
 
 
 def widen(mask: Mask, samples: int) -> Mask:
@@ -60,8 +67,7 @@ def without_artefacts(signal: Signal) -> Signal:
 
 def fill(values: Floats) -> Floats:
     """Straight lines across every gap, and the nearest value at either end."""
-    missing = np.isnan(values)
-    if not missing.any() or missing.all():
+    if not has_gaps(values) or (missing := np.isnan(values)).all():
         return values
     firsts, stops = runs(missing)
     banks = np.unique(np.concatenate([firsts - 1, stops]))
@@ -73,8 +79,7 @@ def fill(values: Floats) -> Floats:
 
 def bridge(signal: Signal, longest_s: float = BRIDGED_GAP_S) -> Signal:
     """Fills gaps of up to `longest_s`, and a single missing sample at any rate."""
-    missing = np.isnan(signal.values)
-    if not missing.any():
+    if not has_gaps(signal.values):
         return signal
-    too_long = long_runs(missing, max(longest_s * signal.rate_hz, 1))
+    too_long = long_runs(np.isnan(signal.values), max(longest_s * signal.rate_hz, 1))
     return blank(with_values(signal, fill(signal.values)), too_long)

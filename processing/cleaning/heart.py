@@ -9,7 +9,6 @@ from processing.cleaning.beat_shapes import cut_around, likeness
 from processing.cleaning.beats import filter_waveform, find_beats, why_no_beats
 from processing.cleaning.cleaned import Cleaned, Flag, Marks, flag
 from processing.cleaning.ecg_waves import measure_waves
-from processing.cleaning.filters import sample_at
 from processing.cleaning.gaps import fill, widen, within
 from processing.cleaning.intervals import (
     BeatSeries,
@@ -65,7 +64,9 @@ def clean(signal: Signal, companions: Sequence[Signal]) -> Cleaned:
         curves["pulse_amplitude"] = beat_curve(
             "Pulse amplitude", wave.unit, beats_s[normal], sizes["amplitude"][normal], wave
         )
-    lost = np.isnan(sample_at(heart_rate, wave.times_s))
+    holes = flag(heart_rate, np.isnan(heart_rate.values), "")
+    # The rate is unknown from just after its last known sample.
+    lost = within(wave, ((a - 0.999 / heart_rate.rate_hz, b) for a, b, _ in holes))
     unclear = flag(wave, lost & ~moving & ~np.isnan(wave.values), "No clear beats")
     marks["beats"] = series.marks(**sizes)
     flags, confidence = stuck + movements + unclear, series.confidence(heart_rate)

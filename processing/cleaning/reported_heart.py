@@ -55,13 +55,14 @@ def _beats_of_staircase(steps: Signal) -> tuple[Floats, Floats]:
     """Each interval is held over the time that it spans, so reading inside it gives it back."""
     beats = [(-np.inf, np.nan)]
     for first, stop in zip(*runs(~np.isnan(steps.values)), strict=True):
-        held_s = (steps.values[first:stop].astype(float) / 1000).tolist()
-        start_s, elapsed_s = steps.start_s + first / steps.rate_hz, 0.0
+        held_ms = steps.values[first:stop]
+        start_s, elapsed_s = steps.start_s + int(first) / steps.rate_hz, 0.0
         if start_s > beats[-1][0]:
             beats.append((start_s, np.nan))
-        while (inside := int((elapsed_s + _READ_AFTER_S) * steps.rate_hz)) < len(held_s):
-            elapsed_s += held_s[inside]
+        while (inside := int((elapsed_s + _READ_AFTER_S) * steps.rate_hz)) < len(held_ms):
+            interval_s = held_ms.item(inside) / 1000
+            elapsed_s += interval_s
             if start_s + elapsed_s > beats[-1][0]:
-                beats.append((start_s + elapsed_s, held_s[inside]))
+                beats.append((start_s + elapsed_s, interval_s))
     times_s, intervals_s = np.array(beats)[1:].T
     return times_s, intervals_s

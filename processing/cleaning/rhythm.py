@@ -30,7 +30,7 @@ def relative_to_beats(times_s: Floats, sizes: Floats, beats: Ints) -> Floats:
 
 def relative_to_rivals(times_s: Floats, sizes: Floats, reach_s: float) -> Floats:
     """Each candidate's size as a share of the largest within reach, itself included."""
-    bounds = np.searchsorted(times_s, times_s[:, None] + [-reach_s, reach_s])
+    bounds = np.searchsorted(times_s, [times_s - reach_s, times_s + reach_s]).T
     return sizes / np.maximum.reduceat(np.append(sizes, 0), bounds.ravel())[::2]
 
 
@@ -93,13 +93,13 @@ def _best_path(
             first_near += 1
         # A beat within one interval of the start has missed nothing.
         total, best = (0.0, -1) if time < usual else (far_total, far_best)
-        for earlier in range(first_near, index):
-            interval = time - times[earlier]
-            if interval < refractory_s:
-                break
-            through = totals[earlier] - _STRAY_COST * abs(math.log(interval / usual))
-            if through > total:
-                total, best = through, earlier
+        earlier = index - 1
+        while earlier >= first_near:
+            if totals[earlier] > total and (interval := time - times[earlier]) >= refractory_s:
+                through = totals[earlier] - _STRAY_COST * abs(math.log(interval / usual))
+                if through > total:
+                    total, best = through, earlier
+            earlier -= 1
         totals.append(total + gain)
         previous.append(best)
 

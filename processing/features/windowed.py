@@ -51,12 +51,13 @@ class Windowed:
     def blocks(self) -> Iterator[tuple[Ints, Floats]]:
         """Row numbers, and a copy of those windows as the rows of a matrix. Skips empty ones."""
         lengths = self.stop - self.first
-        for length in np.unique(lengths[lengths > 0]):
-            rows = np.flatnonzero(lengths == length)
+        for length in np.unique(lengths[lengths > 0]).tolist():
+            rows, at_once = np.flatnonzero(lengths == length), max(_BLOCK_SAMPLES // length, 1)
+            if length < _SORTED_SAMPLES and len(rows) < _SORTED_SAMPLES:
+                yield rows, self.values[self.first[rows, None] + np.arange(length)]
+                continue
             every_window = sliding_window_view(self.values, length)
-            for some in np.array_split(
-                rows, min(len(rows) * length // _BLOCK_SAMPLES + 1, len(rows))
-            ):
+            for some in np.split(rows, range(at_once, len(rows), at_once)):
                 yield some, every_window[self.first[some]]
 
     def centred_blocks(self) -> Iterator[tuple[Ints, Floats]]:

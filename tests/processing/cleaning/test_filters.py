@@ -2,10 +2,11 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.signal import resample_poly
+from scipy.signal import butter, resample_poly, sosfiltfilt
 
 from processing.cleaning import filters, gaps
-from processing.cleaning.faults import remove_hum
+from processing.cleaning.beat_shapes import cut_around
+from processing.cleaning.faults import drop_stuck, remove_hum
 from processing.kinds import Kind
 from processing.signals import Signal
 
@@ -93,3 +94,27 @@ def test_a_huge_artefact_does_not_spoil_the_envelope_after_it():
 def test_runs_and_cover_are_inverses(flags):
     mask = np.array(flags, bool)
     np.testing.assert_array_equal(gaps.cover(*gaps.runs(mask), len(mask)), mask)
+
+
+@pytest.mark.parametrize("count", [1, 2, 50, 300_000])
+def test_filtering_in_parts_equals_scipys(count):
+    values = np.random.default_rng(count).normal(5, 1, count)
+    sections = butter(4, [1, 20], "bandpass", fs=100, output="sos")
+    expected = sosfiltfilt(sections, values, padtype="even", padlen=min(300, count - 1))
+    found = filters.band_pass(Signal("x", Kind.OTHER, "", 100, values), 1, 20).values
+    assert found == pytest.approx(expected, abs=1e-9)
+
+
+@given(st.integers(1, 12), st.integers(0, 8), st.integers(0, 8))
+def test_rows_cut_past_the_ends_repeat_the_end_samples(count, before, after):
+    places = np.arange(count)
+    expected = (places[:, None] + np.arange(-before, after + 1)).clip(0, count - 1)
+    assert (cut_around(places * 1.0, places, before, after) == expected).all()
+
+
+@given(st.integers(0, 30), st.integers(1, 30), st.integers(1, 20))
+def test_a_stuck_reading_is_found_wherever_it_begins(first, repeats, longest):
+    values = np.arange(70.0)
+    values[first : first + repeats + 1] = -1
+    _, flags = drop_stuck(Signal("x", Kind.OTHER, "", 1, values), longest)
+    assert [span[:2] for span in flags] == [(first + 1, first + repeats + 1)] * (repeats > longest)
