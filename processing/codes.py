@@ -1,14 +1,18 @@
 """Codes of participants, visits and stimuli: which spellings are the same, and how long."""
 
 import re
-from collections.abc import Iterable
+import unicodedata
+from collections.abc import Iterable, Iterator
+from functools import cached_property
 
 from processing.errors import InputError
-from processing.names import code_key, words
+from processing.names import code_key
 
 CODE_LENGTH = 100
-_BETWEEN_WORDS = re.compile(r"[_ ]|-(?=[^\W_])")  # the hyphen of CS- is part of its code
-_SIGN = re.compile(r"(?<=[^\W_])(\+|[-−](?![^\W_]))")
+_MOST_WORDS = 16  # of a code within a longer name
+_SIGN = r"(?:\++|[-−](?![^\W_]))?"  # is part of the word that it ends, so that CS+ is not CS-
+_WORD = re.compile(rf"(?:[^\W_]|(?<=\d)\.(?=\d))+{_SIGN}")
+_RUN = re.compile(rf"(?:[^\W\d_]+|\d+){_SIGN}")
 
 
 class KnownCodes:
@@ -18,6 +22,10 @@ class KnownCodes:
         self._known = dict.fromkeys(codes)
         self._by_key = {code_key(code): code for code in reversed(self._known) if code}
 
+    @cached_property
+    def _by_words(self) -> dict[str, str]:
+        return {_words_key(code): code for code in reversed(self._by_key.values())}
+
     def __contains__(self, code: str) -> bool:
         return code_key(code) in self._by_key
 
@@ -25,42 +33,41 @@ class KnownCodes:
         """Its known spelling, which is this one if it is new."""
         if not code or code in self._known:
             return code
-        return self._by_key.setdefault(code_key(code), code)
+        if (key := code_key(code)) not in self._by_key:
+            self._by_key[key] = code
+            self._by_words.setdefault(_words_key(code), code)
+        return self._by_key[key]
 
-    def within(self, place: str, but: str = "") -> str:
-        """The one code that a name is, or has as whole words."""
-        parts = [word for word in _BETWEEN_WORDS.split(place) if word]
-        spans = [(a, b) for b in range(len(parts) + 1) for a in range(b)]
-        spelt = {(a, b): code_key("-".join(parts[a:b])) for a, b in spans}
-        hits = [s for s in spans if spelt[s] in self._by_key and spelt[s] != code_key(but)]
-        widest = {
-            spelt[a, b]
-            for a, b in hits
-            if not any(c <= a and b <= d and (a, b) != (c, d) for c, d in hits)
-        }
-        return self._by_key[widest.pop()] if len(widest) == 1 else ""
+    def within(self, name: str, but: str = "", run_together: bool = False) -> str:
+        """The one code that a name is, or has as whole words; else empty.
+
+        With `run_together`, a word also ends where letters and digits meet, as in `P01storm`.
+        """
+        own = code_key(but)
+        if (whole := code_key(name)) != own and whole in self._by_key:
+            return self._by_key[whole]
+        hits = dict(self._spans(name, _WORD))
+        if run_together:
+            # In `P01_ratings`, 01 is part of another code and not stimulus 1.
+            hits |= {at: code for at, code in self._spans(name, _RUN) if not code.isdigit()}
+        widest, reached = set(), 0
+        for start, end in sorted(hits, key=lambda span: (span[0], -span[1])):
+            if end > reached and code_key(hits[start, end]) != own:
+                widest.add(hits[start, end])
+                reached = end
+        return widest.pop() if len(widest) == 1 else ""
+
+    def _spans(self, name: str, word: re.Pattern[str]) -> Iterator[tuple[tuple[int, int], str]]:
+        found = list(word.finditer(name := unicodedata.normalize("NFKC", name)))
+        for number, first in enumerate(found):
+            for last in found[number : number + _MOST_WORDS]:
+                if code := self._by_words.get(_words_key(name[first.start() : last.end()])):
+                    yield (first.start(), last.end()), code
 
 
-def named_in(name: str, codes: Iterable[str]) -> str | None:
-    """The code that a name is or contains as whole words, the longest if there are several."""
-    by_key = {code_key(code): code for code in codes}
-    if code_key(name) in by_key:
-        return by_key[code_key(name)]
-    spoken = _spoken(name)
-    found = sorted((c for c in by_key.values() if _spoken(c) in spoken), key=len, reverse=True)
-    # In `P01_ratings`, 01 is part of another code and not stimulus 1.
-    separate = {code_key(part) for part in name.replace("-", " ").replace("_", " ").split()}
-    found = [code for code in found if not code.isdigit() or code_key(code) in separate]
-    if not found:
-        return None
-    widest, *others = map(_spoken, found)
-    return found[0] if all(other in widest and other != widest for other in others) else None
-
-
-def _spoken(name: str) -> str:
-    """Its words. A sign that ends one is a word too, so that CS+ is not CS-."""
-    signed = _SIGN.sub(lambda sign: " plus " if sign[0] == "+" else " minus ", name.casefold())
-    return f" {' '.join(word.lstrip('0') or '0' for word in words(signed))} "
+def _words_key(text: str) -> str:
+    """As `code_key`, whatever marks stand between the words."""
+    return code_key("-".join(_WORD.findall(unicodedata.normalize("NFKC", text))).replace("−", "-"))
 
 
 def check_codes(source: str, *codes: str) -> None:

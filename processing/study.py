@@ -7,9 +7,11 @@ from datetime import datetime
 from enum import StrEnum
 from functools import cached_property
 
+import numpy as np
+
 from processing.errors import InputError
 from processing.kinds import Kind
-from processing.signals import Floats, Signal
+from processing.signals import Floats, Mask, Signal
 
 # A log kept to the second can make neighbouring trials overlap by that much.
 OVERLAP_ALLOWED_S = 1.0
@@ -17,6 +19,7 @@ OVERLAP_ALLOWED_S = 1.0
 UNTIMED_BEFORE_S = -1_000_000
 # A trial or rating further than this from the rest of its visit has a wrong time.
 LONGEST_BREAK_S = 7 * 86_400
+FARTHEST_SCALE_END = 1e9
 
 
 class TrialRole(StrEnum):
@@ -30,10 +33,10 @@ class Scale:
     low: float
     high: float
 
-    @property
-    def slack(self) -> float:
-        """How far a joystick may pass its calibrated ends."""
-        return 0.02 * (self.high - self.low)
+    def holds(self, values: Floats | float) -> Mask:
+        """A joystick may pass its calibrated ends a little. A missing value is never outside."""
+        slack = 0.02 * (self.high - self.low)
+        return ~(np.less(values, self.low - slack) | np.greater(values, self.high + slack))
 
 
 @dataclass(frozen=True, eq=False)

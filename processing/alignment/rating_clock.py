@@ -70,9 +70,12 @@ class RatedSpan:
         return all(abs(own - zero_s - other) <= slack_s for own, other in edges)
 
     def shared_clock(
-        self, clocks: Sequence[DeviceClock], of_trials: DeviceClock | None
+        self, clocks: Sequence[DeviceClock], of_trials: DeviceClock | None, trials_in_seconds: bool
     ) -> DeviceClock | None:
         """The recording that started and stopped with it, or else the one that gave the trials."""
+        # A list of trials in seconds and ratings in seconds usually come from one computer.
+        if trials_in_seconds and not self.dated:
+            return None
         together = [clock for clock in clocks if self.ran_with(clock)]
         if of_trials in together:
             return of_trials

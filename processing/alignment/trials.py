@@ -7,6 +7,7 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
+from processing.names import code_key
 from processing.settings import Names, Settings
 from processing.signals import Event
 from processing.study import Trial
@@ -113,28 +114,23 @@ def _debounced(events: Iterable[Event], within_s: float) -> list[Event]:
     return kept
 
 
-def label_key(label: str) -> str:
-    """Labels as people type them: BrainVision's “S  1” is “s 1”."""
-    return " ".join(label.casefold().split())
-
-
 def _starts_and_ends(
     events: list[Event], rule: TrialRule, end_s: float | None
 ) -> list[tuple[Event, float | None]]:
-    start_keys = set(map(label_key, rule.starts or rule.stimuli))
-    end_keys = set(map(label_key, rule.ends)) if rule.until == "marker" else set()
+    start_keys = set(map(code_key, rule.starts or rule.stimuli))
+    end_keys = set(map(code_key, rule.ends)) if rule.until == "marker" else set()
 
     def is_start(event: Event) -> bool:
         return (
-            label_key(event.label) in start_keys
+            code_key(event.label) in start_keys
             if start_keys
-            else label_key(event.label) not in end_keys
+            else code_key(event.label) not in end_keys
         )
 
     if rule.until == "marker":
         found: list[tuple[Event, float | None]] = []
         for event in events:
-            if label_key(event.label) in end_keys and found and found[-1][1] is None:
+            if code_key(event.label) in end_keys and found and found[-1][1] is None:
                 found[-1] = (found[-1][0], event.time_s)
             elif is_start(event):
                 found.append((event, None))
@@ -158,12 +154,12 @@ def _starts_and_ends(
 def _name(
     labels: list[str], rule: TrialRule, order: Sequence[str], problems: list[str]
 ) -> list[str]:
-    known = {label_key(name): name for name in order} | {
-        label_key(k): v for k, v in rule.stimuli.items()
+    known = {code_key(name): name for name in order} | {
+        code_key(k): v for k, v in rule.stimuli.items()
     }
-    names = [known.get(label_key(label), label) for label in labels]
+    names = [known.get(code_key(label), label) for label in labels]
     # Codes such as 1 may be a stimulus's name by accident; one repeated label names nothing.
-    named = all(label_key(label) in known for label in labels) and len(set(labels)) > 1
+    named = all(code_key(label) in known for label in labels) and len(set(labels)) > 1
     if order and not (rule.stimuli or named):
         # After one missed event every later name would be wrong, so then none is given.
         return list(order) if len(order) == len(labels) else [""] * len(labels)

@@ -8,9 +8,9 @@ from pydantic import Field, field_validator
 
 from processing.errors import InputError
 from processing.readers.recording import ReadOptions
+from processing.study import FARTHEST_SCALE_END
 
 Rated = TypeVar("Rated", bound=Any)  # a Trace or a Rating
-_FARTHEST_END = 1e9
 
 
 class Content(StrEnum):
@@ -80,7 +80,8 @@ class Answers(ReadOptions):
     @field_validator("scales")
     @classmethod
     def _ordered(cls, scales: dict[str, tuple[float, float]]) -> dict[str, tuple[float, float]]:
-        if not all(-_FARTHEST_END <= low < high <= _FARTHEST_END for low, high in scales.values()):
+        far = FARTHEST_SCALE_END
+        if not all(-far <= low < high <= far for low, high in scales.values()):
             raise InputError("Give both ends of each scale, the lower one first.")
         return {dimension_name(name): ends for name, ends in scales.items()}
 

@@ -9,9 +9,10 @@ from typing import Any
 
 import numpy as np
 
+from processing.layouts.trial_sheet import ratings_by_row
 from processing.layouts.trial_timing import waiting
 from processing.readers.devices.events import events_of
-from processing.readers.ratings_scales import DIMENSIONS, check_within, rating_columns
+from processing.readers.ratings_scales import DIMENSIONS, rating_columns
 from processing.readers.table import TextTable, load_table
 from processing.readers.table_names import EMOTION, STIMULUS, codes
 from processing.signals import Event
@@ -54,7 +55,12 @@ def _of_any_data_set(table: TextTable, about: Mapping[str, Any]) -> RunEvents:
         strict=True,
     )
     names = [next(filter(None, own), "event") for own in labels]
-    ratings, emotions = _ratings(table, about), codes(table, table.find(*EMOTION))
+    rated = (
+        (column, dimension, _scale(about.get(column) or {}))
+        for column, dimension in rating_columns(table, set()).items()
+        if dimension in DIMENSIONS and column in table.shape.numeric
+    )
+    ratings, emotions = ratings_by_row(table, rated), codes(table, table.find(*EMOTION))
     trials: list[Trial] = []
     stimuli = {}
     lasting = np.flatnonzero((durations_s >= _SHORTEST_TRIAL_S) & ~np.isnan(onsets_s))
@@ -73,17 +79,6 @@ def _of_any_data_set(table: TextTable, about: Mapping[str, Any]) -> RunEvents:
     )
     markers = events_of(table, "BIDS events").events
     return RunEvents(tuple(trials), markers, stimuli, (note,) * (len(trials) < len(table)))
-
-
-def _ratings(table: TextTable, about: Mapping[str, Any]) -> list[tuple[Rating, ...]]:
-    by_row: list[tuple[Rating, ...]] = [()] * len(table)
-    for column, dimension in rating_columns(table, set()).items():
-        if dimension in DIMENSIONS and column in table.shape.numeric:
-            values, scale = table.numbers(column), _scale(about.get(column) or {})
-            check_within(table, column, values, scale)
-            for row in np.flatnonzero(~np.isnan(values)):
-                by_row[row] += (Rating(dimension, values[row : row + 1], None, scale),)
-    return by_row
 
 
 def _scale(about: Mapping[str, Any]) -> Scale | None:

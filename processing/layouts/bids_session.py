@@ -1,7 +1,7 @@
 """One BIDS session as a visit. Each run counts from its own zero, so they are laid in a row."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
@@ -9,13 +9,12 @@ from pathlib import Path
 from processing.kinds import Kind
 from processing.layouts.bids_events import RunEvents
 from processing.layouts.plan import PlacedRecording, PlannedVisit
-from processing.layouts.upload import noting_failure, with_usable_channels
+from processing.layouts.upload import noting_failure, span_of, with_usable_channels
 from processing.readers import group_files, read_group
 from processing.readers.recording import Recording
 from processing.readers.source import blaming, named
 from processing.readers.table import load_table
 from processing.readers.units import can_convert, convert
-from processing.signals import Span
 from processing.study import Trial
 
 _BETWEEN_UNDATED_RUNS_S = 60
@@ -67,7 +66,8 @@ def read_session(
                             path.name, with_usable_channels(recording), groups[path].files
                         )
                     )
-        spans = [*_spans(own), *((trial.start_s, trial.end_s) for trial in run.events.trials)]
+        spans = [span_of(placed.recording) for placed in own if placed.recording.channels]
+        spans += [(trial.start_s, trial.end_s) for trial in run.events.trials]
         first_s = min((first_s for first_s, _ in spans), default=0.0)
         zero_s = dates_s.get(run, 0.0)
         if not dates_s and end_s > -math.inf:
@@ -83,14 +83,6 @@ def read_session(
         trials += [replace(trial, onset_s=trial.onset_s + zero_s) for trial in run.events.trials]
         end_s = max([end_s, *(zero_s + last_s for _, last_s in spans)])
     return PlannedVisit(participant, name, tuple(placed), tuple(trials), notes=tuple(notes))
-
-
-def _spans(recordings: Sequence[PlacedRecording]) -> Iterator[Span]:
-    for channel in (channel for placed in recordings for channel in placed.recording.channels):
-        if channel.times_s is not None:
-            yield float(channel.times_s[0]), float(channel.times_s[-1])
-        elif channel.rate_hz:
-            yield channel.start_s, channel.start_s + len(channel.values) / channel.rate_hz
 
 
 def _dates_s(

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from pathlib import PurePosixPath
 
-from processing.codes import CODE_LENGTH, KnownCodes, named_in
+from processing.codes import CODE_LENGTH, KnownCodes
 from processing.names import code_key
 
 PLAIN_FOLDERS = ("recordings", "annotations")
@@ -89,7 +89,7 @@ def visit_in(name: str, likely: bool = False) -> str:
 def known_visit_in(name: str, visits: Iterable[str], participant: str) -> str:
     """One of a person's visits, by its name or its number."""
     by_number = {code_key(_VISIT_NUMBER.sub(r"\1", visit)): visit for visit in visits}
-    worded = [visit for visit in by_number.values() if not visit.isdigit()]
+    worded = KnownCodes(visit for visit in by_number.values() if not visit.isdigit())
     stem, *folders = _own_places(name)
     keys = [code_key(folder) for folder in folders]
     # A bare number counts only as a folder within the person's: elsewhere it may be a stimulus.
@@ -97,7 +97,7 @@ def known_visit_in(name: str, visits: Iterable[str], participant: str) -> str:
     for n, place in [*enumerate(folders), (within, stem)]:
         stated = _VISIT_NUMBER.search(place)
         number = stated[1] if stated else place if n < within else ""
-        if visit := named_in(place, worded) or by_number.get(code_key(number)):
+        if visit := worded.within(place, run_together=True) or by_number.get(code_key(number)):
             return visit
     return ""
 

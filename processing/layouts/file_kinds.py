@@ -14,7 +14,7 @@ from processing.layouts.lab_file import LabFile
 from processing.layouts.logs import is_eprime_text, program_of, read_log
 from processing.layouts.meanings import known_dimension
 from processing.layouts.nested_json import is_json
-from processing.layouts.sheets import lists_participants
+from processing.layouts.sheets import PEOPLE_WORDS, lists_participants
 from processing.layouts.upload import UploadedFolder
 from processing.names import words
 from processing.readers import FileGroup, group_files
@@ -30,7 +30,6 @@ from processing.readers.table_timing import find_time_column
 
 _STARTS = ("start", "start time", "onset", "onset time", "begin")
 _RATING_WORDS = {"rating", "ratings", "annotation", "annotations", "joystick", "sam", *DIMENSIONS}
-_PEOPLE_WORDS = {"participants", "subjects", "demographics"}
 _STIMULI_WORDS = {"stimuli", "videos", "clips", "films"}
 _EVENT_WORDS = {"events", "markers", "marker"}
 _LARGEST_SHEET_BYTES = 50_000_000
@@ -180,12 +179,12 @@ def _content(head: TextTable, path: PurePath) -> Content:
     rated = in_header & {*DIMENSIONS, "rating"} or head.find(*EMOTION)
     if program_of(head.names):
         return Content.TRIALS
-    if head.find(*_STARTS) and not in_name & _PEOPLE_WORDS:
+    if head.find(*_STARTS) and not in_name & PEOPLE_WORDS:
         for_many = who or (what and head.find("id")) or head.find("start 2")
         return Content.TRIALS if for_many or (what and rated) else Content.EVENTS
     if lists_participants(head, Path(path)) and not rated:
         return Content.PARTICIPANTS
-    if not time and not what and in_name & _PEOPLE_WORDS:
+    if not time and not what and in_name & PEOPLE_WORDS:
         return Content.PARTICIPANTS
     if not time and not who and (in_name & _STIMULI_WORDS or (what and head.find("title"))):
         return Content.STIMULI

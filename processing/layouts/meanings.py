@@ -6,6 +6,7 @@ import numpy as np
 
 from processing.layouts.answers import Content, Meaning, dimension_name
 from processing.layouts.logs import JSPSYCH_END, JSPSYCH_START, program_of
+from processing.readers.file_names import STIMULUS_ENDINGS
 from processing.readers.ratings_scales import DIMENSIONS
 from processing.readers.table import TextTable
 from processing.readers.table_names import PARTICIPANT, STIMULUS, VISIT
@@ -13,8 +14,7 @@ from processing.readers.table_timing import find_time_column
 from processing.readers.times import is_time_name, unix_unit
 
 MEDIA_FILE = re.compile(
-    r"(?i)(?:.*[/\\])?([^/\\<>]+)\.(mp4|m4v|mov|webm|mkv|avi|wmv|mpe?g|ogv|jpe?g|png|gif|webp|bmp"
-    r"|tiff?|wav|mp3|ogg|flac|m4a)"
+    rf"(?i)(?:.*[/\\])?([^/\\<>]+)({'|'.join(map(re.escape, STIMULUS_ENDINGS))})"
 )
 _SPELLINGS = {
     Meaning.PARTICIPANT: (*PARTICIPANT, "subject nr", "subject number", "prolific pid"),

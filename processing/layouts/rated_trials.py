@@ -11,7 +11,7 @@ import numpy as np
 from processing.alignment.placement import Placement
 from processing.alignment.rating_clock import DeviceClock, RatedSpan
 from processing.alignment.ratings import attach_ratings
-from processing.codes import KnownCodes, named_in
+from processing.codes import KnownCodes
 from processing.errors import InputError
 from processing.layouts.codes_in_names import stimulus_in
 from processing.layouts.plan import PlannedVisit
@@ -35,7 +35,7 @@ def rate_trials(
     code = stimulus or stimulus_in(file.name, shown, participant)
     if not trials or (code and code not in shown):
         return tuple(trials), [f"It waits for {f'a trial of {code}' if code else 'trials'}."]
-    file = _without_strange_labels(file, [trial.stimulus for trial in trials])
+    file = _without_strange_labels(file, shown)
     if not code and participant in shown:
         # The 1 of sub_1.csv is the participant, and must not be taken for stimulus 1.
         file = replace(file, name="This file")
@@ -64,24 +64,24 @@ def rated_again(old: Sequence[Trace], new: Sequence[Trace]) -> list[bool]:
 
 def with_ratings(visit: PlannedVisit, time_zone: str | None) -> PlannedVisit:
     trials, notes, zone = visit.trials, list(visit.notes), time_zone or "UTC"
-    clocks = {
-        one.name: DeviceClock(
+    clocks = [
+        DeviceClock(
             Placement(one.offset_s),
-            span_of(one.recording),
+            span_of(one.recording) if one.recording.channels else (0, 0),
             one.recording.first_time_s,
             one.offset_s if one.by_date else None,
         )
         for one in visit.recordings
-    }
-    of_trials = next((clocks.get(s.follows[0]) for s in visit.schedules if s.follows), None)
-    dated_trials = any(schedule.clock.dated for schedule in visit.schedules)
+    ]
+    by_name = dict(zip((one.name for one in visit.recordings), clocks, strict=True))
+    of_trials = next((by_name.get(s.follows[0]) for s in visit.schedules if s.follows), None)
+    in_seconds = not (of_trials or any(schedule.clock.dated for schedule in visit.schedules))
     for file, _, _, stimulus, _ in visit.ratings:
         placement = Placement()
         with suppress(InputError):
             span = RatedSpan.of(file, visit.started_at, zone)
-            if span and (span.dated or of_trials or dated_trials):
-                shared = span.shared_clock(list(clocks.values()), of_trials)
-                placement = span.placement_on(shared) if shared else placement
+            if span and (shared := span.shared_clock(clocks, of_trials, in_seconds)):
+                placement = span.placement_on(shared)
         trials, remarks = rate_trials(
             trials, file, visit.participant, stimulus, visit.started_at, zone, placement
         )
@@ -89,10 +89,9 @@ def with_ratings(visit: PlannedVisit, time_zone: str | None) -> PlannedVisit:
     return replace(visit, trials=trials, notes=tuple(notes))
 
 
-def _without_strange_labels(file: ReadRatings, stimuli: Sequence[str]) -> ReadRatings:
+def _without_strange_labels(file: ReadRatings, shown: KnownCodes) -> ReadRatings:
     """A log on one running clock may number its videos. Then its times alone say where it goes."""
-    shown, labels = KnownCodes(stimuli), {trace.stimulus for trace in file.traces}
-    named = any(shown.within(label) or named_in(label, stimuli) for label in labels)
+    named = any(shown.within(trace.stimulus, run_together=True) for trace in file.traces)
     if named or any(trace.times_s is None for trace in file.traces):
         return file
     pieces = defaultdict(list)

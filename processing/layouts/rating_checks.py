@@ -67,8 +67,8 @@ def _likely_scale(values: Floats, sets: Sequence[Floats], usual: Scale | None) -
     """For one set of like files among `sets`, which may come from tasks with other scales."""
     filled = _filled_scale(values)
     if usual:
-        return usual if _fit(values, usual) and filled in (None, usual) else None
-    akin = [other for other in sets if not (own := _filled_scale(other)) or _fit(values, own)]
+        return usual if usual.holds(values).all() and filled in (None, usual) else None
+    akin = [other for other in sets if not (own := _filled_scale(other)) or own.holds(values).all()]
     return filled or conventional_scale(np.concatenate(akin))
 
 
@@ -76,10 +76,6 @@ def _filled_scale(values: Floats) -> Scale | None:
     """The conventional scale whose two ends the values reach exactly."""
     scale = conventional_scale(values)
     return scale if scale == Scale(values.min(), values.max()) else None
-
-
-def _fit(values: Floats, scale: Scale) -> bool:
-    return scale.low - scale.slack <= values.min() and values.max() <= scale.high + scale.slack
 
 
 def _scaled(

@@ -18,7 +18,7 @@ from processing.readers.table_names import EMOTION, PARTICIPANT, STIMULUS, codes
 from processing.study import Scale
 
 _CODE = ("code", "id")
-_PEOPLE_WORDS = {"participants", "subjects", "demographics", "people", "teilnehmer", "probanden"}
+PEOPLE_WORDS = {"participants", "subjects", "demographics", "people", "teilnehmer", "probanden"}
 _INTENDED_SCALE = Scale(1, 9)
 
 
@@ -50,7 +50,7 @@ class AttributeColumn:
 
 def lists_participants(head: TextTable, path: Path) -> bool:
     """Whether a table has one row for each person, whatever dates and measures it holds."""
-    named_so = bool(set(words(path.stem)) & _PEOPLE_WORDS)
+    named_so = bool(set(words(path.stem)) & PEOPLE_WORDS)
     column = head.find(*PARTICIPANT, *_CODE * named_so)
     if column is None or (head.find(*STIMULUS) and not named_so):
         return False

@@ -9,7 +9,7 @@ from itertools import count
 from pathlib import Path, PurePosixPath
 
 from processing.alignment.absolute import localise
-from processing.codes import named_in
+from processing.codes import KnownCodes
 from processing.errors import InputError
 from processing.layouts.codes_in_names import known_visit_in, visit_in
 from processing.layouts.lab_file import KnownVisit, LabFile, Triggers
@@ -202,10 +202,10 @@ class Sittings:
             return
         stimuli = [entry.stimulus for entry in share.ratings.entries] if share.ratings else []
         parts: dict[Sitting | None, list[str]] = {}
+        shown = {visit: KnownCodes(visit.stimuli) for visit in self.visits}
         for stimulus in dict.fromkeys(stimuli or [""]):
-            showing = [
-                v for v in self.visits if named_in(stimulus or share.file.stimulus, v.stimuli)
-            ]
+            label = stimulus or share.file.stimulus
+            showing = [v for v, codes in shown.items() if codes.within(label, run_together=True)]
             parts.setdefault(showing[0] if len(showing) == 1 else None, []).append(stimulus)
         for visit, rated in parts.items():
             if visit is None:

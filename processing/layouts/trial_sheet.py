@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from itertools import pairwise
@@ -65,7 +65,12 @@ def read_trials(
     for spellings in (STIMULUS, _START, (*_END, *_DURATION)):
         table.require(*spellings)
     answers = Answers.parse({"columns": sheet_meanings(table)})
-    return trials_in(table, answers, _ratings(table, answers, scales or {}), time_zone)
+    taken: set[str | None] = {n for n, m in answers.columns.items() if m is not Meaning.RATING}
+    rated = (
+        (column, dimension, scale_in_header(column) or (scales or {}).get(dimension))
+        for column, dimension in rating_columns(table, taken).items()
+    )
+    return trials_in(table, answers, ratings_by_row(table, rated), time_zone)
 
 
 def sheet_meanings(table: TextTable) -> dict[str, Meaning]:
@@ -136,7 +141,7 @@ def _sittings(
             problem = f"it names no visit, but other rows of {person} do. Fill it in."
             raise table.error(rows[0], visit, problem)
         ordered = np.array(rows)[np.argsort(starts.seconds[rows], kind="stable")]
-        by_date = not name and starts.clock in (Clock.WALL, Clock.UTC)
+        by_date = not name and starts.clock.dated
         breaks = np.flatnonzero(np.diff(starts.seconds[ordered]) > _NEXT_DAY_S) + 1
         for part in np.split(ordered, breaks if by_date else []):
             yield (person, name), part.tolist()
@@ -180,8 +185,7 @@ def _spans(
         _refuse_undated(table, start, starts)
     clock = starts.clock
     starts, ends = _in_zone(table, start, starts, time_zone), _in_zone(table, end, ends, time_zone)
-    dated = (Clock.WALL, Clock.UTC)
-    if not by_duration and starts.clock != ends.clock and {starts.clock, ends.clock} & set(dated):
+    if not by_duration and starts.clock != ends.clock and (starts.clock.dated or ends.clock.dated):
         raise table.error(0, end, f"it is not written like “{start}”. Write both the same way.")
 
     durations_s = np.round(ends.seconds if by_duration else ends.seconds - starts.seconds, 6)
@@ -243,14 +247,13 @@ def _roles(table: TextTable, column: str | None) -> list[TrialRole]:
     return roles
 
 
-def _ratings(
-    table: TextTable, answers: Answers, scales: Mapping[str, Scale]
+def ratings_by_row(
+    table: TextTable, rated: Iterable[tuple[str, str, Scale | None]]
 ) -> list[tuple[Rating, ...]]:
+    """`rated` gives each column of single values, with its dimension and scale."""
     by_row: list[tuple[Rating, ...]] = [()] * len(table)
-    taken: set[str | None] = {n for n, m in answers.columns.items() if m is not Meaning.RATING}
-    for column, dimension in rating_columns(table, taken).items():
-        values, scale = table.numbers(column), scale_in_header(column) or scales.get(dimension)
-        check_within(table, column, values, scale)
+    for column, dimension, scale in rated:
+        check_within(table, column, values := table.numbers(column), scale)
         for row in np.flatnonzero(~np.isnan(values)):
             by_row[row] += (Rating(dimension, values[row : row + 1], None, scale),)
     return by_row

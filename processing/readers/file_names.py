@@ -6,7 +6,7 @@ _VIDEOS = ".mp4 .m4v .mov .webm .mkv .avi .wmv .mpg .mpeg .mts .m2ts .flv .ogv .
 _PICTURES = ".jpg .jpeg .png .gif .webp .bmp .tif .tiff"
 _SOUNDS = ".mp3 .wav .m4a .flac .ogg .oga .opus .aac .aif .aiff .wma"
 _SUBTITLES = ".srt .vtt"
-_MEDIA = {*_SUBTITLES.split(), *_VIDEOS.split(), *_SOUNDS.split(), *_PICTURES.split()}
+STIMULUS_ENDINGS = f"{_VIDEOS} {_SOUNDS} {_PICTURES}".split()
 _NOT_RECORDINGS = {
     "a video, not a recording. Add it to a stimulus": _VIDEOS,
     "a picture, not a recording. Add it to a stimulus": _PICTURES,
@@ -23,7 +23,7 @@ _LITTER = {"__macosx", "thumbs.db", "desktop.ini"}
 
 
 def is_media(path: Path) -> bool:
-    return path.suffix.casefold() in _MEDIA
+    return path.suffix.casefold() in STIMULUS_ENDINGS or is_subtitles(path)
 
 
 def is_subtitles(path: Path) -> bool:

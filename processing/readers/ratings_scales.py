@@ -56,9 +56,7 @@ def scale_in_header(column: str) -> Scale | None:
 def check_within(table: TextTable, column: str, values: Floats, scale: Scale | None) -> None:
     if scale is None:
         return
-    slack = scale.slack
-    outside = np.flatnonzero((values < scale.low - slack) | (values > scale.high + slack))
-    if len(outside):
+    if len(outside := np.flatnonzero(~scale.holds(values))):
         raise table.error(
             outside[0],
             column,

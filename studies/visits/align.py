@@ -9,9 +9,9 @@ from django import forms
 from django.db import transaction
 
 from processing.alignment.markers import MarkerFit, align_by_markers
-from processing.alignment.trials import label_key
 from processing.errors import InputError
 from processing.findings import Axis, Chart, ChartSeries, Guide
+from processing.names import code_key
 from processing.signals import Event
 from studies.access.models import User
 from studies.catalog.models import Visit
@@ -101,8 +101,8 @@ def fit_visits(model: Recording, visits: Iterable[Visit], form: MarkerForm) -> l
 
 
 def _chosen(events: Sequence[Event], codes: Collection[str]) -> list[Event]:
-    wanted = set(map(label_key, codes))
-    chosen = [event for event in events if not wanted or label_key(event.label) in wanted]
+    wanted = set(map(code_key, codes))
+    chosen = [event for event in events if not wanted or code_key(event.label) in wanted]
     if events and not chosen:
         present = ", ".join(list(dict.fromkeys(event.label for event in events))[:20])
         raise InputError(f"No marker has the code {', '.join(codes)}. They have: {present}.")

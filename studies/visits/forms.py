@@ -9,7 +9,7 @@ from django.core.exceptions import ValidationError
 from processing.alignment.absolute import localise
 from processing.errors import InputError
 from processing.layouts.answers import dimension_name
-from processing.study import Rating, Scale
+from processing.study import FARTHEST_SCALE_END, Rating, Scale
 from studies.access.edit_forms import RowForm, SharedForm
 from studies.access.models import Study
 from studies.catalog.codes import Codes
@@ -20,7 +20,6 @@ from studies.visits.scales import check_fit, usual_scales
 
 _YEAR_S = 365 * 24 * 3600
 _LIKELY_YEARS = range(1900, 2200)
-_FARTHEST_END = 1e9
 
 
 def seconds(label: str, **options: Any) -> forms.FloatField:
@@ -37,8 +36,8 @@ def checked_scale(low: float | None, high: float | None) -> Scale | None:
         return None
     if low is None or high is None or low >= high:
         raise ValidationError("Give both ends of the scale, the lower one first.")
-    if not -_FARTHEST_END <= low < high <= _FARTHEST_END:
-        raise ValidationError(f"A scale's ends must lie within {_FARTHEST_END:,.0f} of zero.")
+    if not -FARTHEST_SCALE_END <= low < high <= FARTHEST_SCALE_END:
+        raise ValidationError(f"A scale's ends must lie within {FARTHEST_SCALE_END:,.0f} of zero.")
     return Scale(low, high)
 
 

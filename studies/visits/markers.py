@@ -6,6 +6,7 @@ from operator import itemgetter
 
 import numpy as np
 
+from processing.alignment.markers import MAX_MARKERS
 from processing.arrays import open_array
 from processing.errors import InputError
 from processing.kinds import Kind
@@ -16,7 +17,6 @@ from studies.recordings.models import Channel, Recording
 
 TRIAL_ONSETS = "trials"
 LINES = "lines:"
-MOST_EVENTS = 20_000
 # What `offers` and `events_in` need of a visit.
 PREFETCH = ("trials__stimulus", "recordings__channels__array")
 
@@ -38,7 +38,7 @@ class EventSource:
         ]
         if not self.key.startswith("labels:"):
             return line_events(lines) if self.key.startswith(LINES) else coded_events(lines)
-        if np.count_nonzero(np.abs(np.diff(lines[0].values)) > 0) > MOST_EVENTS:
+        if np.count_nonzero(np.abs(np.diff(lines[0].values)) > 0) > MAX_MARKERS:
             raise InputError(f"“{lines[0].name}” changes too often to be a column of labels.")
         return label_events(lines[0])
 
@@ -84,8 +84,8 @@ def events_in(visit: Visit, key: str, but: Recording | None = None) -> list[Even
     if not sources:
         raise InputError("It has no such markers or channel.")
     events = [event for source in sources for event in source.placed_events()]
-    if len(events) > MOST_EVENTS:
-        raise InputError(f"That gives more than {MOST_EVENTS:,} events. Choose another source.")
+    if len(events) > MAX_MARKERS:
+        raise InputError(f"That gives more than {MAX_MARKERS:,} events. Choose another source.")
     return sorted(events, key=lambda event: event.time_s)
 
 

@@ -2,7 +2,6 @@
 
 from functools import cache
 
-from processing.codes import named_in
 from processing.layouts.codes_in_names import stimulus_in
 from studies.catalog.codes import Codes
 from studies.catalog.models import Stimulus
@@ -16,7 +15,7 @@ def follow_stimulus(stimulus: Stimulus, old_code: str) -> None:
 
     @cache
     def followed(label: str) -> str:
-        return stimulus.code if label and named_in(label, codes) == old_code else label
+        return stimulus.code if known.within(label, run_together=True) == old_code else label
 
     rows = list(KeptRatings.objects.of(study).select_related("visit__participant").defer("samples"))
     for kept in rows:

@@ -45,9 +45,7 @@ def usual_dimensions(study: Study) -> list[str]:
 
 
 def check_fit(dimension: str, lowest: float, highest: float, scale: Scale | None) -> None:
-    if scale is None:
-        return
-    if lowest < scale.low - scale.slack or highest > scale.high + scale.slack:
+    if scale and not (scale.holds(lowest) and scale.holds(highest)):
         found = f"is {lowest:g}" if lowest == highest else f"runs from {lowest:g} to {highest:g}"
         raise InputError(
             f"{dimension.capitalize()} {found}, which is outside {scale.low:g} to {scale.high:g}."

@@ -84,13 +84,12 @@ class VisitTies:
             if chosen and span.dated:
                 return chosen, span.placement_on(clocks[chosen])
             return chosen, kept.placement
-        # A list of trials in seconds and ratings in seconds usually come from one computer.
-        if span.dated or self.of_trials.anchor != Timebase.VISIT:
-            source = self.recordings.get(self.of_trials.follows_id or 0)
-            shared = span.shared_clock(list(clocks.values()), clocks[source] if source else None)
-            for row, clock in clocks.items():
-                if clock is shared:
-                    return row, span.placement_on(clock)
+        source = self.recordings.get(self.of_trials.follows_id or 0)
+        in_seconds = self.of_trials.anchor == Timebase.VISIT
+        shared = span.shared_clock([*clocks.values()], source and clocks[source], in_seconds)
+        for row, clock in clocks.items():
+            if clock is shared:
+                return row, span.placement_on(clock)
         return None, Placement() if span.dated else self.of_trials.placement
 
     def ran_elsewhere(self, span: RatedSpan, placement: Placement) -> Recording | None:

@@ -80,3 +80,9 @@ def test_a_start_without_its_end_marker_is_reported():
     found = make_trials(events, TrialRule(until="marker", starts="s 1, s 2", ends="off"))
     assert spans(found) == [("S  2", 5, 4)]
     assert "1.0 s has no end" in found.problems[0]
+
+
+def test_a_trigger_is_found_however_its_code_is_typed():
+    events = [Event(0, "S  1", 2), Event(5, "2", 2), Event(9, "12", 2)]
+    found = make_trials(events, TrialRule.parse({"stimuli": {"S1": "storm", "02": "calm"}}))
+    assert spans(found) == [("storm", 0, 2), ("calm", 5, 2)]

@@ -1,6 +1,7 @@
 import pytest
 
 from processing.alignment.placement import Placement
+from processing.layouts.log_trials import stimulus_code
 from processing.layouts.rated_trials import rate_trials
 from processing.readers.ratings import read_ratings
 from processing.study import Trial
@@ -21,3 +22,8 @@ def test_a_trial_never_gets_ratings_that_name_another_video(tmp_path, label):
 
     assert storm.ratings[0].values.tolist() == [2] * 40
     assert notes == ["P01_ratings.csv: No valence rating falls inside a trial. Check the times."]
+
+
+@pytest.mark.parametrize("file", ["clips/storm.MP4", "sounds\\storm.aiff", "storm.mts"])
+def test_a_log_names_a_stimulus_by_any_file_that_the_lab_can_play(file):
+    assert stimulus_code(file) == "storm"

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from processing.alignment.ratings import attach_ratings
-from processing.codes import named_in
+from processing.codes import KnownCodes
 from processing.errors import InputError
 from processing.readers.devices.events import read_events
 from processing.readers.ratings import RatingOptions, read_ratings
@@ -133,10 +133,26 @@ def test_other_raters_and_single_values_stay_apart(saved):
 
 @pytest.mark.parametrize(
     ("name", "code"),
-    [("P01_clip10", "clip10"), ("Clip 01", "clip1"), ("P01_ratings", None), ("clip1 clip10", None)],
+    [
+        ("P01_clip10", "clip10"),
+        ("Clip 01", "clip1"),
+        ("P01_ratings", ""),
+        ("clip1 clip10", ""),
+        ("clip1.final", "clip1"),
+        ("clip1(2)", "clip1"),
+        ("take 1.5", ""),
+        ("P01 film_2 (a)", "Film 2: A"),
+    ],
 )
-def test_codes_match_whole_words_only(name, code):
-    assert named_in(name, ["clip1", "clip10", "1"]) == code
+@pytest.mark.parametrize("run_together", [False, True])
+def test_codes_match_whole_words_only(name, code, run_together):
+    known = KnownCodes(["clip1", "clip10", "1", "Film 2: A"])
+    assert known.within(name, run_together=run_together) == code
+
+
+def test_a_rating_file_may_run_its_codes_together_but_no_owner_is_guessed_so():
+    assert KnownCodes(["storm"]).within("P01storm", run_together=True) == "storm"
+    assert KnownCodes(["P01"]).within("P01b") == ""
 
 
 @pytest.mark.parametrize(
@@ -179,8 +195,8 @@ def test_a_carma_file_never_loses_its_scale_silently(saved):
 
 @pytest.mark.parametrize("code", ["CS+", "CS-"])
 def test_a_sign_tells_stimuli_apart(code):
-    assert named_in(f"P01_{code}_ratings", ["CS+", "CS-", "US"]) == code
-    assert named_in("P01_CS_ratings", ["CS+", "CS-"]) is None
+    assert KnownCodes(["CS+", "CS-", "US"]).within(f"P01_{code}_ratings") == code
+    assert not KnownCodes(["CS+", "CS-"]).within("P01_CS_ratings")
 
 
 def test_rows_with_no_time_are_counted(saved):
