@@ -12,7 +12,7 @@ from processing.cleaning.beat_shapes import (
     near_rate,
 )
 from processing.cleaning.faults import remove_hum
-from processing.cleaning.filters import band_pass
+from processing.cleaning.filters import band_pass, weighted_means
 from processing.cleaning.gaps import fill, with_values
 from processing.cleaning.rhythm import (
     echoes,
@@ -113,19 +113,18 @@ class _Candidates:
         return np.asarray(for_long | briefly & (size < 0.3) | (size < 0.02))
 
 
-def _smoothing_widths(signal: Signal) -> list[int]:
-    return [round(width_s * signal.rate_hz) | 1 for width_s in (_QRS_S, _QRS_S / 2)]
+def _envelope_weights(signal: Signal) -> Floats:
+    widths = (round(width_s * signal.rate_hz) | 1 for width_s in (_QRS_S, _QRS_S / 2))
+    return np.convolve(*(np.full(width, 1 / width) for width in widths))
 
 
 def _envelope(signal: Signal) -> Floats:
-    power = signal.values**2
-    for width in _smoothing_widths(signal):
-        ndimage.uniform_filter1d(power, width, output=power)
+    power = weighted_means(signal.values**2, _envelope_weights(signal))
     return np.sqrt(power.clip(min=_FAINTEST_POWER, out=power), out=power)
 
 
 def _envelope_at(signal: Signal, centres: Ints) -> Floats:
-    weights = np.convolve(*(np.full(width, 1 / width) for width in _smoothing_widths(signal)))
+    weights = _envelope_weights(signal)
     rows = cut_around(signal.values, centres, len(weights) // 2, len(weights) // 2)
     return np.sqrt((np.square(rows, out=rows) @ weights).clip(min=_FAINTEST_POWER))
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from processing.cleaning.cleaned import Cleaned, Flag, curve, flag
 from processing.cleaning.faults import drop_stuck, probe_spectrum, remove_hum
-from processing.cleaning.filters import decimate, envelope, high_pass
+from processing.cleaning.filters import band_pass, decimate, envelope
 from processing.cleaning.gaps import blank, within
 from processing.kinds import Kind
 from processing.signals import Floats, Signal
@@ -27,7 +27,8 @@ def clean(signal: Signal, companions: Sequence[Signal]) -> Cleaned:
         cleaned = decimate(signal, _SLOWEST_RAW_HZ)
     else:
         signal, flags = drop_stuck(signal, _STUCK_S)
-        cleaned = remove_hum(high_pass(decimate(signal, _RATE_HZ), _LOWEST_HZ))
+        fast = band_pass(decimate(signal, _RATE_HZ), _LOWEST_HZ, None, dtype=np.float32)
+        cleaned = remove_hum(fast)
     strength = curve("Muscle activity", signal.unit, envelope(cleaned, _ENVELOPE_S))
     too_large = (strength.values > _HIGHEST_UV) & (signal.unit == Kind.EMG.unit)
     excess = flag(strength, too_large, "Too large for a muscle")

@@ -10,10 +10,12 @@ from typing import Literal
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import DTypeLike
 from scipy import ndimage
-from scipy.signal import firwin, iirfilter, iirnotch, sosfilt, sosfilt_zi, tf2sos
+from scipy.signal import firwin, iirfilter, iirnotch, tf2sos
 
 from processing.cleaning.gaps import bridge, cover, fill, has_gaps, runs, with_values
+from processing.cleaning.zero_phase import ZeroPhaseFilter
 from processing.signals import Floats, Signal
 
 Design = Literal["butter", "ellip"]
@@ -45,6 +47,7 @@ def band_pass(
     high_hz: float | None,
     order: int = 4,
     design: Design = "butter",
+    dtype: DTypeLike = float,
 ) -> Signal:
     """`order` is that of one pass; the filter runs forwards and backwards."""
     edges = {
@@ -55,15 +58,16 @@ def band_pass(
     if not edges:
         return bridge(signal)
     shape = "bandpass" if len(edges) == 2 else next(iter(edges))
-    sections = _design(order, tuple(edges.values()), shape, design, signal.rate_hz)
-    return _filter_between_gaps(signal, sections, _SETTLING_PERIODS / min(edges.values()))
+    run = _design(order, tuple(edges.values()), shape, design, signal.rate_hz)
+    return _filter_between_gaps(signal, run, _SETTLING_PERIODS / min(edges.values()), dtype)
 
 
 def notch(signal: Signal, frequency_hz: float) -> Signal:
     if not holds(signal, frequency_hz):
         return bridge(signal)
     sections = tf2sos(*iirnotch(frequency_hz, frequency_hz / _NOTCH_WIDTH_HZ, fs=signal.rate_hz))
-    return _filter_between_gaps(signal, sections, _SETTLING_PERIODS / _NOTCH_WIDTH_HZ)
+    settling_s = _SETTLING_PERIODS / _NOTCH_WIDTH_HZ
+    return _filter_between_gaps(signal, ZeroPhaseFilter(sections), settling_s)
 
 
 def moving_average(signal: Signal, width_s: float) -> Signal:
@@ -82,9 +86,9 @@ def envelope(signal: Signal, width_s: float) -> Signal:
     stride = max(int(signal.rate_hz * width_s / 2), 1)
     firsts = np.arange(0, len(signal.values), stride)
     # Summed block by block: a running sum would carry one huge artefact's rounding for ever.
-    blocks = signal.values[: firsts[-1]].reshape(-1, stride).astype(float, copy=False)
+    blocks = signal.values[: firsts[-1]].reshape(-1, stride)
     rest = np.square(signal.values[firsts[-1] :], dtype=float)
-    power = np.append(np.einsum("ij,ij->i", blocks, blocks) / stride, rest.mean())
+    power = np.append(np.vecdot(blocks, blocks) / stride, rest.mean())
     if stride > 1:
         power[1:] = (power[1:] + power[:-1]) / 2
     return with_values(signal, np.sqrt(power), signal.rate_hz / stride)
@@ -110,7 +114,9 @@ def decimate(signal: Signal, at_least_hz: float) -> Signal:
     factor = int(signal.rate_hz / at_least_hz * 1.001)
     if factor < 2 or len(signal.values) < 2:
         return signal
-    return _keep_gaps(signal, _every_nth(fill(signal.values), factor), signal.rate_hz / factor)
+    taps = firwin(2 * _ANTI_ALIAS_REACH * factor + 1, 1 / factor, window=("kaiser", 5.0))
+    values = weighted_means(fill(signal.values), taps, factor)
+    return _keep_gaps(signal, values, signal.rate_hz / factor)
 
 
 def resample(signal: Signal, rate_hz: float) -> Signal:
@@ -127,10 +133,12 @@ def resample(signal: Signal, rate_hz: float) -> Signal:
     return _keep_gaps(signal, values, rate_hz)
 
 
-def _every_nth(values: Floats, factor: int) -> Floats:
-    """What `resample_poly(values, 1, factor, padtype="edge")` gives, by far quicker products."""
-    reach, stride = _ANTI_ALIAS_REACH * factor, _KEPT_IN_A_BLOCK * factor
-    taps = firwin(2 * reach + 1, 1 / factor, window=("kaiser", 5.0)).astype(values.dtype)
+def weighted_means(values: Floats, taps: Floats, factor: int = 1) -> Floats:
+    """Around every `factor`th sample, with the ends held. The taps are odd in number and sum to 1.
+
+    As matrix products this is several times as quick as `resample_poly` or `ndimage`.
+    """
+    reach, stride = len(taps) // 2, _KEPT_IN_A_BLOCK * factor
     weights = np.zeros((_KEPT_IN_A_BLOCK, stride + 2 * reach), values.dtype)
     for row, first in zip(weights, range(0, stride, factor), strict=True):
         row[first : first + len(taps)] = taps
@@ -159,32 +167,21 @@ def _keep_gaps(source: Signal, values: Floats, rate_hz: float) -> Signal:
 @lru_cache(maxsize=64)
 def _design(
     order: int, edges_hz: tuple[float, ...], shape: str, design: Design, rate_hz: float
-) -> Floats:
+) -> ZeroPhaseFilter:
     ripple, stop = _ELLIPTIC_RIPPLE_DB, _ELLIPTIC_STOP_DB
-    return iirfilter(
+    sections = iirfilter(
         order, np.squeeze(edges_hz), ripple, stop, shape, ftype=design, output="sos", fs=rate_hz
     )
+    return ZeroPhaseFilter(sections)
 
 
-def _filter_between_gaps(signal: Signal, sections: Floats, settling_s: float) -> Signal:
+def _filter_between_gaps(
+    signal: Signal, run: ZeroPhaseFilter, settling_s: float, dtype: DTypeLike = float
+) -> Signal:
     values, settling = bridge(signal).values, math.ceil(settling_s * signal.rate_hz)
     if len(values) and not has_gaps(values):
-        return with_values(signal, _there_and_back(sections, values, settling))
-    filtered = np.full(len(values), np.nan)
+        return with_values(signal, run(values, settling, dtype))
+    filtered = np.full(len(values), np.nan, dtype)
     for first, stop in zip(*runs(~np.isnan(values)), strict=True):
-        filtered[first:stop] = _there_and_back(sections, values[first:stop], settling)
+        filtered[first:stop] = run(values[first:stop], settling, dtype)
     return with_values(signal, filtered)
-
-
-def _there_and_back(sections: Floats, values: Floats, settling: int) -> Floats:
-    """What `sosfiltfilt(padtype="even")` gives, without its copies of a long recording."""
-    # Mirrored ends: SciPy's default pins the result to the last sample, noise and all.
-    padding = min(settling, len(values) - 1)
-    ends = values[padding:0:-1], values[-2 : -padding - 2 : -1]
-    padded, at_rest = np.concatenate([ends[0], values, ends[1]], dtype=float), sosfilt_zi(sections)
-    for way in (padded, padded[::-1]):
-        state = at_rest * way[0]
-        for first in range(0, len(way), _SAMPLES_AT_ONCE):
-            part = way[first : first + _SAMPLES_AT_ONCE]
-            part[:], state = sosfilt(sections, part, zi=state)
-    return padded[padding : padding + len(values)]

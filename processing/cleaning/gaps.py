@@ -62,7 +62,8 @@ def blank(signal: Signal, mask: Mask) -> Signal:
 
 def without_artefacts(signal: Signal) -> Signal:
     """Blanks what a reviewer has marked, and infinite samples."""
-    return blank(signal, np.isinf(signal.values) | within(signal, signal.edits.artefacts))
+    finite = blank(signal, np.isinf(signal.values))
+    return blank(finite, within(signal, spans)) if (spans := signal.edits.artefacts) else finite
 
 
 def fill(values: Floats) -> Floats:

@@ -96,13 +96,17 @@ def test_runs_and_cover_are_inverses(flags):
     np.testing.assert_array_equal(gaps.cover(*gaps.runs(mask), len(mask)), mask)
 
 
-@pytest.mark.parametrize("count", [1, 2, 50, 300_000])
-def test_filtering_in_parts_equals_scipys(count):
+@pytest.mark.parametrize("count", [1, 2, 50, 100_000])
+@pytest.mark.parametrize(
+    ("low_hz", "dtype", "error"), [(1, float, 1e-9), (0.005, float, 1e-6), (10, np.float32, 1e-4)]
+)
+def test_filtering_by_products_equals_scipys(count, low_hz, dtype, error):
     values = np.random.default_rng(count).normal(5, 1, count)
-    sections = butter(4, [1, 20], "bandpass", fs=100, output="sos")
-    expected = sosfiltfilt(sections, values, padtype="even", padlen=min(300, count - 1))
-    found = filters.band_pass(Signal("x", Kind.OTHER, "", 100, values), 1, 20).values
-    assert found == pytest.approx(expected, abs=1e-9)
+    sections = butter(4, [low_hz, 20], "bandpass", fs=100, output="sos")
+    padding = min(round(300 / low_hz), count - 1)
+    expected = sosfiltfilt(sections, values, padtype="even", padlen=padding)
+    found = filters.band_pass(Signal("x", Kind.OTHER, "", 100, values), low_hz, 20, dtype=dtype)
+    assert np.abs(found.values - expected).max() < error
 
 
 @given(st.integers(1, 12), st.integers(0, 8), st.integers(0, 8))
