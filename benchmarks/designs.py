@@ -42,6 +42,7 @@ class Design:
     jitter_s: float = 0  # the most that is added to a pause
     visits: int = 1  # that share out the trials
     own_feelings: bool = False  # one order of clips, which are not what makes the condition
+    two_lists: bool = False  # of clips, each of which half the people see
     people: int = 12
     protocol: str = ""
     # What the signals do, in µS, whatever the condition.
@@ -52,6 +53,7 @@ class Design:
     dropouts: bool = False  # temperature is lost in the second condition
     # What the second condition adds: in µS, with more responses.
     effect: float = 0
+    effect_from: float = 0  # the share of each clip that passes first
 
     def study(self, seed: int, heart: bool = False) -> Study:
         """Arousal is rated higher in the second condition, and wanders."""
@@ -60,13 +62,14 @@ class Design:
             random = np.random.default_rng([seed, person])
             level = random.uniform(4, 7)
             for number, part in enumerate(np.array_split(self.order(random, person), self.visits)):
-                trials = self._trials(random, part.tolist())
+                dealer = np.random.default_rng([seed, 99, person % 2]) if self.two_lists else random
+                trials = self._trials(random, part.tolist(), dealer)
                 signals = self._signals(random, trials, level + self.warm_up * number, heart)
                 visits.append(Visit(f"P{person:02}", str(number + 1), signals, trials))
         return Study(tuple(visits))
 
-    def _trials(self, random: Generator, order: list[int]) -> tuple[Trial, ...]:
-        clips = [list(random.permutation(order.count(each))) for each in (0, 1)]
+    def _trials(self, random: Generator, order: list[int], dealer: Generator) -> tuple[Trial, ...]:
+        clips = [list(dealer.permutation(order.count(each))) for each in (0, 1)]
         trials, now_s = [], 10.0
         for condition in order:
             clip, lengths_s = clips[condition].pop(), self.lengths_s[condition]
@@ -88,7 +91,8 @@ class Design:
         for place, trial in enumerate(trials):
             kicks[int(trial.onset_s * RATE_HZ)] = self.response * (1 - self.habituation) ** place
             if trial.condition == CONDITIONS[1]:
-                second |= (trial.onset_s <= times_s) & (times_s < trial.end_s)
+                from_s = trial.onset_s + self.effect_from * trial.duration_s
+                second |= (from_s <= times_s) & (times_s < trial.end_s)
         if self.effect:
             per_second = np.where(second, 12, 2) / 60
             kicks += 0.3 * (random.random(len(times_s)) < per_second / RATE_HZ)
@@ -126,7 +130,7 @@ class ShamLabels(Design):
         for person, number in enumerate(random.choice(30, self.people, replace=False)):
             real = _case().visits[number]
             signals = tuple(with_values(s, s.values[: s.index_at(740)]) for s in real.signals)
-            trials = self._trials(random, list(self.order(random, person)))
+            trials = self._trials(random, list(self.order(random, person)), random)
             visits.append(replace(real, signals=signals, trials=trials))
         return Study(tuple(visits))
 
@@ -154,6 +158,9 @@ def _some_trials_lost(random: Generator, _: int) -> list[int]:
 
 _FILMS = ((31, 40, 37, 46), (34, 49, 43, 52))
 _UNEQUAL = Design(lengths_s=((20,), (60,)))
+_TWO_LISTS = Design(counterbalanced([0, 1, 1, 0, 1, 0, 0, 1]), _FILMS, two_lists=True)
+_TWO_BLOCKS = replace(_TWO_LISTS, order=counterbalanced(blocks()))
+_TWO_UNEQUAL = replace(_TWO_LISTS, lengths_s=_UNEQUAL.lengths_s)
 NULL = {
     "Blocks, warm-up": Design(blocks, warm_up=2),
     "Blocks, random walk": Design(blocks, walk=0.05),
@@ -175,6 +182,9 @@ NULL = {
     "Unequal pauses": Design(pauses_s=(3, 25), response=1),
     "Slightly unequal lengths": Design(lengths_s=((30,), (36,)), response=1, warm_up=2, walk=0.005),
     "Film lengths, onset response": Design(lengths_s=_FILMS, response=1, warm_up=1),
+    "Two orders of films, warm-up": replace(_TWO_LISTS, response=1, warm_up=2, walk=0.005),
+    "Two orders of blocks, warm-up": replace(_TWO_BLOCKS, response=1, warm_up=2, walk=0.005),
+    "Two orders, unequal lengths": replace(_TWO_UNEQUAL, response=1, warm_up=1),
     "Dropouts in one condition": Design(dropouts=True),
     "Two groups, no difference": Design(one_each),
     "Two groups of three": Design(one_each, people=6),
@@ -190,6 +200,11 @@ REAL = {
     "Random order, warm-up and jitter": Design(effect=1, warm_up=2, response=0.5, jitter_s=10),
     "Film lengths": Design(lengths_s=_FILMS, effect=1, response=0.5),
     "Unequal lengths": replace(_UNEQUAL, effect=1, response=0.5),
+    "Film lengths, second half only": Design(lengths_s=_FILMS, effect=1, effect_from=0.5),
+    "Film lengths, last quarter only": Design(lengths_s=_FILMS, effect=1, effect_from=0.75),
+    "Two orders of films": replace(_TWO_LISTS, effect=1, response=0.5),
+    "Two orders of blocks": replace(_TWO_BLOCKS, effect=1, response=0.5),
+    "Two orders, unequal lengths": replace(_TWO_UNEQUAL, effect=1, response=0.5),
     "Counterbalanced blocks": Design(counterbalanced(blocks()), effect=1, warm_up=1),
     "One order, own feelings": Design(_often_blocks, own_feelings=True, effect=1, warm_up=1),
     "Random order, personal": Design(effect=1, protocol="personal"),
