@@ -8,7 +8,7 @@ from unittest.mock import patch
 
 from benchmarks.designs import REAL
 from benchmarks.harness import real_study, timed
-from processing.evaluation import arms, engine, length_control, task, verdict
+from processing.evaluation import engine, length_control, task, verdict
 from processing.evaluation.controls.timing import TimingBins
 from processing.evaluation.settings import RunSpec
 from processing.methods.running import run
@@ -18,8 +18,8 @@ CONTROLS = (
     (task, "predict_timing"),
     (verdict, "added_to_schedule"),
     (engine, "with_scaling_chosen"),
-    (length_control.LengthControl, "of"),
-    (length_control.LengthControl, "results"),
+    (length_control, "length_goes_with"),
+    (length_control.LengthControl, "result"),
 )
 
 
@@ -27,30 +27,19 @@ CONTROLS = (
 def controls_timed() -> Iterator[list[float]]:
     """Gives a list of the CPU seconds that each call of a control took."""
     spent_s: list[float] = []
-    extra_arms = []
 
     def timing(work: Callable[..., Any]) -> Callable[..., Any]:
         def call(*args: Any) -> Any:
             inner, began = len(spent_s), time.process_time()
             answer = work(*args)
             spent_s[inner:] = [time.process_time() - began]
-            if isinstance(answer, length_control.LengthControl):
-                extra_arms.append(answer.arm)
             return answer
 
         return call
 
-    fit = arms.Arm.fit
     with ExitStack() as stack:
         for owner, name in CONTROLS:
             stack.enter_context(patch.object(owner, name, timing(getattr(owner, name))))
-        stack.enter_context(
-            patch.object(
-                arms.Arm,
-                "fit",
-                lambda arm, *a: (timing(fit) if arm in extra_arms else fit)(arm, *a),
-            )
-        )
         yield spent_s
 
 

@@ -158,9 +158,10 @@ def _some_trials_lost(random: Generator, _: int) -> list[int]:
 
 _FILMS = ((31, 40, 37, 46), (34, 49, 43, 52))
 _UNEQUAL = Design(lengths_s=((20,), (60,)))
+_MIXED = Design(lengths_s=((20, 20, 20, 60), (20, 60, 60, 60)), response=1, warm_up=1)
 _TWO_LISTS = Design(counterbalanced([0, 1, 1, 0, 1, 0, 0, 1]), _FILMS, two_lists=True)
 _TWO_BLOCKS = replace(_TWO_LISTS, order=counterbalanced(blocks()))
-_TWO_UNEQUAL = replace(_TWO_LISTS, lengths_s=_UNEQUAL.lengths_s)
+_TWO_UNEQUAL = replace(_UNEQUAL, order=counterbalanced([0, 1] * 4))
 NULL = {
     "Blocks, warm-up": Design(blocks, warm_up=2),
     "Blocks, random walk": Design(blocks, walk=0.05),
@@ -182,9 +183,12 @@ NULL = {
     "Unequal pauses": Design(pauses_s=(3, 25), response=1),
     "Slightly unequal lengths": Design(lengths_s=((30,), (36,)), response=1, warm_up=2, walk=0.005),
     "Film lengths, onset response": Design(lengths_s=_FILMS, response=1, warm_up=1),
+    "Mostly unequal lengths": _MIXED,
+    "Two groups, mostly unequal lengths": replace(_MIXED, order=one_each),
     "Two orders of films, warm-up": replace(_TWO_LISTS, response=1, warm_up=2, walk=0.005),
     "Two orders of blocks, warm-up": replace(_TWO_BLOCKS, response=1, warm_up=2, walk=0.005),
     "Two orders, unequal lengths": replace(_TWO_UNEQUAL, response=1, warm_up=1),
+    "Two orders, unequal pauses": Design(_TWO_UNEQUAL.order, pauses_s=(3, 25), response=1),
     "Dropouts in one condition": Design(dropouts=True),
     "Two groups, no difference": Design(one_each),
     "Two groups of three": Design(one_each, people=6),

@@ -8,7 +8,7 @@ import numpy as np
 
 from processing.evaluation.blinding import blinded
 from processing.evaluation.contract import Method, Prepared
-from processing.evaluation.controls.equal_lengths import EqualStarts
+from processing.evaluation.controls.equal_lengths import EqualStretches
 from processing.evaluation.controls.timing import TimingBins
 from processing.evaluation.folds import CannotFit, Prediction
 from processing.evaluation.labels import Labels, label_windows
@@ -64,7 +64,7 @@ def visible_windows(windows: Windows, plan: Plan) -> Windows:
 
 
 def prepare_tasks(
-    study: Study, plan: Plan, method: Method[Any, Any, Any], cut: EqualStarts | None = None
+    study: Study, plan: Plan, method: Method[Any, Any, Any], cut: EqualStretches | None = None
 ) -> tuple[Prepared[Any], list[Task]]:
     """With `cut`, `study` is its study."""
     windows, settings = chosen_windows(study, plan), plan.settings

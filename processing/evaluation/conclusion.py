@@ -27,9 +27,11 @@ def conclusion_label(conclusion: str | None) -> str:
 
 
 class EqualLengths(BaseModel, frozen=True):
-    """The same method on the start of every trial. No score: it could not be fitted there."""
+    """The same method on a stretch of every trial. No score: it could not be fitted there."""
 
     length_s: float
+    until_s: float | None = None  # trials that last this long gave their stretch up to then
+    first_try_s: float | None = None  # the length of shorter starts, on which it did not hold
     score: float | None = None  # on the headline metric
     p_value: float = 1.0  # as in `Controls`
 
@@ -37,9 +39,15 @@ class EqualLengths(BaseModel, frozen=True):
     def holds(self) -> bool:
         return self.p_value < 1 - CONFIDENCE
 
+    @property
+    def stretch(self) -> str:
+        if self.until_s is None:
+            return f"the first {self.length_s:g} s of every trial"
+        return f"{self.length_s:g} s of every trial (up to {self.until_s:g} s into the longer ones)"
+
 
 class Controls(BaseModel, frozen=True):
     p_value: float  # that the model agrees with the truth only as far as the schedule explains
     share: float  # of its agreement with the truth that the schedule leaves unexplained
-    equal_lengths: EqualLengths | None = None  # only where the model could read a telling length
+    equal_lengths: EqualLengths | None = None  # only where the conclusion turned on it
     cause: Cause | None = None  # of a `design` conclusion

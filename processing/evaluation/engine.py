@@ -23,7 +23,6 @@ from processing.evaluation.arms import (
 )
 from processing.evaluation.baselines import BASELINES
 from processing.evaluation.blinding import in_order
-from processing.evaluation.conclusion import EqualLengths
 from processing.evaluation.contract import EarlierClasses, Method, Prepared, Report
 from processing.evaluation.folds import CannotFit
 from processing.evaluation.length_control import LengthControl
@@ -57,13 +56,12 @@ def prepare(
     plans = _plans(plan := with_scaling_chosen(study, plan))
     workspace.progress.advance(0, "Preparing the signals")
     with threadpool_limits(1):
-        for own, share in zip(plans, workspace.part(0, 0.8).shares(len(plans)), strict=True):
+        for own, share in zip(plans, workspace.shares(len(plans)), strict=True):
             method = _method(own, share, earlier)
             arms.append(arm := Arm(method, *prepare_tasks(study, own, method)))
             windows, folds = len(arm.tasks[0].rows), len(arm.splits[0])
             workspace.progress.log(f"{own.protocol.label}: {windows:,} windows in {folds:,} folds.")
-        control = LengthControl.of(arms[-1], workspace.part(0.8, 1))
-    return Evaluation(plan, arms, control)
+    return Evaluation(plan, arms)
 
 
 def prepare_people(study: Study, plan: Plan, people: Collection[str], workspace: Workspace) -> None:
@@ -80,13 +78,11 @@ def prepare_people(study: Study, plan: Plan, people: Collection[str], workspace:
 class Evaluation:
     plan: Plan
     arms: Sequence[Arm]  # under `as-published`, the paper's and then its strict twin
-    control: LengthControl | None  # of the last arm
 
     @property
     def groups(self) -> list[tuple[Arm, list[int]]]:
         """Folds that must be fitted together. A group's number is its place here."""
-        arms = [*self.arms, *([self.control.arm] if self.control and self.control.arm else [])]
-        return [(arm, places) for arm in arms for places in arm.groups]
+        return [(arm, places) for arm in self.arms for places in arm.groups]
 
     def fit(self, numbers: Iterable[int], workspace: Workspace) -> dict[int, FoldAnswers]:
         groups, found = self.groups, dict[int, FoldAnswers]()
@@ -110,9 +106,8 @@ class Evaluation:
             return self._gather(answers, workspace.part(*GATHERING))
 
     def _gather(self, answers: Mapping[Arm, FoldAnswers], workspace: Workspace) -> Result:
-        cut = self.control.results(answers) if self.control else {}
         results = [
-            _results(arm, arm.outcomes(answers[arm]), cut if arm is self.arms[-1] else {}, share)
+            _results(arm, arm.outcomes(answers[arm]), share)
             for arm, share in zip(self.arms, workspace.shares(len(self.arms)), strict=True)
         ]
         workspace.progress.advance(1, "Done")
@@ -136,9 +131,7 @@ def _method(
     return kind(plan.settings, plan.protocol, plan.outline.channels, workspace, earlier)
 
 
-def _results(
-    arm: Arm, outcomes: Sequence[Outcome], cut: Mapping[str, EqualLengths], workspace: Workspace
-) -> list[Result]:
+def _results(arm: Arm, outcomes: Sequence[Outcome], workspace: Workspace) -> list[Result]:
     """One for each target."""
     method, prepared = arm.method, arm.prepared
     workspace.progress.advance(0, "Writing the report")
@@ -146,11 +139,12 @@ def _results(
     fitted = all(outcome.folds for outcome in outcomes)
     report = method.report(prepared.data, outcomes) if fitted else Report()
     method.workspace = workspace.part(0.5, 1)
-    results = []
+    strict = method.protocol is not Protocol.AS_PUBLISHED
+    control, results = LengthControl(arm, workspace.part(0.5, 0.5)) if strict else None, []
     for task, outcome in zip(arm.tasks, outcomes, strict=True):
         model, notes = _final_model(method, prepared, task)
         notes = [*prepared.notes, *report.notes, *notes]
-        summary = summarise(task, outcome, notes, report.figures, cut.get(outcome.target.name))
+        summary = summarise(task, outcome, notes, report.figures, control)
         features = [key for key in prepared.units if key not in summary.channels]
         summary = summary.model_copy(update={"features": features})
         result, unrated = _result(summary, outcome), task.unrated_rows

@@ -1,57 +1,70 @@
-"""The extra arm that runs a method again on trials of one length, where that is needed."""
+"""Runs a method again on equal stretches of its trials, when a verdict asks for that."""
 
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from functools import cached_property
 
 from processing.errors import InputError
-from processing.evaluation.arms import Arm, FoldAnswers, prepare_tasks
+from processing.evaluation.arms import Arm, prepare_tasks
 from processing.evaluation.conclusion import EqualLengths
 from processing.evaluation.controls.beyond_schedule import added_to_schedule
 from processing.evaluation.controls.equal_lengths import (
-    EqualStarts,
+    Cut,
+    EqualStretches,
     could_read_length,
     length_goes_with,
     with_fewer_folds,
 )
+from processing.evaluation.task import Task
 from processing.workspace import Workspace
 
 
 @dataclass(frozen=True, eq=False)
 class LengthControl:
-    targets: tuple[str, ...]
-    length_s: float
-    arm: Arm | None  # None: too little is left of the cut trials
+    """It tries short starts, which are quick, and then long stretches, for an effect that is late.
 
-    @classmethod
-    def of(cls, real: Arm, workspace: Workspace) -> Self | None:
-        first = real.tasks[0]
-        if not could_read_length(first):
-            return None
-        if not (at_risk := [task for task in real.tasks if length_goes_with(task)]):
-            return None
-        names = tuple(task.labels.target.name for task in at_risk)
+    Each try serves all the targets, and is made once at most.
+    """
+
+    real: Arm
+    workspace: Workspace
+
+    @cached_property
+    def at_risk(self) -> Sequence[Task]:
+        tasks = self.real.tasks
+        return list(filter(length_goes_with, tasks)) if could_read_length(tasks[0]) else []
+
+    def result(self, task: Task) -> EqualLengths:
+        """For one of `at_risk`."""
+        first = self._on_starts[task]
+        if first.holds or Cut.long(self.at_risk) == Cut.short(task.windows):
+            return first
+        return self._on_long_stretches[task].model_copy(update={"first_try_s": first.length_s})
+
+    @cached_property
+    def _on_starts(self) -> dict[Task, EqualLengths]:
+        return self._try(Cut.short(self.at_risk[0].windows))
+
+    @cached_property
+    def _on_long_stretches(self) -> dict[Task, EqualLengths]:
+        return self._try(Cut.long(self.at_risk))
+
+    def _try(self, cut: Cut) -> dict[Task, EqualLengths]:
+        first, unfitted = self.at_risk[0], EqualLengths(length_s=cut.length_s, until_s=cut.until_s)
+        names = {task.labels.target.name for task in self.at_risk}
         targets = tuple(target for target in first.plan.targets if target.name in names)
         plan = replace(with_fewer_folds(first.plan), targets=targets)
-        cut, arm = EqualStarts.of(first.windows, plan), None
-        workspace.progress.log(f"A control runs on the first {cut.length_s:g} s of every trial.")
-        method = replace(real.method, settings=plan.settings, workspace=workspace)
-        with suppress(InputError):
-            arm = Arm(method, *prepare_tasks(cut.study, plan, method, cut))
-        return cls(names, cut.length_s, arm)
-
-    def results(self, answers: Mapping[Arm, FoldAnswers]) -> dict[str, EqualLengths]:
-        """By target."""
-        found = dict.fromkeys(self.targets, EqualLengths(length_s=self.length_s))
-        if self.arm is None:
-            return found
-        with suppress(InputError):
-            outcomes = self.arm.outcomes(answers[self.arm])
-            for task, outcome in zip(self.arm.tasks, outcomes, strict=True):
-                found[outcome.target.name] = EqualLengths(
-                    length_s=self.length_s,
-                    score=outcome.mean_scores()[task.headline],
-                    p_value=added_to_schedule(outcome, task.plan).p_value,
-                )
+        self.workspace.progress.log(f"A control runs on {unfitted.stretch}.")
+        stretches = EqualStretches.of(first.windows, plan, cut)
+        method = replace(self.real.method, settings=plan.settings, workspace=self.workspace)
+        try:
+            arm = Arm(method, *prepare_tasks(stretches.study, plan, method, stretches))
+            outcomes = arm.outcomes(arm.fit(range(len(arm.to_fit)), self.workspace))
+        except InputError:  # too little is left of the trials
+            return dict.fromkeys(self.at_risk, unfitted)
+        found = {}
+        for task, outcome in zip(self.at_risk, outcomes, strict=True):
+            added = added_to_schedule(outcome, plan, stretches.skipped_s(outcome.windows))
+            score = outcome.mean_scores()[task.headline]
+            found[task] = unfitted.model_copy(update={"score": score, "p_value": added.p_value})
         return found

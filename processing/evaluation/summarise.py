@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from processing.evaluation.audience import score_audience
-from processing.evaluation.conclusion import EqualLengths
+from processing.evaluation.length_control import LengthControl
 from processing.evaluation.metrics import confusion
 from processing.evaluation.outcome import Outcome
 from processing.evaluation.planning import Plan
@@ -25,7 +25,7 @@ def summarise(
     outcome: Outcome,
     notes: Sequence[str],
     figures: Mapping[str, float],
-    equal_lengths: EqualLengths | None,
+    length_control: LengthControl | None,
 ) -> Summary:
     scores = {name: found for name in outcome.predicted if (found := outcome.scores(name))}
     means = {name: mean_scores(each) for name, each in scores.items()}
@@ -35,7 +35,7 @@ def summarise(
         if name != "model"
     }
     plan, labels, rows = task.plan, outcome.labels, outcome.rows
-    verdict = Verdict(task, outcome, scores, equal_lengths)
+    verdict = Verdict(task, outcome, scores, length_control)
     partly = {
         name: f"Some windows were not scored. {why}" for name, why in outcome.partly_skipped.items()
     }

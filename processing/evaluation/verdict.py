@@ -11,6 +11,7 @@ from processing.evaluation.baselines import BASELINES
 from processing.evaluation.conclusion import Conclusion, Controls, EqualLengths
 from processing.evaluation.controls.beyond_schedule import Added, added_to_schedule
 from processing.evaluation.controls.equal_lengths import length_goes_with
+from processing.evaluation.length_control import LengthControl
 from processing.evaluation.metrics import METRICS
 from processing.evaluation.outcome import Outcome
 from processing.evaluation.protocols import Protocol, Told
@@ -42,7 +43,7 @@ class Verdict:
     task: Task
     outcome: Outcome
     scores: Mapping[str, Mapping[str, Scores]]  # by predictor, then participant
-    equal_lengths: EqualLengths | None
+    length_control: LengthControl | None
 
     @cached_property
     def tests(self) -> dict[str, PairedTest]:
@@ -62,11 +63,9 @@ class Verdict:
 
     @cached_property
     def controls(self) -> Controls:
+        cause, cut = self._cause() if self.above_chance else (None, None)
         return Controls(
-            p_value=self._added.p_value,
-            share=self._added.share,
-            equal_lengths=self.equal_lengths,
-            cause=self._cause if self.above_chance else None,
+            p_value=self._added.p_value, share=self._added.share, equal_lengths=cut, cause=cause
         )
 
     @property
@@ -114,21 +113,24 @@ class Verdict:
             return Added(1.0, 0.0, {})  # its strict twin decides
         return added_to_schedule(self.outcome, self.task.plan)
 
-    @property
-    def _cause(self) -> Cause | None:
-        plan, added, cut = self.task.plan, self._added, self.equal_lengths
+    def _cause(self) -> tuple[Cause | None, EqualLengths | None]:
+        """And the length control, which takes time, and so runs only if nothing else decides."""
+        plan, added, control = self.task.plan, self._added, self.length_control
         told_clip = plan.told in (Told.CLIP, Told.CONDITION)
         if told_clip and "clip" in self.tests and not self.tests["clip"].is_win:
-            return Cause.CLIP
+            return Cause.CLIP, None
+        control = control if control and self.task in control.at_risk else None
         least = min(added.left_by.values(), default=1)
         # Where length is in question too, another cause must account for more to be named.
-        has_culprit = least <= (_MOSTLY_LEFT if cut else 1 - _AS_GOOD)
+        has_culprit = least <= (_MOSTLY_LEFT if control else 1 - _AS_GOOD)
         if added.is_clear or added.share > _MOSTLY_LEFT or not has_culprit:
-            return Cause.LENGTH if cut and not cut.holds else None
+            cut = control.result(self.task) if control else None
+            return Cause.LENGTH if cut and not cut.holds else None, cut
         cause = next(c for c in Cause if added.left_by.get(c, np.inf) <= least + _AS_GOOD)
         if cause in _WHEN and plan.protocol is Protocol.PERSONAL:
-            return Cause.BLOCKS
-        return Cause.LENGTH if cause is Cause.MOMENT and length_goes_with(self.task) else cause
+            return Cause.BLOCKS, None
+        by_length = cause is Cause.MOMENT and length_goes_with(self.task)
+        return Cause.LENGTH if by_length else cause, None
 
     @cached_property
     def _overall(self) -> dict[str, Scores]:
@@ -155,9 +157,9 @@ class Verdict:
         ]
 
     def _on_equal_lengths(self) -> list[str]:
-        if not (cut := self.equal_lengths) or not (self.above_chance and self._added.is_clear):
+        if not (cut := self.controls.equal_lengths) or not self._added.is_clear:
             return []
-        opening = f"On the first {cut.length_s:g} s of every trial, which hides their lengths, it"
+        opening = f"On {cut.stretch}, which hides their lengths, it"
         if cut.score is None:
             return [f"{opening} could not be fitted."]
         holds = "still adds" if cut.holds else "adds nothing clear"

@@ -16,13 +16,14 @@ from processing.evaluation.outcome import Outcome
 from processing.evaluation.planning import Plan
 from processing.evaluation.protocols import Protocol, Told
 from processing.evaluation.statistics import CONFIDENCE
-from processing.schedule import codes
-from processing.signals import Floats, Ints
+from processing.schedule import TrialSchedule, codes
+from processing.signals import Floats, Ints, Mask
 
 # Lookups follow a sharp change of label only roughly, which leaves a little agreement behind.
 _LEAST_SHARE = 0.1
 # Folds train on each other's test data, which doubles the variance of a score that is due to luck.
 _SHARED_TRAINING = 2.0
+_OUT_OF_PROPORTION = 3.0
 _STRETCH_S = 30.0
 
 
@@ -39,7 +40,8 @@ class Added:
         return self.p_value < 1 - CONFIDENCE
 
 
-def added_to_schedule(outcome: Outcome, plan: Plan) -> Added:
+def added_to_schedule(outcome: Outcome, plan: Plan, kinds: Floats | None = None) -> Added:
+    """`kinds` has an entry for each window, and only those of one kind are compared."""
     told, within_people = plan.told, plan.protocol is Protocol.PERSONAL
     lookups, classes = outcome.lookups, len(outcome.target.classes)
     rows, windows = lookups.rows, lookups.timing.windows
@@ -53,7 +55,7 @@ def added_to_schedule(outcome: Outcome, plan: Plan) -> Added:
     point = peers if within_people else codes(schedule.visit, schedule.place, moment)
     knows_clip = lookups.clip_seen & (told is Told.CLIP) | (told is Told.CONDITION)
     clip = codes(peers, windows.stimulus[rows], moment * (not within_people))
-    strata = codes(np.where(knows_clip, -1 - clip, point))
+    strata = codes(np.where(knows_clip, -1 - clip, point), *[] if kinds is None else [kinds[rows]])
 
     centred = _centred(table, peers)
     plain = (centred[..., 0] * centred[..., 1]).sum(axis=1)
@@ -66,11 +68,13 @@ def added_to_schedule(outcome: Outcome, plan: Plan) -> Added:
     # The windows of a small stratum mirror each other, so they hold less than they seem to.
     sizes, room = np.bincount(strata)[strata], (truth**2).sum(axis=1) + 1e-12
     mirroring = float(np.average(sizes / np.maximum(sizes - 1, 1), weights=room))
+    tested = _open_to_test(schedule, room) | within_people
+    agreement, least = left * tested, _LEAST_SHARE * abs(plain[tested].sum())
+    variance = _variance_over_people(agreement, room * tested + 1e-12, codes(schedule.person))
     p_value = _p_value(
-        (left.sum() - _LEAST_SHARE * plain.sum())
-        / np.sqrt(mirroring * _variance_over_people(left, room, codes(schedule.person)) + 1e-18),
-        left.sum()
-        / (np.linalg.norm(np.bincount(_stretches(outcome, schedule.person), left)) + 1e-9),
+        (agreement.sum() - least) / np.sqrt(mirroring * variance + 1e-18),
+        agreement.sum()
+        / (np.linalg.norm(np.bincount(_stretches(outcome, schedule.person), agreement)) + 1e-9),
         len(np.unique(schedule.person)),
     )
 
@@ -84,6 +88,16 @@ def added_to_schedule(outcome: Outcome, plan: Plan) -> Added:
     if knows_clip.mean() > 0.5:
         left_by[Cause.CLIP] = float(_products(within[..., :2])[0, 1] / plain.sum())
     return Added(p_value, float(mirroring * left.sum() / plain.sum()), left_by)
+
+
+def _open_to_test(schedule: TrialSchedule, room: Floats) -> Mask:
+    """Everything, or only people's first trials, if the schedule leaves little truth elsewhere.
+
+    In two alternating orders each trial's past tells its label, but the first trial has no past.
+    """
+    first = (schedule.visit == 0) & (schedule.place == 0)
+    share = room[first].sum() / room.sum()
+    return first | (share < max(1 / _OUT_OF_PROPORTION, _OUT_OF_PROPORTION * first.mean()))
 
 
 def _centred(table: Floats, groups: Ints) -> Floats:

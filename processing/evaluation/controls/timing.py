@@ -38,6 +38,8 @@ class TimingBins:
         grain_s = max(np.median(windows.end_s - windows.start_s), np.median(own.pause_before_s) / 2)
         share = own.share_of_visit(times_s)
         grain = grain_s / np.median(own.visit_length_s)
+        by_length = trials.length_s.std() > trials.pause_after_s.std()
+        spacing = Cause.LENGTH if by_length else Cause.PAUSE
         clocks = [
             (Cause.VISIT, equal_bins(own.visit, _BINS)),
             (Cause.ORDER, equal_bins(own.place, _BINS)),
@@ -47,10 +49,8 @@ class TimingBins:
             (Cause.TIME, equal_bins(share // grain, _BINS)),
             (Cause.TIME, equal_bins(codes(own.visit, share // grain), _BINS)),
             (Cause.MOMENT, equal_bins(windows.clip_time_s, _BINS)),
-            *(
-                (Cause.PAUSE, equal_bins(roughly(each_s), 16)[windows.trial_index])
-                for each_s in (trials.pause_before_s, trials.since_last_onset_s)
-            ),
+            (Cause.PAUSE, equal_bins(roughly(trials.pause_before_s), 16)[windows.trial_index]),
+            (spacing, equal_bins(roughly(trials.since_last_onset_s), 16)[windows.trial_index]),
             (
                 Cause.GAPS,
                 equal_bins(codes(own.person * 0, *_recorded(windows, channels, times_s)), _BINS),

@@ -281,6 +281,8 @@ def _statistics(summary: Summary) -> Iterator[str]:
     )
     if cut := controls.equal_lengths:
         yield (
-            f"To control for trial length, the method was run again on the first {cut.length_s:g} "
-            "s of every trial, in fewer folds, and tested in the same way."
+            f"To control for trial length, the method was run again on {cut.stretch}, in fewer "
+            "folds, and tested in the same way."
         )
+        if cut.first_try_s:
+            yield f"That followed a try on the first {cut.first_try_s:g} s, which showed nothing."

@@ -47,6 +47,7 @@ def test_planted_effects_are_found(name):
         ("Unequal lengths, onset response", "features", "length", "one length"),
         ("Unequal lengths, random walk", "weighted-fusion", "length", "one length"),
         ("Slightly unequal lengths", "context", "length", "one length"),
+        ("Two orders, unequal lengths", "context", "length", "one length"),
         ("Unequal pauses", "context", "pause", "same pauses"),
         ("Two films a person", "features", "blocks", "interleave"),
     ],
@@ -73,6 +74,15 @@ def test_the_length_control_runs_only_where_a_telling_length_can_be_read():
         concluded(REAL["Random order, warm-up and jitter"], "context").controls.equal_lengths
         is None
     )
+
+
+def test_a_late_effect_gets_a_second_try_and_a_decided_run_gets_none():
+    summary = concluded(REAL["Film lengths, last quarter only"], "context")
+    cut = summary.controls.equal_lengths
+    assert (cut.first_try_s, cut.length_s, cut.until_s, cut.holds) == (13, 31, 43, True)
+    assert "On 31 s of every trial (up to 43 s into the longer ones)" in summary.verdict
+    one_order = replace(NULL["Blocks, warm-up"], lengths_s=((20,), (60,)))
+    assert concluded(one_order, "context").controls.equal_lengths is None
 
 
 @pytest.mark.parametrize("repeats", [1, 2000], ids=["joined", "in pieces"])
