@@ -33,6 +33,7 @@ def migrate(home: Path, only_prepare: bool = False) -> None:
     from django.db import connection
     from django.db.migrations.executor import MigrationExecutor
 
+    from studies.sharing.models import ShareLink
     from studies.withdrawal.database_files import before_upgrade_folder
 
     with FileLock(home / "migrate.lock"):
@@ -43,14 +44,19 @@ def migrate(home: Path, only_prepare: bool = False) -> None:
                 f"This lab was upgraded by a newer VA Lab (migration {'.'.join(min(newer))}), "
                 "and this one could damage it. Install the newer version again."
             )
-        if not executor.migration_plan(graph.leaf_nodes()):
-            return
-        if applied and connection.vendor == "sqlite":
+        pending = executor.migration_plan(graph.leaf_nodes())
+        if pending and applied and connection.vendor == "sqlite":
             # Named for its state, so that a second try at a failed upgrade spares the first copy.
             copy = before_upgrade_folder() / f"lab-{len(applied)}.sqlite3"
             copy.parent.mkdir(exist_ok=True)
             copy.unlink(missing_ok=True)
             connection.cursor().execute("VACUUM INTO %s", [str(copy)])
             print(f"Upgrading the lab. Its database as it was: {copy}", file=sys.stderr)
-        if not only_prepare:
+        if only_prepare:
+            return
+        if pending:
             call_command("migrate", verbosity=0, interactive=False)
+        if ShareLink.objects.filter(is_remembered=False).exists():  # after a restore too
+            from studies.sharing.released_links import remember_released_links
+
+            remember_released_links()

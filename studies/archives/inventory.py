@@ -61,6 +61,7 @@ LAB_ONLY = {
     "custody.erasure": "custody.Erasure",
     "custody.notice": "notices.Notice",
     "sharing.linkevent": "sharing.LinkEvent",
+    "sharing.seenmeans": "sharing.SeenMeans",
     "sharing.sharedvideo": "sharing.SharedVideo",
     "sharing.sharelink": "sharing.ShareLink",
 }

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+from django.db.models import Q, QuerySet
+
 from processing.errors import InputError
 from studies.catalog.models import Participant
 from studies.runs.models import Run, RunInput
@@ -25,6 +27,12 @@ def withheld_runs() -> set[int]:
     return with_derived(
         RunInput.objects.filter(participant__in=pending).values_list("run", flat=True)
     )
+
+
+def for_listing(runs: QuerySet[Run]) -> QuerySet[Run]:
+    """Without their summaries, and without the score of any that is withheld."""
+    withheld = {"is_withheld": Q(pk__in=withheld_runs())}
+    return runs.annotate(**withheld).defer("summary_data")
 
 
 def lost_consent(run: Run) -> bool:

@@ -73,6 +73,7 @@ class Run(models.Model):
     summary_data = models.TextField(blank=True)  # an evaluation's `Summary`, as JSON
 
     objects = StudyRows.as_manager()
+    is_withheld = False  # `consent.for_listing` sets it
 
     class Meta:
         ordering = ["-number"]
@@ -150,7 +151,7 @@ class Run(models.Model):
 
     @property
     def headline(self) -> str:
-        if "metric" not in self.brief:
+        if self.is_withheld or "metric" not in self.brief:
             return ""
         metric = METRICS[self.brief["metric"]]
         return f"{metric.label} {metric.text(self.brief['score'])}"

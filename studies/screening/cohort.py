@@ -1,7 +1,7 @@
 """One video's people as a selection and a reader leave them. Every limit on a guest is set here."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -31,6 +31,7 @@ class Cohort:
     sources: Sources
     reader: Reader
     selection: Selection
+    blanked: set[str] = field(default_factory=set)  # so far, for what the reader has seen before
 
     def __post_init__(self) -> None:
         asked, offered = self.selection.allowed_to(self.reader), self.sources.raters
@@ -158,7 +159,8 @@ class Cohort:
     @cached_property
     def _as_given(self) -> list[Measure]:
         chosen, apart = self.selection, self.reader.individuals
-        return reading.rating_measures(self.sources, chosen.showings, chosen.raters, apart)
+        given = reading.rating_measures(self.sources, chosen.showings, chosen.raters, apart)
+        return self._disclosed(given)
 
     @cached_property
     def untouched(self) -> set[str]:
@@ -171,13 +173,13 @@ class Cohort:
     @cached_property
     def unaligned(self) -> list[Measure]:
         """The ratings for tests: lining raters up would make even noise agree."""
-        return self._disclosed([self._corrected(measure, {}) for measure in self._as_given])
+        return _with_values(self._corrected(measure, {}) for measure in self._as_given)
 
     @cached_property
     def ratings(self) -> list[Measure]:
         if not self.selection.align:
             return self.unaligned
-        return self._disclosed([self._corrected(one, self.lags_s) for one in self._as_given])
+        return _with_values(self._corrected(one, self.lags_s) for one in self._as_given)
 
     @cached_property
     def body(self) -> list[Measure]:
@@ -217,7 +219,7 @@ class Cohort:
             return []
         found = reading.predicted_measures(self.sources, self.selection.showings, self.run)
         scales = {measure.name: measure.scale for measure in self.ratings}
-        return self._disclosed([_rescaled(one, scales.get(one.name)) for one in found])
+        return [_rescaled(one, scales.get(one.name)) for one in self._disclosed(found, self.run)]
 
     def parts(self, measure: Measure) -> list[tuple[str, Measure]]:
         """Each group's share of a measure or, with no split, all of it under no name."""
@@ -241,17 +243,28 @@ class Cohort:
         steps = np.round(late_s / self.sources.grid.step_s).astype(int)
         return replace(measure, values=advanced(measure.values, steps))
 
-    def _disclosed(self, measures: list[Measure]) -> list[Measure]:
+    def _disclosed(self, measures: list[Measure], run: Run | None = None) -> list[Measure]:
         """Without the times at which this reader could work out too few people's values."""
-        kept, fewest = [], self.reader.fewest
-        for measure in measures:
-            present = np.isfinite(measure.values)
-            if fewest > 1 and len(present):
-                groups = _memberships(measure.people.tolist(), self._splits_so_far)
-                present &= safe_times(groups, present, fewest)
-                measure = replace(measure, values=np.where(present, measure.values, np.nan))
-            kept.append(measure.of(np.count_nonzero(present, axis=1) > 0))
-        return [measure for measure in kept if len(measure.people)]
+        if self.reader.fewest > 1:
+            measures = [self._hiding_everyone(one, run) for one in measures]
+        return _with_values(measures)
+
+    def _hiding_everyone(self, measure: Measure, run: Run | None) -> Measure:
+        groups = _memberships(measure.people.tolist(), self._splits_so_far)
+        safe = safe_times([(groups, np.isfinite(measure.values))], self.reader.fewest)
+        measure = replace(measure, values=np.where(safe, measure.values, np.nan))
+        if self.reader.memory is None:
+            return measure
+        video = self.sources.stimulus.pk, self.sources.grid.step_s
+        admitted = self.reader.memory.admitted_times(*video, measure, groups, run)
+        if np.isfinite(measure.values[:, ~admitted]).any():
+            self.blanked.add(measure.name)
+        return replace(measure, values=np.where(admitted, measure.values, np.nan))
+
+
+def _with_values(measures: Iterable[Measure]) -> list[Measure]:
+    kept = (measure.of(np.isfinite(measure.values).any(axis=1)) for measure in measures)
+    return [measure for measure in kept if len(measure.people)]
 
 
 def _rescaled(measure: Measure, scale: Scale | None) -> Measure:
@@ -269,7 +282,7 @@ def _memberships(people: list[str], splits: Iterable[dict[str, str]]) -> np.ndar
     columns = [np.ones(len(people), bool)]
     for groups in splits:
         member_of = np.array([groups.get(person, "") for person in people], str)
-        columns += [member_of == name for name in set(groups.values())]
+        columns += [member_of == name for name in sorted(set(groups.values()))]
     return np.column_stack(columns)
 
 

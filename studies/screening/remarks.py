@@ -12,6 +12,11 @@ def moment_remarks(cohort: Cohort, moments: list[Moment]) -> list[str]:
     remarks = [_on_ratings(cohort, len(moments) > len(differences))]
     if not differences:
         remarks += [_on_groups(cohort), _on_videos(cohort)]
+    if cohort.blanked:
+        remarks.append(
+            "Left blank where the difference from what was shared before could give someone "
+            f"away: {', '.join(sorted(cohort.blanked))}."
+        )
     return [remark for remark in remarks if remark]
 
 
@@ -26,6 +31,8 @@ def _on_ratings(cohort: Cohort, found: bool) -> str:
         return "Moments are found in ratings made while watching. These were given once."
     if cohort.reader.fewest == 1:
         return "Nobody has rated this yet. Moments are found in ratings made while watching."
+    if cohort.blanked:
+        return ""
     return f"Ratings are shown only where at least {cohort.reader.fewest} people gave them."
 
 

@@ -2,11 +2,14 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Protocol
 
 from django.http import QueryDict
 
 from processing.evaluation.attributes import number
+from processing.screening.curves import Measure
+from processing.signals import Mask
+from studies.runs.models import Run
 
 SMALLEST_SHARED_GROUP = 5
 OWN, OTHERS, ONE_RATER = "own", "others", "rater:"
@@ -17,6 +20,19 @@ MOST_LANES = 8
 _FURTHEST_SHIFT_S = 86400
 
 
+class ReaderMemory(Protocol):
+    """The means that a reader may already have."""
+
+    @property
+    def key(self) -> object:
+        """For the cache of a page that has passed through it."""
+
+    def admitted_times(
+        self, stimulus_id: int, step_s: float, measure: Measure, groups: Mask, run: Run | None
+    ) -> Mask:
+        """When the groups' means may be shown beside them. `run` made a predicted measure."""
+
+
 @dataclass(frozen=True)
 class Reader:
     individuals: bool = False  # codes, single traces, and results from very few people
@@ -24,15 +40,16 @@ class Reader:
     small_groups: bool = False  # group results from very few people, still without codes
     run_ids: Collection[int] | None = None  # the only runs that may be shown or named; None: all
     compares: bool = False  # may lay any other video of the study over this one
+    memory: ReaderMemory | None = None
 
     @property
     def fewest(self) -> int:
         return 1 if self.individuals or self.small_groups else SMALLEST_SHARED_GROUP
 
     @property
-    def limits(self) -> tuple[bool, int]:
+    def limits(self) -> tuple[object, ...]:
         """All of this that changes what is computed, for a cache's key."""
-        return self.individuals, self.fewest
+        return self.individuals, self.fewest, self.memory and self.memory.key
 
 
 MEMBER = Reader(individuals=True, media=True, compares=True)

@@ -66,6 +66,10 @@ class Sources:
     def people(self) -> list[str]:
         return list(dict.fromkeys(one.person for one in self.showings))
 
+    @property
+    def person_ids(self) -> set[int]:
+        return {one.person_id for one in self.showings}
+
     @cached_property
     def grid(self) -> Grid:
         if self.stimulus.duration_s:

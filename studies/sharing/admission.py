@@ -54,9 +54,9 @@ class Guest:
     def is_preview(self) -> bool:
         return self.token.startswith(_PREVIEW)
 
-    @property
+    @cached_property
     def disclosure(self) -> Disclosure:
-        return Disclosure.of(self.link)
+        return Disclosure.of(self.link).recalling(self.link.study, for_real=not self.is_preview)
 
     @property
     def home(self) -> str:
@@ -73,11 +73,11 @@ class Guest:
 
     @cached_property
     def series(self) -> list[DisclosedSeries]:
-        return disclosed_series(self.link.series.order_by("-pk"), self.runs, self.disclosure)
+        return disclosed_series(self.link.series.order_by("-pk"), self.disclosure)
 
     @cached_property
     def videos(self) -> list[DisclosedVideo]:
-        return disclosed_videos(self.link, self.link.stimuli.all())
+        return disclosed_videos(self.link, self.link.stimuli.all(), self.disclosure)
 
     def media_url(self, stimulus: Stimulus, part: str) -> str:
         return self.url("shared_media", stimulus.pk, part)

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import partial
 
 from django.db.models import QuerySet
 
@@ -17,6 +18,7 @@ from studies.sharing.disclosure import (
     DisclosedSeries,
     Disclosure,
 )
+from studies.sharing.guest_memory import GuestMemory, Subjects, means_of
 
 _NOT_IN_THE_VALUES = ("measure", "by", "covariates", "single_people", "against")
 
@@ -45,12 +47,11 @@ def shareable_analyses(study: Study) -> QuerySet[Analysis]:
 def disclosed_analyses(
     study: Study, analyses: Iterable[Analysis], disclosure: Disclosure
 ) -> list[DisclosedAnalysis]:
-    """For analyses that one reader gets together. Of two that give someone away, the older goes."""
+    """Of two that give someone away and that nobody has seen, the older goes."""
     newest_first = sorted(analyses, key=lambda each: -each.number)
     if not newest_first:
         return []
     stale, unconsented = stale_reasons(study, newest_first), withheld_analyses(study)
-    given: dict[str, list[set[str]]] = {}
     disclosed = []
     for each in newest_first:
         because = ""
@@ -64,18 +65,20 @@ def disclosed_analyses(
             because = "This analysis is withheld, because a participant has taken back consent."
         elif not disclosure.allows_group_of(each.report.fewest_people):
             because = "This analysis is withheld, because a part of it has fewer than five people."
-        else:
-            how = json.dumps(each.settings | dict.fromkeys(_NOT_IN_THE_VALUES), sort_keys=True)
-            alike = {
-                key + how: [*given.get(key + how, ()), *map(set, groups)]
-                for key, groups in each.report.groups.items()
-            }
-            if all(map(disclosure.allows_together, alike.values())):
-                given |= alike
-            else:
-                because = OVERLAPPING
+        elif not disclosure.admits(("analysis", each.pk, each.result_id), partial(_means, each)):
+            because = OVERLAPPING
         disclosed.append(DisclosedAnalysis(each, disclosure, because, each in stale))
     return disclosed
+
+
+def _means(analysis: Analysis, memory: GuestMemory) -> Subjects:
+    how = json.dumps(analysis.settings | dict.fromkeys(_NOT_IN_THE_VALUES), sort_keys=True)
+    inputs = list(analysis.inputs.values_list("participant", "checksums"))
+    for key, groups in analysis.report.groups.items():
+        parts = ("trials", f"ratings:{key}", f"signal:{key.partition(':')[0].partition('.')[0]}")
+        facts = {person: [*map(checksums.get, parts)] for person, checksums in inputs}
+        if groups:
+            yield key + how, means_of([{memory.ids[code] for code in own} for own in groups], facts)
 
 
 def reasons_withheld(

@@ -1,8 +1,7 @@
 """What someone outside the study is given of runs. Guests' pages and the report draw only this."""
 
-import json
-from collections.abc import Collection, Iterable, Sequence, Set
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
 from typing import Self
@@ -12,7 +11,6 @@ from django.db.models import QuerySet
 
 from processing.evaluation.summary import Summary
 from processing.findings import Block, Section
-from processing.screening.disclosure import hides_everyone
 from studies.access.models import Study
 from studies.analyses.models import Analysis
 from studies.results.scores import person_blocks, score_blocks
@@ -21,16 +19,18 @@ from studies.runs.models import Run, Series
 from studies.runs.results import outputs, run_sections
 from studies.runs.series import series_sections
 from studies.screening.selection import Reader
+from studies.sharing.guest_memory import GuestMemory, Subjects, means_of, recipe
 from studies.sharing.models import ShareLink
 
 OVERLAPPING = (
-    "This is withheld, because other results here repeat it on nearly the same people, and their "
-    "difference could give someone away."
+    "This is withheld, because it has also been shared with nearly the same people and values, "
+    "and the difference could give someone away."
 )
 REDONE = (
     "This is withheld, because it was redone when a participant left, and the difference could "
-    "give them away. It can be shared by a new link."
+    "give them away."
 )
+_VALUES = ("trials", "signal:", "ratings:")  # among the parts that a run has checksums of
 
 
 @dataclass(frozen=True)
@@ -40,10 +40,17 @@ class Disclosure:
     individuals: bool = False
     small_groups: bool = False
     since: datetime | None = None  # when its reader may first have looked
+    memory: GuestMemory | None = None
 
     @classmethod
     def of(cls, link: ShareLink) -> Self:
         return cls(link.with_individuals, link.with_small_groups, link.created_at)
+
+    def recalling(self, study: Study, for_real: bool = False) -> Self:
+        """Held to the subtraction rule, unless it allows small groups anyway."""
+        return (
+            self if self.allows_group_of(1) else replace(self, memory=GuestMemory(study, for_real))
+        )
 
     def __str__(self) -> str:
         if self.individuals:
@@ -58,9 +65,8 @@ class Disclosure:
     def allows_group_of(self, people: int) -> bool:
         return people >= self.reader().fewest
 
-    def allows_together(self, groups: Sequence[Set[object]]) -> bool:
-        members = np.array([[who in own for own in groups] for who in set().union(*groups)])
-        return hides_everyone(members, self.reader().fewest)
+    def admits(self, source: object, means: Callable[[GuestMemory], Subjects]) -> bool:
+        return (memory := self.memory) is None or memory.admits(source, lambda: means(memory))
 
     def reader(self, media: bool = False, run_ids: Collection[int] = ()) -> Reader:
         """For video pages, which draw predictions from `run_ids` alone."""
@@ -69,6 +75,7 @@ class Disclosure:
             media=media,
             small_groups=self.small_groups,
             run_ids=run_ids,
+            memory=self.memory,
         )
 
     def allowed(self, blocks: list[Block]) -> list[Block]:
@@ -209,43 +216,32 @@ class DisclosedSeries:
 
 
 def disclosed_runs(runs: Iterable[Run], disclosure: Disclosure) -> list[DisclosedRun]:
-    """For runs that one reader gets together. Of two that give someone away, the older goes."""
+    """Of two that give someone away and that nobody has seen, the older goes."""
     disclosed = [DisclosedRun(run, disclosure) for run in runs]
-    if len(disclosed) > 1:
-        _withhold_overlaps(sorted(disclosed, key=lambda shown: -shown.run.number), disclosure)
+    for shown in sorted(disclosed, key=lambda shown: -shown.run.number):
+        _withhold_overlap(shown, [shown.run])
     return disclosed
 
 
-def disclosed_series(
-    series: Iterable[Series], beside: list[DisclosedRun], disclosure: Disclosure
-) -> list[DisclosedSeries]:
-    """For the reader of the runs `beside`, which come first."""
+def disclosed_series(series: Iterable[Series], disclosure: Disclosure) -> list[DisclosedSeries]:
     disclosed = [DisclosedSeries(each, disclosure) for each in series]
-    if disclosed and len(disclosed) + len(beside) > 1:
-        newest_first = sorted(disclosed, key=lambda shown: -shown.series.pk)
-        _withhold_overlaps([*beside, *newest_first], disclosure)
+    for shown in sorted(disclosed, key=lambda shown: -shown.series.pk):
+        _withhold_overlap(shown, shown.runs)
     return disclosed
 
 
-def _withhold_overlaps(
-    in_order: Sequence[DisclosedRun | DisclosedSeries], disclosure: Disclosure
-) -> None:
-    given: dict[str, list[set[str]]] = {}
-    for shown in (shown for shown in in_order if not shown.withheld):
-        alike: dict[str, list[set[str]]] = {}
-        for run, people in shown.groups:
-            analysis = _analysis(run)
-            alike.setdefault(analysis, [*given.get(analysis, ())]).append(people)
-        if all(map(disclosure.allows_together, alike.values())):
-            given |= alike
-        else:
-            shown.withheld = OVERLAPPING
+def _withhold_overlap(shown: DisclosedRun | DisclosedSeries, runs: list[Run]) -> None:
+    def means(memory: GuestMemory) -> Subjects:
+        for run, codes in shown.groups:
+            facts = {
+                person: sorted(own[part] for part in own if part.startswith(_VALUES))
+                for person, own in run.inputs.values_list("participant", "checksums")
+            }
+            yield recipe(run), means_of([{memory.ids[code] for code in codes}], facts)
 
-
-def _analysis(run: Run) -> str:
-    """What it did, whomever it did that to."""
-    settings = run.settings | dict.fromkeys(("participants", "seed", "keep_model"))
-    return json.dumps([run.method, run.target, run.protocol, settings], sort_keys=True)
+    source = "runs", [(run.pk, run.result_id) for run in runs]
+    if not (shown.withheld or shown.disclosure.admits(source, means)):
+        shown.withheld = OVERLAPPING
 
 
 def smallest_part(summary: Summary) -> int:

@@ -35,7 +35,10 @@ _MOST_DAYS = 366
 _MOST_REPORTED = 50
 _USUALLY_REPORTED_RUNS = 5
 _SMALL_GROUPS = "Groups of fewer than five people"
-_SMALL_GROUPS_HELP = "A mean of very few people can give one of them away."
+_SMALL_GROUPS_HELP = (
+    "A mean of very few people can give one of them away. So can a result that differs by very "
+    "few from one that was shared before."
+)
 _INDIVIDUALS = "Single participants"
 
 
@@ -174,9 +177,10 @@ class ReportForm(forms.Form):
                 "runs": rows["runs"].filter(series=None)[:_USUALLY_REPORTED_RUNS],
                 "series": rows["series"][:1],
             }
-        analyses = disclosed_analyses(self._study, rows["analyses"], Disclosure())
-        runs = disclosed_runs(rows["runs"], Disclosure())
-        series = disclosed_series(rows["series"], runs, Disclosure())
+        disclosure = Disclosure().recalling(self._study)
+        analyses = disclosed_analyses(self._study, rows["analyses"], disclosure)
+        runs = disclosed_runs(rows["runs"], disclosure)
+        series = disclosed_series(rows["series"], disclosure)
         self.initial["analyses"] = [shown.analysis for shown in analyses if not shown.withheld]
         self.initial["runs"] = [shown.run for shown in runs if not shown.withheld]
         self.initial["series"] = [shown.series for shown in series if not shown.withheld]

@@ -15,8 +15,9 @@ from studies.access.tokens import digest, new_token
 from studies.catalog.models import Participant
 from studies.sharing.disclosure import Disclosure
 from studies.sharing.forms import LinkForm
+from studies.sharing.guest_memory import forget_values
 from studies.sharing.models import LinkEvent, ShareLink
-from studies.sharing.shared_videos import disclosed_videos, forget_watcher, refresh_videos
+from studies.sharing.shared_videos import forget_watcher, pin_videos, refresh_videos
 
 
 @transaction.atomic
@@ -24,6 +25,7 @@ def make_link(form: LinkForm, user: User) -> str:
     """Saves a valid form's link and returns its token, which is not kept."""
     token = new_token()
     form.instance.token_digest, form.instance.created_by = digest(token), user
+    form.instance.is_remembered = True
     _save(form, user, "Made a share link")
     return token
 
@@ -46,7 +48,7 @@ def _save(form: LinkForm, user: User, action: str) -> None:
     elif form.cleaned_data.get("remove_password"):
         link.password_hash = ""
     form.save()
-    disclosed_videos(link, link.stimuli.all())
+    pin_videos(link)
     terms = [
         contents_text(form.cleaned_data),
         str(Disclosure.of(link)),
@@ -85,7 +87,7 @@ def refresh(link: ShareLink, user: User) -> None:
         raise InputError(
             f"Not refreshed: {', '.join(map(str, refused))}. Fewer than five people make the "
             "difference, so a guest who saw the page before could work out their values. Wait for "
-            "more, or make a new link for someone who has not seen this one."
+            "more, or let this link show groups of fewer than five."
         )
 
 
@@ -116,6 +118,7 @@ def suspend_links(study: Study, participant: Participant) -> list[ShareLink]:
     """Shuts the affected links until an owner reopens them. Call it before erasing anything."""
     links = list(affected_links(study, participant))
     forget_watcher(participant)
+    forget_values(participant)
     for link in links:
         link.suspended_at = timezone.now()
         link.save(update_fields=["suspended_at"])

@@ -30,6 +30,7 @@ class ShareLink(models.Model):
     expires_at = models.DateTimeField()
     revoked_at = models.DateTimeField(null=True)
     suspended_at = models.DateTimeField(null=True)
+    is_remembered = models.BooleanField(default=False)  # version 1 kept no `SeenMeans`
 
     analyses = models.ManyToManyField(Analysis, related_name="share_links", blank=True)
     runs = models.ManyToManyField(Run, related_name="share_links", blank=True)
@@ -90,6 +91,24 @@ class SharedVideo(models.Model):
 
     def __str__(self) -> str:
         return f"{self.stimulus} on {self.link}"
+
+
+class SeenMeans(models.Model):
+    """Means that have left the study. They outlive their link or report, as guests remember."""
+
+    STUDY_PATH = "study"
+    study = models.ForeignKey(Study, models.CASCADE, related_name="seen_means")
+    subject = models.CharField(max_length=64)  # a digest of what they are means of
+    source = models.CharField(max_length=64)  # a digest of the result or curve that gave them
+    arrays = models.BinaryField()  # a `GroupMeans`
+
+    objects = StudyRows.as_manager()
+
+    class Meta:
+        indexes = [models.Index(fields=["study", name]) for name in ("subject", "source")]
+
+    def __str__(self) -> str:
+        return self.subject
 
 
 class LinkEvent(models.Model):

@@ -255,7 +255,9 @@ def test_guests_get_group_results_only(cast, client):
 
     study.participants.filter(code="P3").update(excluded_reason="Asleep")
     link.analyses.add(examples.finished_analysis(study, measure="arousal"))
-    assert "could give someone away" in seen(1)
+    assert "could give someone away" in seen(3)
+    link.with_small_groups = True
+    link.save()
     assert "Excluded beforehand: 1 participant." in seen(3)
     assert "Asleep" not in seen(3)
     link.with_individuals = True

@@ -20,6 +20,7 @@ from studies.sharing.disclosure import DisclosedRun, DisclosedSeries, Disclosure
 from studies.sharing.links import affected_links
 from studies.sharing.report.document import report_html
 from tests import examples
+from tests.api.clients import with_token
 from tests.cast import work
 from tests.processing.methods.registry import every_method, quick_spec
 from tests.sharing.links import CODE, make_link, with_distinctive_codes
@@ -166,6 +167,39 @@ def test_of_two_runs_that_differ_by_one_person_only_the_newer_is_shown(cast, stu
     assert "nearly the same people" in refused.text
 
 
+def test_a_result_that_has_left_bars_its_repeat_with_one_persons_data_changed(cast, study):
+    def results():
+        run = examples.finished_run(study, protocol="personal")
+        return run, examples.finished_analysis(study, measure="valence")
+
+    run, analysis = results()
+    report = cast.viewer.post("/s/films/share/report/", {"runs": run.pk, "analyses": analysis.pk})
+    assert "Content-Disposition" in report
+    Trial.objects.filter(pk=examples.trial(study).pk).update(duration_s=15)
+    rerun, reanalysis = results()
+    link = make_link(study, [run, rerun])
+    link.analyses.add(analysis, reanalysis)
+    for kind in ("runs", "analyses"):
+        assert "nearly the same people" in page(link, f"{kind}/2/")
+        assert "withheld" not in page(link, f"{kind}/1/")
+
+
+def test_lists_give_no_score_of_a_withheld_run(cast, study):
+    run = examples.finished_run(study)
+    series = study.series.create(kind="sweep", varied="window_s", title="By window")
+    study.runs.update(series=series)
+    script, api = with_token(cast.owner.user), "/api/v1/studies/films/runs"
+    pages = ("/s/films/", "/s/films/runs/", series.get_absolute_url())
+
+    def scored():
+        found = [*map(cast.viewer.get, pages), script.get(api), script.get(f"{api}/{run.pk}")]
+        return {run.headline in response.text for response in found}
+
+    assert scored() == {True}
+    study.participants.filter(pk=study.participants.first().pk).update(consent="pending")
+    assert scored() == {False}
+
+
 def test_sweeps_are_held_to_the_subtraction_rule_too(cast, study):
     spec = RunSpec("features", "valence", "personal")
     older = start_sweep(study, None, spec, "window_s", ["2", "4"], None)
@@ -177,9 +211,7 @@ def test_sweeps_are_held_to_the_subtraction_rule_too(cast, study):
     link.series.add(older, newer)
     assert "nearly the same people" in page(link, f"series/{older.pk}/")
     assert "withheld" not in page(link, f"series/{newer.pk}/")
-    link.runs.add(older.runs.first())
-    assert "nearly the same people" in page(link, f"series/{newer.pk}/")
-    assert "withheld" not in page(link, f"series/{older.pk}/")
+    assert "nearly the same people" in page(make_link(study, [older.runs.first()]), "runs/2/")
 
 
 def test_a_sweep_is_withheld_if_few_people_stand_behind_one_class(cast, study):

@@ -48,6 +48,7 @@ class Visitor:
 
     def _links_work(self):
         guest, shared = Client(), self.facts["share_links"]
+        assert Study.objects.get(slug="films").share_links.filter(videos__isnull=False).exists()
         statuses = {name: guest.get(url).status_code for name, url in shared.items()}
         assert statuses == {"open": 200, "locked": 403, "revoked": 404, "suspended": 404}
         guest.post(shared["locked"] + "unlock/", {"password": self.facts["password"]})

@@ -51,13 +51,13 @@ def visit(lab, frozen, *checks):
 
 
 def tables_of(lab):
-    """As a new backup holds them, but for the audit log's entries on backups."""
+    """As a new backup holds them, but for the log's entries on backups and a pin's time."""
     lab.valab("backup", path := lab.home.with_suffix(".zip"))
     with zipfile.ZipFile(path) as file:
         names = [name for name in file.namelist() if name.startswith("tables/")]
         tables = {name: map(json.loads, file.read(name).splitlines()) for name in names}
     return {
-        name: [row for row in rows if " the lab" not in row.get("action", "")]
+        name: [row | {"as_of": None} for row in rows if " the lab" not in row.get("action", "")]
         for name, rows in tables.items()
     }
 

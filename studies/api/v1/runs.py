@@ -22,7 +22,7 @@ from studies.api.v1.jobs import JobOut
 from studies.exports.run_tables import run_table_response, tables_of
 from studies.pages.downloads import MEDIA_TYPES
 from studies.runs import start_run
-from studies.runs.consent import require_consent
+from studies.runs.consent import for_listing, require_consent
 from studies.runs.inputs import stale_reasons
 from studies.runs.models import Run
 from studies.runs.results import all_sections
@@ -122,7 +122,7 @@ def _finished(request: StudyRequest, run_id: int) -> Run:
 @paged
 def list_runs(request: StudyRequest, slug: str) -> Any:
     """The newest first."""
-    return request.study.runs.select_related("job").defer("summary_data", "job__curves")
+    return for_listing(request.study.runs.select_related("job")).defer("job__curves")
 
 
 @router.post(_RUNS, response={202: RunOut}, auth=EDITOR, url_name="runs")
@@ -137,7 +137,7 @@ def queue_run(request: StudyRequest, slug: str, body: NewRun) -> Any:
 
 @router.get(_RUN, response=RunDetails, url_name="run")
 def get_run(request: StudyRequest, slug: str, run_id: int) -> Any:
-    return get_object_or_404(request.study.runs.defer("summary_data"), pk=run_id)
+    return get_object_or_404(for_listing(request.study.runs.all()), pk=run_id)
 
 
 @router.get(_RUN + "/result", response=ResultOut, url_name="result")

@@ -8,6 +8,7 @@ from studies.access.permissions import Request, authorise
 from studies.catalog.models import Trial
 from studies.jobs.models import ACTIVE
 from studies.recordings.models import Annotation, Recording
+from studies.runs.consent import for_listing
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ def study_home(request: Request, slug: str) -> HttpResponse:
         "Recordings": Recording.objects.of(study).count(),
         "Stimulus trials": shown.count(),
     }
-    runs = list(study.runs.exclude(result=None).defer("summary_data")[:4])
+    runs = list(for_listing(study.runs.exclude(result=None))[:4])
     analyses = list(study.analyses.exclude(result=None)[:4])
     labelled = Annotation.objects.of(study).exists() or shown.exclude(condition="").exists()
     steps = [

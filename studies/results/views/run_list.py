@@ -4,6 +4,7 @@ from django.views.decorators.http import require_safe
 
 from studies.access.permissions import Request, authorise
 from studies.pages.conventions import asked_ids, page_of
+from studies.runs.consent import for_listing
 from studies.runs.inputs import stale_reasons
 from studies.runs.settings_text import changed_settings, setting_texts
 
@@ -12,7 +13,7 @@ from studies.runs.settings_text import changed_settings, setting_texts
 def run_list(request: Request, slug: str) -> HttpResponse:
     study = authorise(request, slug)
     runs = study.runs.select_related("job", "series", "source")
-    runs = runs.defer("summary_data", "source__summary_data", "job__curves")
+    runs = for_listing(runs).defer("source__summary_data", "job__curves")
     page = page_of(request, runs, 30)
     rows = [(run, setting_texts(run, changed_settings(run))) for run in page]
     return render(request, "results/runs.html", {"page": page, "rows": rows})

@@ -9,6 +9,7 @@ from studies.access.models import Role
 from studies.access.permissions import Request, authorise
 from studies.jobs import lifecycle
 from studies.pages.conventions import asked_ids, refusals_shown
+from studies.runs.consent import for_listing
 from studies.runs.models import Run
 from studies.runs.series import compare_runs, series_sections, start_experiment
 
@@ -29,7 +30,7 @@ def compare(request: Request, slug: str) -> HttpResponse:
 @require_safe
 def series_page(request: Request, slug: str, series_id: int) -> HttpResponse:
     series = get_object_or_404(authorise(request, slug).series, pk=series_id)
-    runs = list(series.runs.select_related("job").defer("summary_data").order_by("number"))
+    runs = list(for_listing(series.runs.select_related("job")).order_by("number"))
     waiting = [run for run in runs if run.job.is_active]
     context = {
         "series": series,

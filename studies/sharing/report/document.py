@@ -4,7 +4,7 @@ import base64
 import json
 import posixpath
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from django.contrib.staticfiles import finders
@@ -18,10 +18,12 @@ from studies.runs.inputs import stale_reasons
 from studies.runs.models import Run, Series
 from studies.screening.content import video_content
 from studies.screening.selection import Selection
+from studies.screening.sources import sources_of
 from studies.sharing.disclosed_analyses import disclosed_analyses, reasons_withheld
-from studies.sharing.disclosure import Disclosure, disclosed_runs, disclosed_series
+from studies.sharing.disclosure import OVERLAPPING, Disclosure, disclosed_runs, disclosed_series
 from studies.sharing.report.methods_text import methods_text
 from studies.sharing.report.moments import moments_table
+from studies.sharing.shared_videos import admits_watchers
 
 _STYLES = ("lab.css", "css/screening.css", "css/sharing.css")
 _ENTRY_MODULES = ("js/page.js", "js/charts.js")
@@ -31,16 +33,23 @@ _RELATIVE_IMPORT = re.compile(r'(?<=from ")\.[^"]+')
 def report_html(
     study: Study,
     runs: Sequence[Run],
-    stimuli: Iterable[Stimulus],
+    stimuli: Collection[Stimulus],
     disclosure: Disclosure,
-    series: Iterable[Series] = (),
-    analyses: Iterable[Analysis] = (),
+    series: Collection[Series] = (),
+    analyses: Collection[Analysis] = (),
 ) -> str:
-    disclosed = disclosed_runs(runs, disclosure)
-    sweeps = disclosed_series(series, disclosed, disclosure)
-    tests = disclosed_analyses(study, analyses, disclosure)[::-1]
-    if refusals := reasons_withheld([*tests, *disclosed, *sweeps]):
-        raise InputError(f"{refusals[0]} Leave it out, or else allow small groups or run it again.")
+    for for_real in (False, True):  # so that a refused report leaves no memory
+        disclosure = disclosure.recalling(study, for_real)
+        disclosed = disclosed_runs(runs, disclosure)
+        sweeps = disclosed_series(series, disclosure)
+        tests = disclosed_analyses(study, analyses, disclosure)[::-1]
+        refusals = reasons_withheld([*tests, *disclosed, *sweeps]) + [
+            f"{one}. {OVERLAPPING}"
+            for one in stimuli
+            if not admits_watchers(disclosure, one, sources_of(study, one.pk).person_ids)
+        ]
+        if refusals:
+            raise InputError(f"{refusals[0]} Leave it out, or else allow small groups.")
     stale = stale_reasons(study, runs)
     chapters = [
         {"shown": shown, "stale": is_stale, "methods": methods_text(shown, is_stale)}

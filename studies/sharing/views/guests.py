@@ -104,7 +104,7 @@ def shared_person(
 @guest_view()
 def shared_video(request: HttpRequest, guest: Guest, shared_stimulus: int) -> HttpResponse:
     stimulus = get_object_or_404(guest.link.stimuli, pk=shared_stimulus)
-    (video,) = disclosed_videos(guest.link, [stimulus])
+    (video,) = disclosed_videos(guest.link, [stimulus], guest.disclosure)
     if video.withheld:
         return _page(request, guest, "video", stimulus=stimulus, video=video)
     run_ids = [shown.run.pk for shown in guest.runs if not shown.withheld]

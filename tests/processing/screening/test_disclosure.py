@@ -4,7 +4,7 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from processing.screening.disclosure import hides_everyone, safe_times
+from processing.screening.disclosure import GroupMeans, hides_everyone, safe_times
 
 
 def groups_of(*members, people):
@@ -28,7 +28,7 @@ def test_people_without_a_value_do_not_count():
     present = np.ones((20, 3), bool)
     present[[0, 1, 2, 3, 4, 10, 11, 12, 13], 1] = False  # the two groups now differ by one
     present[:, 2] = False
-    assert safe_times(groups, present, 5).tolist() == [True, False, True]
+    assert safe_times([(groups, present)], 5).tolist() == [True, False, True]
 
 
 @settings(derandomize=True, max_examples=40, deadline=None)
@@ -42,3 +42,21 @@ def test_no_allowed_groups_combine_into_fewer_people(seed, count):
         for few in combinations(range(12), 2)
     )
     assert not (confined and hides_everyone(groups, 3))
+
+
+def means_of(values, step_s=1):
+    people = np.flatnonzero(np.isfinite(values).any(axis=1))
+    everyone = np.ones((len(people), 1), bool)
+    return GroupMeans(people, everyone, GroupMeans.marks_of(values[people]), step_s)
+
+
+def test_later_means_are_checked_at_each_time():
+    values = np.random.default_rng(0).normal(size=(15, 4))
+    before = np.where(np.arange(15)[:, None] < 10, values, np.nan)
+    values[11:, 1] = np.nan  # of the five who were added, one has a value then
+    values[0, 2] += 1
+    values[:5, 3] += 1
+    assert means_of(values).safe_beside([means_of(before)], 5).tolist() == [1, 0, 0, 1]
+    assert means_of(before).safe_beside([means_of(values)], 5).tolist() == [1, 0, 0, 1]
+    finer = means_of(values.repeat(2, axis=1), 0.5)
+    assert finer.safe_beside([means_of(before)], 5).tolist() == [1, 1, 0, 0, 0, 0, 1, 1]
