@@ -30,7 +30,7 @@ def scikit_learn_loop(study: Study, share_products: bool) -> Floats:
     plan = plan_run(VALENCE, Outline.of(study))
     method = ContextMethod(plan.settings, plan.protocol, plan.outline.channels)
     prepared, (task,) = prepare_tasks(in_order(study), plan, method)
-    blocks = [matrix[task.rows] for matrix in prepared.data.blocks.matrices]
+    blocks = [prepared.data.blocks.read(n, task.rows) for n in range(len(prepared.data.members))]
     ratings, people = task.labels.values[task.rows], task.windows.participant[task.rows]
 
     def members(train: Ints, test: Ints) -> Floats:

@@ -1,7 +1,7 @@
 """Ridge regressions on blocks of features, blended by how they do on held-out rows.
 
 A ridge fit needs only sums over rows. Folds share most of their people, so each person's sums are
-computed once and added up. Only scoring held-out rows reads the features again, a person at a time.
+computed once and added up. Only scoring held-out rows reads the features again, a piece at a time.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -10,6 +10,7 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.linalg import helmert
 from scipy.optimize import nnls
 
@@ -20,20 +21,30 @@ _BLEND_PENALTY = 2.0  # for a single trial
 _CHOICE_PENALTY = 8.0  # further multiples of it, for each member a trial
 _KEPT_BYTES = 500e6
 _KEPT_SUMS = 2048
+_PIECE_ROWS = 2048
 
 
 class Blocks:
-    """Feature matrices over the same rows, with each row's group, such as its person."""
+    """Feature matrices over the same rows, with each row's group, such as its person.
 
-    def __init__(self, matrices: Sequence[Floats], groups: Ints) -> None:
+    A stored 1 stands for `unit`, so that features can be held as small whole numbers.
+    """
+
+    def __init__(self, matrices: Sequence[NDArray[Any]], groups: Ints, unit: float = 1) -> None:
         self.matrices = matrices
+        self._unit = np.float32(unit)
         self._groups = groups
         each_bytes = 4 * sum(matrix.shape[1] ** 2 for matrix in matrices)
         self._products = lru_cache(int(_KEPT_BYTES / max(each_bytes, 1)))(self._compute_products)
         self._sums = lru_cache(_KEPT_SUMS)(self._compute_sums)
         self._widths = [matrix.shape[1] for matrix in matrices]
 
-    def by_group(self, rows: Ints) -> Sequence[Ints]:
+    def read(self, block: int, rows: Ints | slice) -> Floats:
+        matrix = self.matrices[block]
+        stored = matrix[rows] if isinstance(rows, slice) else matrix.take(rows, axis=0)
+        return stored * self._unit
+
+    def _by_group(self, rows: Ints) -> Sequence[Ints]:
         """Positions in `rows`."""
         order = np.argsort(self._groups[rows], kind="stable")
         firsts = np.flatnonzero(np.diff(self._groups[rows[order]], prepend=-1))
@@ -43,7 +54,7 @@ class Blocks:
         """Over the rows, which may repeat: each block's X'X, flattened, and [1, targets]'X."""
         products = np.zeros(sum(width**2 for width in self._widths))
         sums = np.zeros((1 + targets.shape[1], sum(self._widths)))
-        for places in self.by_group(rows):
+        for places in self._by_group(rows):
             own = rows[places].astype(np.int64).tobytes()
             products += self._products(own)
             sums += self._sums(own, targets[places].astype(np.float32).tobytes())
@@ -57,20 +68,15 @@ class Blocks:
 
     def scores(self, rows: Ints, weights: Sequence[Floats]) -> Floats:
         """Rows by outputs: the sum of each block times its weights."""
-        used = [
-            (matrix, own.astype(matrix.dtype))
-            for matrix, own in zip(self.matrices, weights, strict=True)
-            if own.any()
-        ]
+        used = [(block, own.astype(np.float32)) for block, own in enumerate(weights) if own.any()]
         total = np.zeros((len(rows), weights[0].shape[1]))
-        for places in self.by_group(rows):
-            index = _index(rows[places])
-            total[places] = sum(matrix[index] @ own for matrix, own in used)
+        for places, index in _pieces(rows):
+            total[places] = sum(self.read(block, index) @ own for block, own in used)
         return total
 
     def _parts(self, rows: bytes) -> Iterator[Floats]:
         index = _index(np.frombuffer(rows, np.int64))
-        return (matrix[index] for matrix in self.matrices)
+        return (self.read(block, index) for block in range(len(self.matrices)))
 
     def _compute_products(self, rows: bytes) -> Floats:
         return np.concatenate([(part.T @ part).ravel() for part in self._parts(rows)])
@@ -84,6 +90,13 @@ class Blocks:
 def _index(rows: Ints) -> Ints | slice:
     """A slice where one serves, since it copies nothing."""
     return slice(rows[0], rows[-1] + 1) if (np.diff(rows) == 1).all() else rows
+
+
+def _pieces(rows: Ints) -> Iterator[tuple[slice, Ints | slice]]:
+    """Positions in `rows`, and their `_index`."""
+    for first in range(0, len(rows), _PIECE_ROWS):
+        places = slice(first, first + _PIECE_ROWS)
+        yield places, _index(rows[places])
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,18 +117,17 @@ class _RidgePaths:
         weights, offset = self.blended(shares)
         return blocks.scores(rows, weights) - offset
 
-    def member_scores(self, blocks: Blocks, rows: Ints) -> Iterator[tuple[Ints, Floats]]:
-        """For each group: its positions in `rows`, and members by outputs by rows."""
+    def member_scores(self, blocks: Blocks, rows: Ints) -> Iterator[tuple[slice, Floats]]:
+        """For each piece: its positions in `rows`, and members by outputs by rows."""
         weights = [np.ascontiguousarray(np.hstack([*path]).T, np.float32) for path in self.weights]
         pairs = zip(weights, self.centres, strict=True)
         offsets = np.array([own @ centre for own, centre in pairs], np.float32)
-        for places in blocks.by_group(rows):
-            index = _index(rows[places])
-            scores = np.empty((*offsets.shape, len(places)), np.float32)
-            for matrix, own, out in zip(blocks.matrices, weights, scores, strict=True):
-                np.matmul(own, matrix[index].T, out=out)
+        for places, index in _pieces(rows):
+            scores = np.empty((*offsets.shape, len(rows[places])), np.float32)
+            for block, own in enumerate(weights):
+                np.matmul(own, blocks.read(block, index).T, out=scores[block])
             scores -= offsets[..., None]
-            yield places, scores.reshape(-1, len(self.mean), len(places))
+            yield places, scores.reshape(-1, len(self.mean), scores.shape[-1])
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,9 +4,10 @@ import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from processing.cleaning.eeg_bands import BANDS_HZ
 from processing.errors import InputError
@@ -28,9 +29,10 @@ from processing.signals import Floats, Mask, Signal
 from processing.windows import Windows
 from processing.workspace import Arrays, Workspace
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MAX_FEATURE_VALUES = 1_000_000_000
 _LEAST_PRESENT = 0.5
+_STEPS_AN_SD = 256  # whole numbers of these take half the memory, and hold 128 SD either way
 _WHOLE_TRIAL_S = 60.0  # stands in for the length, which must not shape the features
 
 
@@ -84,9 +86,19 @@ class Layout:
         # A cap has dozens of electrodes with several bands each.
         return (LEVEL,) if kind is Kind.EEG and self.by_person else self.rich_views
 
-    def blank(self, *shape: int) -> Floats:
+    @property
+    def unit(self) -> float:
+        """What a stored 1 stands for."""
+        return 1 / _STEPS_AN_SD if self.by_person else 1
+
+    def stored(self, features: Floats) -> Floats:
+        if not self.by_person:
+            return features
+        return np.rint(features / self.unit).clip(-(limit := np.iinfo(np.int16).max), limit)
+
+    def blank(self, *shape: int) -> NDArray[Any]:
         """For windows without a signal. Zero is the person's average; NaN becomes training's."""
-        return np.zeros(shape, np.float32) if self.by_person else np.full(shape, np.nan, np.float32)
+        return np.zeros(shape, np.int16) if self.by_person else np.full(shape, np.nan, np.float32)
 
     def edges(self, starts: Floats, ends: Floats) -> Floats:
         outward = np.array([0, *self.distances_s]) * RATE_HZ
@@ -97,10 +109,10 @@ class Layout:
 
 def channel_features(
     windows: Windows, channel: str, kind: Kind, layout: Layout, workspace: Workspace
-) -> tuple[dict[Member, Floats], Mask]:
-    """For one person's windows: their features, and which of them hold the channel's signal."""
+) -> tuple[dict[Member, NDArray[Any]], Mask]:
+    """For one person's windows: their `stored` features, and which hold the channel's signal."""
     windows.study.check_unit(channel, [windows.participant[0]])
-    blocks: dict[Member, Floats] = {}
+    blocks: dict[Member, NDArray[Any]] = {}
     present = np.zeros(len(windows), bool)
     placing = np.stack([windows.visit_index, windows.start_s, windows.end_s])
     for name, curves in _curves_by_visit(windows, channel, workspace).items():
@@ -164,7 +176,7 @@ def _measure(
     for view in views:
         block = layout.blank(len(windows), view.count, len(layout.offsets_s))
         for number, trace in enumerate(view.traces(readings)):
-            block[present, number] = _read(trace, view, spans, all_round)
+            block[present, number] = layout.stored(_read(trace, view, spans, all_round))
         blocks[view.name] = block.reshape(len(windows), -1)
     return {"present": present, **blocks}
 

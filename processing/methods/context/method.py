@@ -23,6 +23,7 @@ from processing.windows import Windows
 
 INNER_FOLDS = 5
 _LIMIT_SD = 5.0
+_SCORED_WINDOWS, _SCORED_A_TRIAL = 4000, 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,7 +78,7 @@ class ContextMethod(Method[ContextSettings, ContextDesign, ContextModel]):
                     matrices[member] = layout.blank(len(windows), block.shape[1])
                 matrices[member][rows] = block
         members = sorted(matrices)
-        features = Blocks([matrices[member] for member in members], people)
+        features = Blocks([matrices[member] for member in members], people, layout.unit)
         design = ContextDesign(members, features, layout, people)
         note = f"The model reads up to {context_s:g} s before and after each window. " + (
             "Each signal is scaled against the person's own whole recording, without labels."
@@ -94,7 +95,8 @@ class ContextMethod(Method[ContextSettings, ContextDesign, ContextModel]):
             pairs = list(zip(data.members, blocks.matrices, strict=True))
             scalers = {member.key: _scaler(matrix[fold.train]) for member, matrix in pairs}
             blocks = Blocks([scalers[m.key].transform(matrix) for m, matrix in pairs], data.people)
-        splits, trials = inner_splits(fold), fold.evidence
+        trials = fold.evidence
+        splits = _with_sampled_tests(inner_splits(fold), fold, trials)
         if classes:
             stack = fit_class_stack(blocks, fold.train, fold.labels, classes, splits, trials)
         else:
@@ -111,15 +113,14 @@ class ContextMethod(Method[ContextSettings, ContextDesign, ContextModel]):
         by_channel = {member.channel: np.zeros(shape) for member in data.members}
         by_span = np.zeros((len(offsets_s), *shape))
 
-        def read(member: Member, matrix: Floats) -> Floats:
-            own = matrix[rows]
+        def read(block: int, member: Member) -> Floats:
+            own = data.blocks.read(block, rows)
             return model.scalers[member.key].transform(own) if model.scalers else own
 
-        pairs = zip(data.members, data.blocks.matrices, strict=True)
-        known = [(member, matrix) for member, matrix in pairs if member.key in model.weights]
-        for member, matrix in known:
+        known = [pair for pair in enumerate(data.members) if pair[1].key in model.weights]
+        for block, member in known:
             if (weights := model.weights[member.key]).any():
-                own = read(member, matrix)
+                own = read(block, member)
                 features = own.reshape(len(rows), -1, len(offsets_s)).transpose(2, 0, 1)
                 parts = features @ weights.reshape(-1, len(offsets_s), shape[1]).transpose(1, 0, 2)
                 by_span += parts
@@ -137,7 +138,7 @@ class ContextMethod(Method[ContextSettings, ContextDesign, ContextModel]):
                 if (spans := holds(offsets_s)).any()
             },
         )
-        every = ((member.key, read(member, matrix)) for member, matrix in known)
+        every = ((member.key, read(block, member)) for block, member in known)
         audience = model.audience.answer(every, len(rows)) if model.audience else None
         return replace(model.calibration.answer(scores), details=withheld, audience=audience)
 
@@ -163,3 +164,14 @@ def inner_splits(fold: Fold) -> list[tuple[Ints, Ints]]:
     positions = np.arange(len(fold.train))
     stretches = np.array_split(positions, min(INNER_FOLDS, len(positions)))
     return [(np.setdiff1d(positions, stretch), stretch) for stretch in stretches]
+
+
+def _with_sampled_tests(
+    splits: list[tuple[Ints, Ints]], fold: Fold, trials: int
+) -> list[tuple[Ints, Ints]]:
+    """A trial's windows repeat each other, so a sample serves to blend and to calibrate."""
+    share = max(_SCORED_WINDOWS, _SCORED_A_TRIAL * trials) / len(fold.train)
+    kept = np.random.default_rng(fold.seed).random(len(fold.train)) < share
+    if fold.target.classes:  # however rare
+        kept[np.unique(fold.labels, return_index=True)[1]] = True
+    return [(train, test[kept[test]]) for train, test in splits]

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d, uniform_filter1d
@@ -99,13 +99,25 @@ def _amounts(own: Readings) -> list[Floats]:
 def _turns(own: Readings) -> list[Floats]:
     """A small response on a falling level never rises, but it does bend the curve."""
     steps = own.loop.steps
-    bends = (gaussian_filter1d(steps, s * RATE_HZ, order=1, mode="wrap") for s in _BENDS_S)
+    bends = (_blurred(steps, scale_s, order=1) for scale_s in _BENDS_S)
     return [_compressed(np.abs(bend)) for bend in bends]
 
 
 def _rise(loop: Loop, scale_s: float) -> Floats:
-    slope = gaussian_filter1d(loop.steps - loop.steps.mean(), scale_s * RATE_HZ, mode="wrap")
-    return np.maximum(slope, 0)
+    return np.maximum(_blurred(loop.steps - loop.steps.mean(), scale_s), 0)
+
+
+def _blurred(values: Floats, scale_s: float, order: int = 0) -> Floats:
+    """SciPy's Gaussian filter round the loop. NumPy applies its wider kernels much faster."""
+    kernel = _gaussian(scale_s, order)
+    return np.convolve(np.pad(values, len(kernel) // 2, "wrap"), kernel, "valid")
+
+
+@cache
+def _gaussian(scale_s: float, order: int) -> Floats:
+    radius = round(4 * scale_s * RATE_HZ)
+    impulse = np.eye(1, 2 * radius + 1, radius)[0]
+    return np.asarray(gaussian_filter1d(impulse, scale_s * RATE_HZ, order=order, mode="constant"))
 
 
 def _compressed(rise: Floats) -> Floats:
