@@ -1,6 +1,5 @@
 """Real PostgreSQL, Redis and S3 servers on loopback, started for a test and stopped after it."""
 
-import io
 import json
 import os
 import shutil
@@ -10,13 +9,12 @@ import tempfile
 from contextlib import contextmanager
 from pathlib import Path
 
+import boto3
 import psycopg
 import pytest
 import redis
-from minio import Minio
-from minio.error import MinioException
-from urllib3 import PoolManager
-from urllib3.exceptions import HTTPError
+from botocore.config import Config
+from botocore.exceptions import BotoCoreError, ClientError
 
 from tests.live import PATIENCE_S, Lab, free_port, wait_until
 from tests.requirements import program
@@ -95,8 +93,14 @@ class Seaweed(Server):
         while len(self.other_ports) < 7:
             self.other_ports |= {free_port()} - {self.port}
         self.folder, host, keys = folder, f"127.0.0.1:{self.port}", ("tester", "a/test+secret")
-        pool = PoolManager(retries=False, timeout=PATIENCE_S)
-        self.client = Minio(host, *keys, secure=False, http_client=pool)
+        once = Config(
+            retries={"total_max_attempts": 1},
+            read_timeout=PATIENCE_S,
+            proxies={},
+            defaults_mode="legacy",
+        )
+        session = boto3.Session(*keys, region_name="us-east-1")
+        self.client = session.client("s3", endpoint_url=f"http://{host}", config=once)
         self.variables = {
             "VALAB_STORAGE_URL": f"http://{host}/files/lab",
             "VALAB_STORAGE_ACCESS_KEY": keys[0],
@@ -133,10 +137,10 @@ class Seaweed(Server):
     def answers(self):
         assert self.process.poll() is None, (self.folder / "log").read_text()
         try:
-            if not self.client.bucket_exists("files"):
-                self.client.make_bucket("files")
-            return self.client.put_object("files", "ready", io.BytesIO(b"x" * 4096), 4096)
-        except (MinioException, HTTPError):
+            if not self.client.list_buckets()["Buckets"]:
+                self.client.create_bucket(Bucket="files")
+            return self.client.put_object(Bucket="files", Key="ready", Body=b"x" * 4096)
+        except (BotoCoreError, ClientError):
             return False
 
     def stop(self):
@@ -144,8 +148,8 @@ class Seaweed(Server):
         self.process.wait()
 
     def names(self, folder=""):
-        found = self.client.list_objects("files", f"lab/{folder}", recursive=True)
-        return {each.object_name.removeprefix(f"lab/{folder}") for each in found}
+        found = self.client.list_objects_v2(Bucket="files", Prefix=f"lab/{folder}")
+        return {each["Key"].removeprefix(f"lab/{folder}") for each in found.get("Contents", ())}
 
 
 @contextmanager

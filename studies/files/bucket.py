@@ -4,19 +4,16 @@ import errno
 import functools
 import io
 from collections.abc import Callable, Container, Iterator
-from contextlib import contextmanager, suppress
-from typing import IO, TYPE_CHECKING, Any
+from contextlib import closing, contextmanager
+from typing import IO, Any
 from urllib.parse import urlsplit
-from xml.etree.ElementTree import ParseError
 
 from django.conf import settings
 
-if TYPE_CHECKING:
-    from minio import Minio
-
 _BLOCK_BYTES = 2**20
-_PART_BYTES = 2**24
+_IN_PARTS_BYTES = 2**24
 _TRIES = 3
+_FIRST_REGION = "us-east-1"  # a server in another one says which, and boto3 then keeps to that
 
 
 class BucketError(OSError):
@@ -29,17 +26,16 @@ def address(name: str) -> str:
 
 def put(name: str, file: IO[bytes] | None = None) -> None:
     """Stores a whole file, or an empty object."""
-    source: Any = file or io.BytesIO()
-    size = source.seek(0, io.SEEK_END)
-    for _ in range(_TRIES):
-        source.seek(0)
-        # S3 says 200 before it joins a large file's parts, and any error after that in the body.
-        # minio reads such a body as a result with no ETag.
-        with _talking() as (client, bucket, prefix), suppress(ParseError):
-            if client.put_object(bucket, prefix + name, source, size, part_size=_PART_BYTES).etag:
-                return
-        abort_unfinished(name)
-    raise BucketError("The file storage could not finish a file. Check it, then try again.")
+    size = (source := file or io.BytesIO()).seek(0, io.SEEK_END)
+    source.seek(0)
+    with _talking() as (client, bucket, prefix):
+        from boto3.s3.transfer import TransferConfig
+
+        if size < _IN_PARTS_BYTES:  # `upload_fileobj` would close such a file
+            client.put_object(Bucket=bucket, Key=prefix + name, Body=source)
+        else:
+            in_parts = TransferConfig(use_threads=False, preferred_transfer_client="classic")
+            client.upload_fileobj(source, bucket, prefix + name, Config=in_parts)
 
 
 def abort_unfinished(start: str, wanted: Callable[[], Container[str]] = tuple) -> None:
@@ -48,34 +44,41 @@ def abort_unfinished(start: str, wanted: Callable[[], Container[str]] = tuple) -
     It spares those whose names go on from `start` with a `wanted` name, asked for after listing.
     """
     with _talking() as (client, bucket, prefix):
-        after = None
-        while after != "":
-            # minio has no public call for either step.
-            page = client._list_multipart_uploads(bucket, prefix=prefix + start, key_marker=after)
-            spared = wanted() if page.uploads else ()
-            for upload in page.uploads:
-                name = upload.object_name
-                if name.removeprefix(prefix + start).partition("/")[0] not in spared:
-                    client._abort_multipart_upload(bucket, name, str(upload.upload_id))
-            after = page.next_key_marker if page.is_truncated else ""
+        lister = client.get_paginator("list_multipart_uploads")
+        for page in lister.paginate(Bucket=bucket, Prefix=prefix + start):
+            spared = wanted() if (uploads := page.get("Uploads", ())) else ()
+            for key, upload_id in ((upload["Key"], upload["UploadId"]) for upload in uploads):
+                if key.removeprefix(prefix + start).partition("/")[0] not in spared:
+                    client.abort_multipart_upload(Bucket=bucket, Key=key, UploadId=upload_id)
 
 
 def blocks(name: str) -> Iterator[bytes]:
-    with _talking() as (client, bucket, prefix), client.get_object(bucket, prefix + name) as answer:
-        yield from answer.stream(_BLOCK_BYTES)
+    with (
+        _talking() as (client, bucket, prefix),
+        closing(client.get_object(Bucket=bucket, Key=prefix + name)["Body"]) as body,
+    ):
+        yield from body.iter_chunks(_BLOCK_BYTES)
 
 
-def listing(folder: str, deep: bool = False) -> dict[str, Any]:
-    """Objects by their names within `folder`, which ends in a slash. So do its subfolders."""
+def listing(folder: str, deep: bool = False) -> dict[str, dict[str, Any]]:
+    """What S3 says of objects, by their names within `folder`. Folders end in a slash."""
+    found = {}
     with _talking() as (client, bucket, prefix):
-        found = client.list_objects(bucket, prefix + folder, recursive=deep)
-        named = {str(each.object_name).removeprefix(prefix + folder): each for each in found}
-    return {name: each for name, each in named.items() if name}
+        lister, shallow = (
+            client.get_paginator("list_objects_v2"),
+            {} if deep else {"Delimiter": "/"},
+        )
+        for page in lister.paginate(Bucket=bucket, Prefix=prefix + folder, **shallow):
+            found |= {each["Key"]: each for each in page.get("Contents", ())}
+            found |= {each["Prefix"]: each for each in page.get("CommonPrefixes", ())}
+    return {
+        name: each for key, each in found.items() if (name := key.removeprefix(prefix + folder))
+    }
 
 
 def remove(name: str) -> None:
     with _talking() as (client, bucket, prefix):
-        client.remove_object(bucket, prefix + name)
+        client.delete_object(Bucket=bucket, Key=prefix + name)
 
 
 def remove_folder(folder: str) -> None:
@@ -84,7 +87,7 @@ def remove_folder(folder: str) -> None:
 
 
 @contextmanager
-def _talking() -> Iterator[tuple["Minio", str, str]]:
+def _talking() -> Iterator[tuple[Any, str, str]]:
     url = urlsplit(settings.VALAB_STORAGE_URL)
     bucket, _, folder = url.path.strip("/").partition("/")
     keys = settings.VALAB_STORAGE_ACCESS_KEY, settings.VALAB_STORAGE_SECRET_KEY
@@ -94,36 +97,41 @@ def _talking() -> Iterator[tuple["Minio", str, str]]:
             "VALAB_STORAGE_ACCESS_KEY and VALAB_STORAGE_SECRET_KEY."
         )
     try:
-        from minio.error import MinioException
-        from urllib3.exceptions import HTTPError
+        from botocore.exceptions import BotoCoreError, ClientError
     except ImportError:
         raise BucketError("VALAB_STORAGE_URL needs VA Lab installed with its `s3` extra.") from None
     try:
-        client = _client(url.netloc, url.scheme == "https", *keys, settings.VALAB_STORAGE_REGION)
-        yield client, bucket, folder and f"{folder}/"
-    except (MinioException, HTTPError) as error:
-        code = getattr(error, "code", None)
-        if code == "NoSuchKey":
+        region = settings.VALAB_STORAGE_REGION or _FIRST_REGION
+        yield (
+            _client(f"{url.scheme}://{url.netloc}", *keys, region),
+            bucket,
+            folder and f"{folder}/",
+        )
+    except ClientError as error:
+        if (code := error.response["Error"].get("Code")) == "NoSuchKey":
             raise FileNotFoundError(errno.ENOENT, "A stored file is not in the bucket") from error
-        fault = f"refused ({code})" if code else "does not answer"
-        raise BucketError(f"The file storage {fault}. Check it, then try again.") from error
+        raise BucketError(
+            f"The file storage refused ({code}). Check it, then try again."
+        ) from error
+    except BotoCoreError as error:
+        raise BucketError("The file storage does not answer. Check it, then try again.") from error
 
 
 @functools.cache
-def _client(host: str, secure: bool, access_key: str, secret_key: str, region: str) -> "Minio":
+def _client(server: str, access_key: str, secret_key: str, region: str) -> Any:
     """Given keys, it looks for no others: not in files, the environment or a metadata service."""
-    from minio import Minio
-    from urllib3 import PoolManager, Retry, Timeout
+    import boto3
+    from botocore.config import Config
 
-    # Of any method, since a large file begins and ends with a POST.
-    busy = [500, 502, 503, 504]
-    retries = Retry(_TRIES, allowed_methods=None, status_forcelist=busy, backoff_factor=0.3)
-    # Its own pool waits five minutes, six times over, for a server that is silent.
-    pool = PoolManager(
-        maxsize=16,
-        timeout=Timeout(connect=5, read=60),
-        retries=retries,
+    config = Config(
+        connect_timeout=5,
+        max_pool_connections=16,
+        retries={"mode": "standard", "total_max_attempts": _TRIES},
+        defaults_mode="legacy",  # “auto”, if the host's settings chose it, asks a metadata service
+        proxies={},
+        # Many S3-compatible servers refuse Amazon's newer checksums. Stored files have their own.
+        request_checksum_calculation="when_required",
+        response_checksum_validation="when_required",
     )
-    return Minio(
-        host, access_key, secret_key, secure=secure, region=region or None, http_client=pool
-    )
+    session = boto3.Session(access_key, secret_key, region_name=region)
+    return session.client("s3", endpoint_url=server, config=config)

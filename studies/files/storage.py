@@ -118,7 +118,9 @@ class BucketStorage:
         bucket.remove(_MARKS + name)
 
     def mark_times(self) -> dict[str, float]:
-        return {name: one.last_modified.timestamp() for name, one in bucket.listing(_MARKS).items()}
+        return {
+            name: one["LastModified"].timestamp() for name, one in bucket.listing(_MARKS).items()
+        }
 
 
 def _object(study_id: int, key: uuid.UUID) -> str:

@@ -31,9 +31,9 @@ def follow_erasures() -> None:
     (followed := settings.VALAB_HOME / "erasures").mkdir(exist_ok=True)
     for name, notice in bucket.listing(NOTICES).items():
         record = followed / str(study_id := int(name))
-        if not record.exists() or record.read_text() != notice.etag:
+        if not record.exists() or record.read_text() != notice["ETag"]:
             erase_on_this_host(study_id)
-            record.write_text(notice.etag)
+            record.write_text(notice["ETag"])
 
 
 def _drop_all_released_copies() -> None:

@@ -105,8 +105,8 @@ def test_a_study_lives_and_is_erased_with_no_shared_disk(web, tmp_path):
             late.kill()
 
     changed, lost = (f"lab/studies/{name}" for name in sorted(rows(web))[:2])
-    bucket.client.put_object("files", changed, io.BytesIO(b"?"), 1)
-    bucket.client.remove_object("files", lost)
+    bucket.client.put_object(Bucket="files", Key=changed, Body=b"?")
+    bucket.client.delete_object(Bucket="files", Key=lost)
     faults = spare.attempt("verify").stdout.splitlines()  # which has good copies of both
     assert sorted(line.partition(":")[0] for line in faults) == ["changed", "missing"]
 

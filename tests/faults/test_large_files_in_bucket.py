@@ -14,8 +14,9 @@ from studies.files.unsettled import Mark, settle
 from studies.withdrawal.withdraw import withdraw
 from tests.services import Seaweed
 
-CONTENT = bytes(range(256)) * (2**16 + 1)  # two parts
+CONTENT = bytes(range(256)) * (2**16 + 1)  # enough to go in parts
 ERROR = b"<Error><Code>InternalError</Code><Message>Please try again.</Message></Error>"
+OTHER_REGION = b"<Error><Code>AuthorizationHeaderMalformed</Code><Region>eu-west-1</Region></Error>"
 
 
 @pytest.fixture(scope="module")
@@ -30,6 +31,8 @@ def faults(server, settings):
     waiting = []
 
     class GoBetween(BaseHTTPRequestHandler):
+        protocol_version = "HTTP/1.1"  # or each upload waits a second for leave to send
+
         def answer(self):
             body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
             if self.command == "POST" and "uploadId" in self.path and waiting:
@@ -61,17 +64,19 @@ def faults(server, settings):
 
 
 def unfinished(server):
-    return {upload.object_name for upload in server.client._list_multipart_uploads("files").uploads}
+    found = server.client.list_multipart_uploads(Bucket="files")
+    return {upload["Key"] for upload in found.get("Uploads", ())}
 
 
 def half_send(server, name):
     """As a worker that was killed would leave it."""
-    upload = server.client._create_multipart_upload("files", f"lab/{name}", {})
-    server.client._upload_part("files", f"lab/{name}", b"a recording", None, upload, 1)
+    place = {"Bucket": "files", "Key": f"lab/{name}"}
+    upload = server.client.create_multipart_upload(**place)["UploadId"]
+    server.client.upload_part(**place, UploadId=upload, PartNumber=1, Body=b"a recording")
     assert f"lab/{name}" in unfinished(server)
 
 
-@pytest.mark.parametrize("fault", [(200, ERROR), (200, b"  "), (503, ERROR)])
+@pytest.mark.parametrize("fault", [(200, ERROR), (200, b"  "), (503, ERROR), (400, OTHER_REGION)])
 def test_a_file_is_whole_after_one_bad_answer(server, faults, fault):
     faults.append(fault)
     bucket.put(name := uuid.uuid4().hex, io.BytesIO(CONTENT))
@@ -81,7 +86,7 @@ def test_a_file_is_whole_after_one_bad_answer(server, faults, fault):
 
 def test_a_file_that_is_never_joined_is_an_error_and_leaves_no_parts(server, faults):
     faults += [(200, ERROR)] * 3
-    with pytest.raises(bucket.BucketError, match="could not finish"):
+    with pytest.raises(bucket.BucketError, match=r"refused \(InternalError\)"):
         bucket.put("never", io.BytesIO(CONTENT))
     assert "never" not in server.names()
     assert unfinished(server) == set()
