@@ -108,7 +108,7 @@ def _testable(
 def _in_full(
     measures: Sequence[MeasureTests], background: Background, workspace: Workspace
 ) -> dict[str, Any]:
-    sections, numbers, over_time = [], [], False
+    sections, numbers, over_time = [], [], list[str]()
     for tested in measures:
         quantity, own = tested.scores.quantity, tested.numbers()
         blocks: list[Block] = [*mean_blocks(tested), *tables_of(tested)]
@@ -119,7 +119,7 @@ def _in_full(
             if np.isfinite(responses.curves).any():
                 blocks = [*responses.blocks(), *blocks, *responses.table()]
                 own["spans"] = as_json(responses.spans)
-                over_time |= bool(responses.pairs)
+                over_time += [epochs.label] * bool(responses.pairs)
         blocks += omissions_table([*background.exclusions, *tested.left_out])
         sections.append(Section(title=quantity.label, blocks=blocks))
         numbers.append(own)
@@ -177,7 +177,7 @@ def _screened(measures: Sequence[MeasureTests]) -> dict[str, Any]:
         "sentences": [f"{sentence}{named}."],
         "sections": [Section(title="", blocks=[table])],
         "numbers": numbers | {"effects": effects, "contrasts": [], "mixed": None},
-        "over_time": False,
+        "over_time": [],
     }
 
 
@@ -200,12 +200,27 @@ def _warnings(measures: Sequence[MeasureTests]) -> Iterator[str]:
         yield from tested.scores.notes
     tested = measures[0]
     yield from _confounds(tested)
+    if tested.settings.baseline == "rest" and tested.against_baseline and _rest_is_first(tested):
+        yield (
+            "Rest came before every trial, so drift alone, such as electrodes settling, can move a "
+            "measure from its baseline. A baseline just before each onset holds less of it."
+        )
     if (
         len(measures) == 1
         and tested.scores.difference is not None
         and not tested.baseline_is_comparable
     ):
         yield f"{UNEQUAL_BASELINE} The conditions can still be compared."
+
+
+def _rest_is_first(tested: MeasureTests) -> bool:
+    events = tested.predictors.events
+    return all(
+        trial.onset_s < events.time_s[rows].min()
+        for visit, rows in events.by_visit.items()
+        for trial in visit.trials
+        if trial.role is TrialRole.BASELINE
+    )
 
 
 def _confounds(tested: MeasureTests) -> Iterator[str]:

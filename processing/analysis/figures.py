@@ -67,10 +67,8 @@ def interval_words(design: Design) -> str:
 def mean_blocks(tested: MeasureTests) -> Iterator[Block]:
     design, cells = tested.design, tested.cells
     values = np.array([design.means(tested.people, cell) for cell in cells])
-    bands = cell_bands(tested, values[:, :, None])
-    centre, low, high = (
-        np.array([getattr(b, n)[0] for b in bands]) for n in ("mean", "low", "high")
-    )
+    plain, bands = group_band(values.T), cell_bands(tested, values[:, :, None])
+    centre, (low, high) = plain.mean, np.array([(b.low[0], b.high[0]) for b in bands]).T
     names = [cell_name(design, cell) or "All" for cell in cells]
     # A group's cells stand side by side, so that its people's lines do not cross another's.
     order = sorted(range(len(cells)), key=lambda n: [cells[n][f.name] for f in design.between])
@@ -84,44 +82,50 @@ def mean_blocks(tested: MeasureTests) -> Iterator[Block]:
         colour="model",
     )
     changed = tested.scores.difference is not None
+    series, note = [means], f"With {interval_words(design)}."
+    # A within-person interval is far too narrow to compare with a baseline or another group.
+    if design.within and (changed or design.between):
+        ends = {"low": floats(plain.low[order]), "high": floats(plain.high[order])}
+        series = [means.model_copy(update=ends | {"name": "95% CI", "colour": "muted"}), means]
+        others = " or ".join(["the baseline"] * changed + ["another group"] * bool(design.between))
+        note += f" To compare with {others}, use the grey, ordinary intervals."
     chart = Chart(
         title="Means",
-        note=f"With {interval_words(design)}.",
+        note=note,
         x=Axis(label=capitalised(", ".join(f.name for f in design.factors)), format="text"),
         y=Axis(label=tested.scores.short_label),
-        series=[means],
+        series=series,
         guides=[Guide(axis="y", value=_NO_CHANGE.get(tested.settings.change, 0))] * changed,
     )
     dots = _dots(design, [names[n] for n in order], values[order])
     note = "A line joins one person's means." if design.within else "A dot is one person's mean."
-    yield chart.model_copy(
-        update={
-            "y": _framed(chart.y, np.r_[low, centre, high, [guide.value for guide in chart.guides]])
-        }
-    )
+    drawn = [at for each in series for at in (*each.y, *(each.low or ()), *(each.high or ()))]
+    drawn += [guide.value for guide in chart.guides]
+    yield chart.model_copy(update={"y": _framed(chart.y, np.array(drawn, float))})
     if len(dots.x) <= _MOST_DOTS:
-        own = {"title": "Each person", "note": note, "series": [dots, means], "individual": True}
+        own = {"title": "Each person", "note": note, "series": [dots, *series], "individual": True}
         yield chart.model_copy(update=own)
 
     spread = np.sqrt(
-        mean((values.T - centre) ** 2)
-        * [n / (n - 1) if n > 1 else np.nan for b in bands for n in b.people]
+        mean((values.T - centre) ** 2) * [n / (n - 1) if n > 1 else np.nan for n in plain.people]
     )
     decimals = apa.decimals_for(spread)
     yield apa_table(
         "Descriptive statistics",
-        [chart.x.label or "Trials", "People", "M", "SD", "95% CI"],
+        [chart.x.label or "Trials", "People", "M", "SD", "95% CI"]
+        + ["Within-person CI"] * bool(design.within),
         (
             [
                 names[n],
-                int(bands[n].people[0]),
+                int(plain.people[n]),
                 apa.fixed(centre[n], decimals),
                 apa.fixed(spread[n], decimals),
-                apa.interval(low[n], high[n], decimals),
+                apa.interval(plain.low[n], plain.high[n], decimals),
+                *[apa.interval(low[n], high[n], decimals)] * bool(design.within),
             ]
             for n in order
         ),
-        f"Of people's means, with {interval_words(design)}.",
+        "Of people's means.",
     )
 
 

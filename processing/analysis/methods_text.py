@@ -86,7 +86,7 @@ def _measures(scores: Sequence[EventScores], settings: EventSettings) -> Iterato
     if not all(each.quantity.is_response for each in scores):
         end = "the trial's end" if settings.end_s is None else f"{settings.end_s:g} s"
         whole = (settings.from_s, settings.end_s) == (0, None)
-        window = f"from {settings.from_s:g} s after each {event} to {end}"
+        window = f"from {settings.from_s:g} s to {end}, counted from each {event}"
         yield f"Measures were taken {'over each whole trial' if whole else window}."
     if len(scores) > _MOST_DEFINED:
         yield f"They were {listed(each.quantity.words for each in scores)}."
@@ -96,8 +96,8 @@ def _measures(scores: Sequence[EventScores], settings: EventSettings) -> Iterato
         how = "deconvolution" if settings.scoring == "deconvolution" else "trough and peak"
         yield (
             f"Skin conductance responses were found by {how}, and counted if they rose by at least "
-            f"{settings.smallest_response_us:g} µS and began {settings.latency_s[0]:g} to "
-            f"{settings.latency_s[1]:g} s after the {event}."
+            f"{settings.smallest_response_us:g} µS, or more in a noisy recording, and began "
+            f"{settings.latency_s[0]:g} to {settings.latency_s[1]:g} s after the {event}."
         )
     if changed := [each for each in scores if each.difference is not None]:
         base = f"the {settings.baseline_s:g} s before the {event}"
@@ -114,7 +114,8 @@ def _definition(scores: EventScores) -> str:
     return f"{subject}: {feature.definition[:1].lower()}{feature.definition[1:]}"
 
 
-def tests(measures: Sequence["MeasureTests"], screen: bool, over_time: bool) -> str:
+def tests(measures: Sequence["MeasureTests"], screen: bool, over_time: Sequence[str]) -> str:
+    """`over_time` names the curves that were compared at each time."""
     sentences = [each for tested in measures for each in _anova(tested)]
     if screen:
         sentences.append(
@@ -125,9 +126,9 @@ def tests(measures: Sequence["MeasureTests"], screen: bool, over_time: bool) -> 
         sentences += [each for tested in measures for each in _further(tested)]
     if over_time:
         sentences.append(
-            f"Responses were compared at each time against the largest statistic of each of "
-            f"{PERMUTATIONS:,} permutations of whole people, with Bonferroni's adjustment for "
-            "pairs."
+            f"{listed(over_time)} {'were' if over_time[1:] else 'was'} also compared at each time, "
+            f"against the largest statistic of each of {PERMUTATIONS:,} permutations of whole "
+            "people, with Bonferroni's adjustment for pairs."
         )
     return " ".join([*dict.fromkeys(sentences), "Tests were two-sided, at α = .05."])
 
@@ -166,7 +167,7 @@ def _further(tested: "MeasureTests") -> Iterator[str]:
             else " or ".join(used)
         )
         several = len(tested.contrasts) > len(design.factors) or tested.simple_contrasts
-        holm = ", and adjusted by Holm's method" * bool(several)
+        holm = ", with Holm's adjustment of p values but not of intervals" * bool(several)
         yield f"Pairs were compared by {how}{holm}."
     if tested.against_baseline:
         what = "difference" if tested.baseline_tests_difference else "change"
@@ -179,9 +180,9 @@ def _further(tested: "MeasureTests") -> Iterator[str]:
             "was fitted by REML and tested with Satterthwaite's degrees of freedom."
         )
     if tested.ranks:
-        yield (
-            f"As a check by ranks, the {listed(dict.fromkeys(t.test for t in tested.ranks))} test "
-            "was used."
-        )
+        names = dict.fromkeys(f"the {each.test} test" for each in tested.ranks)
+        yield f"The check by ranks was {listed(names)}."
+    if design.covariates and tested.effects:
+        yield "Only the ANOVA, its contrasts and any mixed model allowed for covariates."
     if design.within:
-        yield "Intervals in figures are within-person intervals (Morey, 2008)."
+        yield "Within-person intervals follow Morey (2008)."

@@ -120,7 +120,8 @@ class MeanResponses:
             verdict = "Bars below mark where two differ" if bars else "No two differ significantly"
             chart = Chart(
                 title="Response over time" + f": {name}" * bool(name),
-                note=f"Means with {interval_words(design)}."
+                note=f"Means with {interval_words(design)}"
+                + (", which compare lines with each other only." if design.within else ".")
                 + f" {verdict}, corrected over all times and pairs." * bool(self.pairs),
                 x=Axis(label="Time from the onset (s)"),
                 y=Axis(label=self.epochs.label, limits=(low - (len(bars) + 1) * step, high + step)),
@@ -139,7 +140,8 @@ class MeanResponses:
             [f"{s.higher} > {s.lower}", s.from_s, s.to_s, apa.p_value(s.p)] for s in self.spans
         ]
         headings = ["Comparison", "From (s)", "To (s)", "Least corrected p"]
-        return [apa_table("Where the responses differ", headings, rows)] if rows else []
+        note = f"In the curve that is drawn: {self.epochs.label}."
+        return [apa_table("Where the responses differ", headings, rows, note)] if rows else []
 
     def _guides(self) -> list[Guide]:
         settings = self.tested.settings

@@ -96,8 +96,8 @@ def _from_baseline(family: Sequence[Contrast], words: str, estimate: str) -> Ite
         verb = moved if test in clear else "did not differ significantly from"
         subject = f"For {test.a}, it" if test.a else capitalised(words)
         yield f"{subject} {verb} its baseline, {estimate} = {t_text(test, family)}."
-    rest = [each.a for each in family if each not in clear]
+    rest = [each.a for each in family if each.p_adjusted >= ALPHA]
     if rest and len(family) > 1:
-        cells = listed(rest) if len(rest) <= _ALL_TOLD else "the other cells"
-        where = f"for {cells}" if clear else "anywhere"
+        cells = listed(rest) if len(rest) <= _ALL_TOLD else "the other cells tested"
+        where = f"for {cells}" if len(rest) < len(family) else "anywhere"
         yield f"It did not differ significantly from its baseline {where}."

@@ -125,11 +125,13 @@ def answer(
         _dictionary(columns, scores),
         *unmeasured_table(every),
     ]
+    methods = methods_text.measurement(events, scores, settings, background)
     report = AnalysisReport(
         title="Trial table",
         sentences=[],
         sections=[Section(title="The table", blocks=blocks)],
-        methods=methods_text.measurement(events, scores, settings, background),
+        methods=methods,
+        references=methods_text.references(methods),
         numbers={"participants": len(people), "trials": len(events), "columns": list(columns)},
         measures=[each.quantity.key for each in scores],
         attributes=events.attributes.names,

@@ -8,7 +8,7 @@ from processing.cleaning.cleaned import Cleaned
 from processing.errors import InputError
 from processing.features.definitions import Feature
 from processing.features.windowed import Windowed
-from processing.signals import Floats, Span
+from processing.signals import Floats, Signal, Span
 
 Scoring = Literal["deconvolution", "trough-to-peak"]
 
@@ -19,13 +19,25 @@ SCORES = (
         "{unit}",
         "Summed amplitude of the responses that begin in the latency window; 0 for none.",
     ),
-    Feature("amplitude", "Response amplitude", "{unit}", "The same, but missing for none."),
-    Feature("latency", "Response latency", "s", "From the event to the first of their onsets."),
-    Feature("frequency", "Response frequency", "", "1 if any begins in the window, or else 0."),
-    Feature("count", "Number of responses", "", "How many begin in the window."),
+    Feature(
+        "amplitude",
+        "Response amplitude",
+        "{unit}",
+        "Summed amplitude of the responses that begin in the latency window; missing for none.",
+    ),
+    Feature("latency", "Response latency", "s", "Time from the event until a response begins."),
+    Feature(
+        "frequency",
+        "Response frequency",
+        "",
+        "1 if a response begins in the latency window, or else 0.",
+    ),
+    Feature("count", "Number of responses", "", "How many begin in the latency window."),
 )
 
 _MARKS = {"deconvolution": "deconvolved", "trough-to-peak": "responses"}
+_BEGUN = 0.05  # of its height, as for a deconvolved response
+_STEPS = 100
 _PEAK_S = 2.0  # a response that begins as the window closes needs about this long to be seen
 
 
@@ -43,6 +55,8 @@ def score_events(
         return {score.name: np.full(len(events_s), np.nan) for score in SCORES}
     marks = cleaned.marks[_MARKS[method]]
     onsets_s = marks.times_s - marks.values["rise_time_s"]
+    if method == "trough-to-peak" and len(onsets_s):
+        onsets_s = _begun_s(cleaned.signal, onsets_s, marks.times_s)
     order = np.argsort(onsets_s)
     start_s, end_s = events_s + latency_s[0], events_s + latency_s[1]
     sizes = Windowed.of_marks(onsets_s[order], marks.values["amplitude"][order], start_s, end_s)
@@ -59,3 +73,12 @@ def score_events(
     whole = (watched.count == watched.stop - watched.first) & (start_s >= signal.start_s)
     whole &= end_s + _PEAK_S <= signal.end_s
     return {name: np.where(whole, values, np.nan) for name, values in scores.items()}
+
+
+def _begun_s(level: Signal, feet_s: Floats, peaks_s: Floats) -> Floats:
+    """When each rise passes a small share of its height. Smoothing moves its foot 0.4 s early."""
+    times_s = np.linspace(feet_s, peaks_s, _STEPS + 1, axis=1)
+    heights = np.interp(times_s, level.times_s, level.values)
+    risen = heights - heights[:, :1]
+    below = (risen < _BEGUN * risen[:, -1:]).sum(axis=1)
+    return feet_s + (peaks_s - feet_s) * (below - 0.5).clip(min=0) / _STEPS

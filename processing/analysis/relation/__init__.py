@@ -34,6 +34,11 @@ def answer(
         quantities.append(quantity_named(outline, settings.against, names))
     if len(set(quantities)) < len(quantities):
         raise InputError("Choose two different measures to relate.")
+    if settings.window_s and any(each.is_response for each in quantities):
+        raise InputError(
+            "An event-related response is scored once for each event, so it cannot be cut into "
+            "windows. Clear the windows, or use a feature such as the phasic mean."
+        )
     if settings.minus and not between:
         raise InputError("Conditions can be subtracted only against a participant's score.")
     scores = [

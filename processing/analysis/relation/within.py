@@ -28,6 +28,10 @@ _PLAIN, _STEADY, _OWN = (
     "Without drift",
     "Without drift or what a stimulus does to all",
 )
+_HOW = {
+    _STEADY: " Drift was removed as a straight line over each visit's time.",
+    _OWN: " In a further test, so was the mean over people in the same window of each stimulus.",
+}
 _SCRIPT = f"""\
 d <- na.omit(data.frame(
   participant = labels("participant"), visit = addNA(labels("visit")), time = numbers("start_s"),
@@ -55,13 +59,17 @@ def within_people(events: Events, first: EventScores, second: EventScores) -> Re
     person = Factor.of("participant", events.people[rows])
     pair = [second.values[rows], first.values[rows]]
     own = correlations.own_correlations(pair[0], pair[1], person.codes)
-    if (plain := correlations.over_people(own)) is None:
+    if correlations.over_people(own) is None:
         raise InputError(
             f"This needs two people with {FEWEST_PAIRS} trials each in which {words} and {other} "
             "vary. With few, long trials, cut them into windows."
         )
-    x, y = (correlations.centred(each, person.codes) for each in pair)
-    tests = _controlled(events, rows, person, x, y) | {_PLAIN: plain}
+    x, y = (correlations.centred(values, person.codes) for values in pair)
+    pairs = _controlled(events, rows, person, x, y) | {_PLAIN: [x, y]}
+    each = {
+        name: correlations.own_correlations(a, b, person.codes) for name, (a, b) in pairs.items()
+    }
+    tests = {name: test for name, r in each.items() if (test := correlations.over_people(r))}
     name, leading = next(iter(tests.items()))
     scope = ", and with each visit's drift removed" * (name != _PLAIN)
     sentence = f"Within people{scope}, {words} {verb(leading)} {other}, {_told(leading)}."
@@ -79,13 +87,12 @@ def within_people(events: Events, first: EventScores, second: EventScores) -> Re
         other=other,
         tests=tests,
         sentence=sentence,
-        charts=_within_charts(x, y, person, own, [second, first]),
+        charts=_within_charts(pairs[name], person, each[name], [second, first], name.lower()),
         people=people[used].tolist(),
         rows=rows,
         left_out=left_out,
         method="The two were correlated within each person, and the correlations' Fisher z was "
-        "tested against zero over people. Drift was removed as a straight line over each visit's "
-        "time, and a stimulus's common effect as the mean over people in the same window of it.",
+        "tested against zero over people." + "".join(_HOW.get(name, "") for name in tests),
         script=[
             f"x <- numbers({quoted(measure_column(second))})",
             f"y <- numbers({quoted(measure_column(first))})",
@@ -97,7 +104,7 @@ def within_people(events: Events, first: EventScores, second: EventScores) -> Re
 
 def _controlled(
     events: Events, rows: Mask, person: Factor, x: Floats, y: Floats
-) -> dict[str, Correlation]:
+) -> dict[str, list[Floats]]:
     """Two things that drift, or that follow the same few stimuli, correlate alike in everyone."""
     sitting = codes(person.codes, events.labels["visit"][rows])
     time_s = np.array(
@@ -107,14 +114,10 @@ def _controlled(
     pairs = {_STEADY: [x, y]}
     if np.median(np.bincount(moment)[moment]) >= _FEWEST_SHARING:
         pairs[_OWN] = [correlations.centred(each, moment) for each in (x, y)]
-    found = {}
-    for name, pair in pairs.items():
-        across, up = (correlations.without_trend(each, time_s, sitting) for each in pair)
-        if test := correlations.over_people(
-            correlations.own_correlations(across, up, person.codes)
-        ):
-            found[name] = test
-    return found
+    return {
+        name: [correlations.without_trend(each, time_s, sitting) for each in pair]
+        for name, pair in pairs.items()
+    }
 
 
 def _told(found: Correlation) -> str:
@@ -125,9 +128,10 @@ def _told(found: Correlation) -> str:
 
 
 def _within_charts(
-    x: Floats, y: Floats, person: Factor, own: Floats, scores: Sequence[EventScores]
+    pair: Sequence[Floats], person: Factor, own: Floats, scores: Sequence[EventScores], how: str
 ) -> list[Block]:
-    used, people = np.isfinite(own), len(own)
+    """Of the values behind the sentence: those as measured can show a drift as a relation."""
+    (x, y), used, people = pair, np.isfinite(own), len(own)
     # Everyone is in every bin or next to it, by the rank of each trial among their own.
     order = np.lexsort((x, person.codes))
     counts = np.bincount(person.codes)
@@ -144,7 +148,7 @@ def _within_charts(
     )
     band = within_band(up[:, :, None])
     trend = Chart(
-        title="The mean relation",
+        title=f"The mean relation, {how}",
         note=f"Each person's trials in {bins} equal parts, from lowest to highest, as "
         "their own z-scores. With 95% within-person intervals.",
         x=Axis(label=f"{scores[0].quantity.label} (z)"),
@@ -162,7 +166,7 @@ def _within_charts(
     )
     ranked = np.argsort(own)[: used.sum()]
     each = Chart(
-        title="Each person's correlation, as measured",
+        title=f"Each person's correlation, {how}",
         x=Axis(label="Participant", format="text"),
         y=Axis(label="r", limits=(-1, 1)),
         series=[

@@ -43,8 +43,9 @@ def test_only_responses_that_begin_in_the_latency_window_count(method):
     assert list(scores) == [score.name for score in SCORES]
     assert scores["magnitude"] == pytest.approx([0.5, 0, 0], abs=0.02)
     assert scores["amplitude"] == pytest.approx([0.5, np.nan, np.nan], abs=0.02, nan_ok=True)
-    assert scores["latency"] == pytest.approx([2, np.nan, np.nan], abs=0.35, nan_ok=True)
+    assert scores["latency"] == pytest.approx([2, np.nan, np.nan], abs=0.2, nan_ok=True)
     assert scores["frequency"].tolist() == scores["count"].tolist() == [1, 0, 0]
+    assert score_events(cleaned, [100.7], method=method)["frequency"] == 1  # begins after 1.3 s
     assert score_events(cleaned, [300], (1, 6), method)["frequency"] == 1
 
 
