@@ -4,12 +4,13 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from itertools import pairwise
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 import numpy as np
 
-from processing.layouts.trial_sheet import ratings_by_row
+from processing.layouts.trial_sheet import ratings_by_row, refuse_long_break
 from processing.layouts.trial_timing import waiting
 from processing.readers.devices.events import events_of
 from processing.readers.ratings_scales import DIMENSIONS, rating_columns
@@ -39,6 +40,10 @@ def read_events(
     path: Path, about: Mapping[str, Any], ours: bool, ratings: Path | None
 ) -> RunEvents:
     table = load_table(path, ("onset", "duration"))
+    onsets_s = table.numbers(table.require("onset"))
+    for earlier, later in pairwise(np.argsort(onsets_s)):  # missing ones come last, and pass
+        break_s = onsets_s[later] - onsets_s[earlier]
+        refuse_long_break(table, earlier, later, break_s, "give each its own session")
     return _exported(table, ratings) if ours else _of_any_data_set(table, about)
 
 

@@ -24,14 +24,15 @@ from processing.signals import Event, Span
 from processing.triggers import coded_events, label_events, line_events
 
 _EARLIEST_DATE_NUMBER = 30_000  # a spreadsheet's days; Unix times are larger still
-_ABOUT_RATES = 'A study.json can give a rate too: {"files": {"*ecg.csv": {"rate_hz": 250}}}.'
 
 
-def usable(file: LabFile, pieces: dict[str, Recording], with_events: bool) -> list[Recording]:
+def usable(
+    file: LabFile, pieces: dict[str, Recording], with_events: bool, about_rates: str = ""
+) -> list[Recording]:
     """The file's pieces without channels that cannot be timed. The file keeps their extents."""
     recordings, extents = [], []
     for stimulus, piece in pieces.items():
-        piece = with_usable_channels(piece, _ABOUT_RATES)
+        piece = with_usable_channels(piece, about_rates)
         piece = _with_trigger_lines(piece) if file.answers.events else piece
         events = _events(piece, file.answers) if with_events or file.answers.events else ()
         recordings.append(piece)

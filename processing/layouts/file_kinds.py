@@ -37,13 +37,21 @@ _SHEET = re.compile(r"(trials|participants|stimuli)\.(csv|tsv|xlsx?|txt|csv\.gz)
 
 
 def sort_files(
-    upload: UploadedFolder, description: StudyDescription, kept: Mapping[str, Answers]
+    upload: UploadedFolder,
+    description: StudyDescription,
+    kept: Mapping[str, Answers],
+    reviewed: bool = False,
 ) -> list[LabFile]:
-    """Each file with the answers that were `kept` for its like, and those of a study.json."""
+    """Each file with the answers that were `kept` for its like, and those of a study.json.
+
+    What lies beside the folder of a whole study is left out, unless it will be `reviewed`.
+    """
     files, root = list(_by_their_contents(upload)), plain_root(upload)
     for file in files:
-        if root:
-            _by_its_place(file, upload.seen_at(file.path).relative_to(root).parts)
+        if root and (seen := upload.seen_at(file.path)).is_relative_to(root):
+            _by_its_place(file, seen.relative_to(root).parts)
+        elif root and not reviewed:
+            file.content, file.problem = Content.NOTHING, f"It lies outside {root.name}/."
         given = kept[file.likeness].given if file.likeness in kept else {}
         file.answers = Answers.parse(given | description.answers_for(file.path, file.content))
         if file.answers.content and file.answers.content != file.content and file.columns:

@@ -1,15 +1,14 @@
 """The logs of PsychoPy, OpenSesame, E-Prime and jsPsych, and nested JSON, as one kind of table."""
 
-import json
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
 from processing.errors import InputError
+from processing.layouts.jspsych import jspsych_rows
 from processing.layouts.nested_json import Record, is_json, read_lists
 from processing.readers.table import TextTable, load_table
 from processing.readers.table_shape import TableShape
@@ -24,7 +23,6 @@ _PROGRAMS = {
     "jsPsych": r"time_elapsed",
 }
 IN_MILLISECONDS = ("OpenSesame", "E-Prime", "jsPsych")
-JSPSYCH_START, JSPSYCH_END = "time_elapsed before", "time_elapsed"
 _EPRIME_START = b"*** Header Start ***"
 _NO_VALUE = ["", "None", "null", "NULL", "undefined", "[]", "NA", "nan", "NaN"]
 
@@ -56,8 +54,8 @@ def read_log(path: Path, rows: str = "", expect: Collection[str] = ()) -> TextTa
     program = program_of(table.with_rows().names)
     if not program:
         return table
-    records: Iterable[Record] = table.frame.iter_rows(named=True)
-    records = _jspsych_rows(records) if program == "jsPsych" else records
+    frame = table.frame
+    records = jspsych_rows(frame) if program == "jsPsych" else frame.iter_rows(named=True)
     return table_of_records(path.name, list(records), table.lines.tolist())
 
 
@@ -112,20 +110,3 @@ def _eprime_frames(path: Path) -> list[Record]:
         elif colon and key not in ("LevelName", "Clock.Information"):
             frame[key] = value
     return [header | row for _, row in rows]
-
-
-def _jspsych_rows(records: Iterable[Record]) -> Iterator[Record]:
-    """jsPsych stamps only the end of each screen, and writes a survey's answers as JSON."""
-    before = "0"
-    for record in records:
-        row = record | {JSPSYCH_START: before}
-        before = record[JSPSYCH_END] or before
-        for key, cell in record.items():
-            if cell and cell[0] in "[{":
-                with suppress(ValueError, RecursionError):
-                    held = json.loads(cell)
-                    if isinstance(held, dict):
-                        row |= {key: None} | {f"{key}.{k}": v for k, v in held.items()}
-                    elif len(held) == 1:
-                        row[key] = held[0]
-        yield row

@@ -5,7 +5,8 @@ import re
 import numpy as np
 
 from processing.layouts.answers import Content, Meaning, dimension_name
-from processing.layouts.logs import JSPSYCH_END, JSPSYCH_START, program_of
+from processing.layouts.jspsych import JSPSYCH_END, JSPSYCH_START
+from processing.layouts.logs import program_of
 from processing.readers.file_names import STIMULUS_ENDINGS
 from processing.readers.ratings_scales import DIMENSIONS
 from processing.readers.table import TextTable

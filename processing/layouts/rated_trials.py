@@ -107,4 +107,9 @@ def _without_strange_labels(file: ReadRatings, shown: KnownCodes) -> ReadRatings
         if len(parts) < 2 or turns > len(owners) / 10 or not np.diff(times_s[order]).all():
             return file
         joined.append(replace(parts[0], times_s=times_s[order], values=values[order], stimulus=""))
-    return replace(file, traces=tuple(joined))
+    labels = list(dict.fromkeys(f"“{trace.stimulus}”" for trace in file.traces if trace.stimulus))
+    note = (
+        f"No trial shows {', '.join(labels[:3])}{' or the others' * (len(labels) > 3)}, so its "
+        "rows were placed by their times alone. Check that they lie on the right trials."
+    )
+    return replace(file, traces=tuple(joined), notes=(*file.notes, *[note] * bool(labels)))

@@ -17,21 +17,25 @@ from processing.signals import Floats
 from processing.study import Rating, Scale
 
 
+def _ratings_in(share: Share) -> list[Rating | Trace]:
+    in_trials = (
+        r for trial in (share.trials.trials if share.trials else ()) for r in trial.ratings
+    )
+    return [*in_trials, *(share.ratings.traces if share.ratings else ())]
+
+
 def _unscaled(share: Share) -> list[Rating | Trace]:
     if share.ratings and share.ratings.format == "pagan":  # unbounded by design
         return []
-    in_trials = [
-        r for trial in (share.trials.trials if share.trials else ()) for r in trial.ratings
-    ]
-    found: list[Rating | Trace] = [*in_trials, *(share.ratings.traces if share.ratings else ())]
-    answers = share.file.answers
+    found, answers = _ratings_in(share), share.file.answers
     unbounded = {answers.dimensions.get(name, name) for name in answers.unbounded}
     return [one for one in found if one.scale is None and one.dimension not in unbounded]
 
 
 def settle_scales(
     shares: Sequence[Share], usual: Mapping[str, Scale], notes: list[str], questions: list[Question]
-) -> None:
+) -> list[Share]:
+    """Returns those that must wait: beside ratings that have a scale, none could be analysed."""
     unstated: dict[str, dict[str, list[Floats]]] = defaultdict(lambda: defaultdict(list))
     for share in shares:
         for rating in _unscaled(share):
@@ -46,6 +50,9 @@ def settle_scales(
                     f"No scale is stated for {dimension}, which runs from {values.min():g} to "
                     f"{values.max():g}. It was taken as the usual {scale.low:g} to {scale.high:g}."
                 )
+    scaled = {*usual, *(dimension for own in assumed.values() for dimension in own)}
+    scaled |= {one.dimension for share in shares for one in _ratings_in(share) if one.scale}
+    waiting = []
     for share in shares:
         share.file.assumed_scales = assumed[share.file.likeness]
         open_ones = set(_unscaled(share))
@@ -60,7 +67,12 @@ def settle_scales(
             share.trials = replace(share.trials, trials=trials)
         if unknown := {one.dimension for one in open_ones} - share.file.assumed_scales.keys():
             text = f"It does not state the scale of {' or '.join(sorted(unknown))}."
-            questions.append(Question(share.file.place, text))
+            if mixed := sorted(unknown & scaled):
+                text += f" Other {mixed[0]} ratings have one, so it cannot come in without. "
+                text += f"A header can give it, as in “{mixed[0]} (0-100)”."
+                waiting.append(share)
+            questions.append(Question(share.file.place, text, bool(mixed and share.trials)))
+    return waiting
 
 
 def _likely_scale(values: Floats, sets: Sequence[Floats], usual: Scale | None) -> Scale | None:

@@ -163,6 +163,12 @@ def _spans(
 ) -> tuple[Times, Floats, Clock]:
     """The starts, the durations, and the clock that the starts were written in."""
     start, end = answers.column(Meaning.ONSET), answers.column(Meaning.END)
+    if end and not start and (answers.duration_s or answers.column(Meaning.DURATION)):
+        columns = answers.columns | {end: Meaning.ONSET}
+        ends, lengths_s, clock = _spans(
+            table, answers.model_copy(update={"columns": columns}), time_zone, unit
+        )
+        return replace(ends, seconds=ends.seconds - lengths_s), lengths_s, clock
     by_duration = not (start and end)
     end = answers.column(Meaning.DURATION) if by_duration else end
     # A unit stated for only one of start and end holds for both.
@@ -269,11 +275,17 @@ def _check_spacing(table: TextTable, trials: list[Trial], rows: list[int]) -> No
                 f"the trial overlaps the one on line {table.lines[earlier]} by {shared_s:g} s. "
                 "Correct the times or, if they are separate sittings, add a visit column.",
             )
-        if -shared_s > LONGEST_BREAK_S:
-            raise table.error(
-                later,
-                None,
-                f"the trial begins {-shared_s / 86_400:,.0f} days after the one on line "
-                f"{table.lines[earlier]}. Write both on the same clock or, if they are separate "
-                "sittings, add a visit column.",
-            )
+        refuse_long_break(table, earlier, later, -shared_s, "add a visit column")
+
+
+def refuse_long_break(
+    table: TextTable, earlier: int, later: int, break_s: float, to_part_them: str
+) -> None:
+    if break_s > LONGEST_BREAK_S:
+        raise table.error(
+            later,
+            None,
+            f"it begins {break_s / 86_400:,.0f} days after the one on line "
+            f"{table.lines[earlier]}. Write both on the same clock or, if they are separate "
+            f"sittings, {to_part_them}.",
+        )

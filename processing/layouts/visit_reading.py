@@ -16,6 +16,7 @@ from processing.layouts.visit_clock import VisitClock
 from processing.readers.clocks import Clock
 from processing.readers.recording import Recording
 
+_ABOUT_RATES = 'A study.json can give a rate too: {"files": {"*ecg.csv": {"rate_hz": 250}}}.'
 _ZONE_SETTING = 'a study.json that names your zone, like {"time_zone": "Europe/Dublin"}'
 
 
@@ -38,7 +39,11 @@ def read_visit(
     read: dict[Piece, Recording | None] = {}
     for file in (share.file for share in sitting.shares if share.is_recording):
         try:
-            pieces = usable(file, recordings_of(file, scratch), with_events) if scratch else []
+            pieces = (
+                usable(file, recordings_of(file, scratch), with_events, _ABOUT_RATES)
+                if scratch
+                else []
+            )
         except InputError as error:
             questions.append(Question(file.place, str(error)))
         else:

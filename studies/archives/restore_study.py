@@ -79,6 +79,8 @@ def _describe(study: Study, about: study_archive.About) -> None:
         study.name = about.name
     study.description = study.description or about.description
     study.time_zone, study.simulated = about.time_zone, about.simulated
+    study.last_run_number = max(study.last_run_number, about.last_run_number)
+    study.last_analysis_number = max(study.last_analysis_number, about.last_analysis_number)
     study.save()
 
 

@@ -21,6 +21,7 @@ from studies.jobs.models import Job, LogLine, Queue
 from studies.runs.models import Run
 
 KIND = "archive"
+_HIGHEST_NUMBER = 10**9
 
 
 class About(BaseModel):
@@ -28,6 +29,8 @@ class About(BaseModel):
     description: str = Field(max_length=10_000, pattern=r"^[^\x00]*$")
     time_zone: str
     simulated: bool
+    last_run_number: int = Field(0, ge=0, le=_HIGHEST_NUMBER)
+    last_analysis_number: int = Field(0, ge=0, le=_HIGHEST_NUMBER)
     seals: list[str]  # of the saved models that the exporting lab trusts
 
 

@@ -33,7 +33,8 @@ def survey(attempt: Attempt, batch_id: int) -> None:
     attempt.advance(0, "Sorting the files")
     refused = unpack_archives(batch.folder, attempt.scratch)
     upload = replace(open_upload(batch.folder, attempt.scratch, None), name="")
-    files = sort_files(upload, read_description(upload.files), known_study(attempt.study).answers)
+    kept = known_study(attempt.study).answers
+    files = sort_files(upload, read_description(upload.files), kept, reviewed=True)
     if not files:
         raise InputError("The upload holds no files. Discard it, and check what was zipped.")
     sets: dict[object, tuple[FileSet, list[Item]]] = {}

@@ -96,6 +96,8 @@ class Examination:
                 and cells.name in table.shape.textual
             ):
                 preview.row_kinds += [(cells.name, value) for value in values if len(value) <= 60]
+        if preview.must_point and not self.answers.columns:
+            raise InputError("Say what the columns mean, above.")
 
     def _recording(self, scratch: Path) -> None:
         pieces = file_contents.recordings_of(self.file, scratch)
@@ -112,8 +114,7 @@ class Examination:
         if others:
             parts.append(counted(len(pieces), "trial"))
         elif recording.channels:
-            length_s = extents[0].span[1] - extents[0].span[0]
-            parts.append(f"{length_s:.3g} s" if length_s < 120 else f"{length_s / 60:,.0f} min")
+            parts.append(_length(extents[0].span[1] - extents[0].span[0]))
         self.item.summary = ", ".join(parts + [counted(len(events), "event")] * bool(events))
 
     def _show(self, recording: Recording) -> None:
@@ -230,7 +231,7 @@ class Examination:
                 )
             return
         media = video.probe(path)
-        length = "picture" if media.still else f"{media.duration_s or 0:.0f} s"
+        length = "picture" if media.still else _length(media.duration_s or 0)
         converted = "" if media.playable else ", to be converted"
         size = "Sound" if media.is_sound else f"{media.width} × {media.height}"
         self.item.summary = f"{size}, {length}{converted}"
@@ -248,6 +249,10 @@ class Examination:
                 open=ask and rating.scale is None and rating.dimension not in settled,
             )
             self.preview.widen(Preview(dimensions={rating.dimension: seen}))
+
+
+def _length(seconds: float) -> str:
+    return f"{seconds:.3g} s" if seconds < 120 else f"{seconds / 60:,.0f} min"
 
 
 def _first_seconds(channels: Sequence[Channel], by_sample: bool) -> Figure:

@@ -186,3 +186,11 @@ def test_a_bad_archive_is_refused_with_its_cause_and_leaves_nothing(cast, archiv
         ("runs.run", {"method": "unheard-of"}, "one run"),
     ]:
         refused(with_rows_changed(sound, table, **changes), cause)
+
+
+def test_a_removed_runs_number_is_not_given_again_after_a_restore(cast, tmp_path):
+    Study.objects.filter(pk=cast.study.pk).update(last_run_number=4, last_analysis_number=7)
+    valab("export_study", "films", path := tmp_path / "films.zip")
+    copy = restored(path)
+    assert copy.take_number("last_run_number", copy.runs) == 5
+    assert copy.take_number("last_analysis_number", copy.analyses) == 8

@@ -55,6 +55,23 @@ CASES = {
         {"trials.csv": ONE.format(10, 30), "P01_eda.csv": eda(), "P01_ratings.csv": UNSTATED},
         {"1": [0]},
     ),
+    "ratings that do not fit the others' scale": (
+        {
+            "trials.csv": ONE.format(10, 30) + "\nP01,lake,35,55",
+            "P01_eda.csv": eda(),
+            "P01_storm.csv": ramp(20),
+            "P01_lake.csv": table(time_s=np.arange(20), valence=20 + np.arange(20)),
+        },
+        {"1": [0]},
+    ),
+    "a document beside the study's folder": (
+        {
+            "study/trials.csv": ONE.format(10, 30),
+            "study/recordings/P01/eda.csv": eda(),
+            "ethics.pdf": "%PDF",
+        },
+        {"1": [0]},
+    ),
     "sittings a week apart": (
         {
             "P01_a.csv": eda(start=MONDAY_S + 7 * DAY_S),

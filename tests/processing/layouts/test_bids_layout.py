@@ -7,6 +7,7 @@ import edfio
 import numpy as np
 import pytest
 
+from processing.errors import InputError
 from processing.layouts import load_study, read_study
 from processing.study import Scale
 
@@ -62,6 +63,12 @@ def test_each_runs_trials_stay_on_its_own_samples(tmp_path, more, onsets_s, leve
         assert (trial.onset_s - signal.start_s, signal.values[0]) == (3, level)
         [rating] = trial.ratings
         assert (trial.condition, rating.values[0], rating.scale) == ("fear", 2, Scale(1, 9))
+
+
+def test_events_that_jump_years_are_queried(tmp_path):
+    files = FILES | {"task-films_events.tsv": EVENTS + "1700000000\t5\tjoy\tn/a\t8\t1\n"}
+    with pytest.raises(InputError, match=r"line 5.*19,676 days after the one on line 4"):
+        load_study(saved(tmp_path, files))
 
 
 def test_eeg_takes_its_kinds_from_the_list_of_channels(tmp_path):
