@@ -85,12 +85,15 @@ class Reach:
         return list(self.participant.misfilings.values_list("under", flat=True))
 
     @cached_property
+    def holders(self) -> set[int]:
+        """Everyone under whom a result may have read data of theirs."""
+        rated = self.ratings_of_others.values_list("trial__visit__participant", flat=True)
+        return {self.participant.pk, *rated, *self.filed_under}
+
+    @cached_property
     def runs(self) -> list[Run]:
         """Those that read them, and all that built on these, in any study."""
-        rated = self.ratings_of_others.values_list("trial__visit__participant", flat=True)
-        people = self.study.participants.filter(
-            Q(pk=self.participant.pk) | Q(pk__in=rated) | Q(pk__in=self.filed_under)
-        )
+        people = self.study.participants.filter(pk__in=self.holders)
         found = set(RunInput.objects.filter(participant__in=people).values_list("run", flat=True))
         readable = self.codes.union(people.values_list("code", flat=True))
         runs = self.runs_that_may_name_them.values_list("pk", "settings", "job__state")
@@ -117,8 +120,7 @@ class Reach:
         """Those that read them, their ratings, or an attribute or a reason that names them."""
         everyone = self.study.participants.values_list("pk", "attributes", "excluded_reason")
         texts = {pk: json.dumps(rest, ensure_ascii=False) for pk, *rest in everyone}
-        people = {self.participant.pk, *mentions.naming(self.study, self.codes, texts)}
-        people.update(self.ratings_of_others.values_list("trial__visit__participant", flat=True))
+        people = self.holders | mentions.naming(self.study, self.codes, texts)
         return list(self.study.analyses.filter(inputs__participant__in=people).distinct())
 
     @property
@@ -236,8 +238,7 @@ def _erase_kept_traces(study: Study, raters: set[str]) -> None:
         if raters.isdisjoint(trace["rater"] for trace in traces):
             continue
         kept = KeptRatings.objects.get(pk=pk)
-        kept.offset_s = 0  # which `file` would add to the times; it is not saved
-        file = kept.file()
+        file = kept.file(offset_s=0)
         others = tuple(trace for trace in file.traces if trace.rater not in raters)
         rest = KeptRatings.from_file(kept.visit, replace(file, traces=others))
         KeptRatings.objects.filter(pk=pk).update(traces=rest.traces, samples=rest.samples)

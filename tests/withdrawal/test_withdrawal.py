@@ -232,11 +232,13 @@ def test_a_sweep_over_participants_forgets_their_code_and_no_other_value(cast):
     assert list(keys) == ["P02,P03", "P02,P03,P04", "2", "4"]
 
 
-def test_runs_that_read_a_recording_under_the_wrong_person_go_with_its_owner(cast):
+def test_results_that_read_a_recording_under_the_wrong_person_go_with_its_owner(cast):
     recording = examples.channel(cast.study).recording
     run = examples.finished_run(cast.study, features=["statistics"])
+    table = examples.finished_analysis(cast.study, "table", features=["mean"])
     owner = cast.study.participants.create(code="P99")
     move_recording(recording, owner.visits.create(name="1"), cast.owner.user)
     withdraw(owner, cast.owner.user)
     run.refresh_from_db()
-    assert run.result is None
+    table.refresh_from_db()
+    assert (run.result, table.result, table.trials) == (None, None, None)
