@@ -13,20 +13,32 @@ from studies.jobs.models import Job
 from studies.uploads import relay, transfers
 from studies.uploads.models import Batch
 
-
-def check_idle(batch: Batch) -> None:
-    if batch.busy:
-        raise InputError("These files are being worked on. Wait until that has ended.")
+BUSY = "These files are being worked on. Wait until that has ended."
 
 
 @transaction.atomic
 def start_job(batch: Batch, user: User, work: JobTask, title: str, **arguments: Any) -> Job:
     batch = Batch.objects.select_for_update().get(pk=batch.pk)
-    check_idle(batch)
+    if batch.busy:
+        raise InputError(BUSY)
     transfers.close(batch)
     batch.job = job = work.enqueue(batch.study, user, title, batch_id=batch.pk, **arguments)
     batch.save()
     return job
+
+
+def start_survey(batch: Batch, user: User) -> Job:
+    from studies.uploads.batch_survey import survey
+
+    return start_job(batch, user, survey, "Look through the uploaded files")
+
+
+def start_adding(batch: Batch, user: User) -> Job:
+    from studies.uploads.add_batch import add_batch
+
+    if not batch.file_sets.exists():  # the job would find nothing to add, and erase the batch
+        raise InputError("These files have not been looked through yet. Review them first.")
+    return start_job(batch, user, add_batch, "Add files to the study")
 
 
 def batch_of(attempt: Attempt, batch_id: int) -> Batch:

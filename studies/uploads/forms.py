@@ -1,5 +1,6 @@
 from django import forms
 
+from studies.uploads.batch_jobs import BUSY
 from studies.uploads.models import Item
 
 
@@ -7,6 +8,11 @@ class ItemForm(forms.ModelForm):
     class Meta:
         model = Item
         fields = ["wanted", "participant", "visit", "stimulus"]
+
+    def clean(self) -> None:
+        # A job that is adding the batch would take a newly ticked file for added, and erase it.
+        if self.instance.file_set.batch.busy:
+            raise forms.ValidationError(BUSY)
 
     def answer(self) -> None:
         """What was asked about the file, or about those that it clashed with, may be settled now.

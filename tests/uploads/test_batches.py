@@ -9,7 +9,8 @@ from studies.catalog.codes import Codes
 from studies.catalog.models import Trial
 from studies.recordings.models import Annotation, Channel, RatingFile, Recording
 from studies.uploads.models import Batch, Item
-from tests.uploads.steps import ADD, add, confirm, contents, correct, eda, ramp, review, table
+from tests.cast import work
+from tests.uploads.steps import ADD, add, confirm, contents, correct, drop, eda, ramp, review, table
 from tests.uploads.test_uploads import zipped
 
 TRIALS = "participant,stimulus,start,end,valence (1-9)\nP01,storm,10,30,2\nP01,puppies,35,55,8"
@@ -188,3 +189,20 @@ def test_a_participants_number_is_not_taken_for_a_stimulus(cast):
     trials = "participant,stimulus,start,end\n1,2,10,30\n1,1,35,55"
     add(cast, {"sub_1.csv": ramp(), "log.csv": trials})
     assert [trial.annotations.get().rating().values[0] for trial in Trial.objects.all()] == [2, 4.5]
+
+
+def test_files_that_were_never_reviewed_are_not_erased_as_added(cast):
+    batch = drop(cast, {"P01_eda.csv": eda()})
+    page = cast.editor.post(f"{ADD}{batch.pk}/confirm/", follow=True)
+    assert ("Review them first" in page.text, work()) == (True, [])
+    assert (batch.folder / "P01_eda.csv").exists()
+
+
+def test_a_file_cannot_be_ticked_while_its_batch_is_being_added(cast):
+    batch = review(cast, {"P01_eda.csv": eda(), "P02_eda.csv": eda(seed=1)})
+    item = Item.objects.get(participant="P02")
+    cast.editor.post(f"{ADD}items/{item.pk}/", {"participant": "P02"})
+    cast.editor.post(f"{ADD}{batch.pk}/confirm/")
+    answer = cast.editor.post(f"{ADD}items/{item.pk}/", {"participant": "P02", "wanted": "on"})
+    item.refresh_from_db()
+    assert ("being worked on" in answer.text, item.wanted) == (True, False)

@@ -13,7 +13,7 @@ from studies.access import audit
 from studies.api.v1.conventions import EDITOR, STUDY, Body, StudyRequest, paged, valid
 from studies.api.v1.jobs import JobOut
 from studies.uploads import transfers
-from studies.uploads.batch_jobs import check_idle, start_job
+from studies.uploads.batch_jobs import start_adding, start_survey
 from studies.uploads.corrections import correct
 from studies.uploads.forms import ItemForm
 from studies.uploads.models import Batch, FileSet, Item, Upload
@@ -141,10 +141,7 @@ def import_whole_study(request: StudyRequest, slug: str, batch_id: int) -> Any:
 @router.post(_UPLOADS + "/{int:batch_id}/survey", response={202: JobOut}, url_name="survey")
 def survey_files(request: StudyRequest, slug: str, batch_id: int) -> Any:
     """For loose files: works out what each holds and whose it is. The study does not change."""
-    from studies.uploads.batch_survey import survey
-
-    batch = _batch(request, batch_id)
-    return Status(202, start_job(batch, request.user, survey, "Look through the uploaded files"))
+    return Status(202, start_survey(_batch(request, batch_id), request.user))
 
 
 @router.get(_UPLOADS + "/{int:batch_id}", response=SurveyedBatch, url_name="batch")
@@ -160,7 +157,6 @@ def place_item(
 ) -> Any:
     """Says whose a file is, or leaves it out."""
     item = get_object_or_404(Item.objects.of(request.study), pk=item_id)
-    check_idle(item.file_set.batch)
     data = model_to_dict(item) | body.model_dump(exclude_none=True)
     valid(ItemForm(data, instance=item)).answer()
     return item
@@ -183,12 +179,7 @@ def correct_file_set(
 @router.post(_UPLOADS + "/{int:batch_id}/add", response={202: JobOut}, url_name="add")
 def add_files(request: StudyRequest, slug: str, batch_id: int) -> Any:
     """Adds every wanted file that has no obstacle. The others stay in the batch."""
-    from studies.uploads.add_batch import add_batch
-
-    batch = _batch(request, batch_id)
-    if not batch.file_sets.exists():
-        raise InputError("Survey the batch first, and wait for that job to end.")
-    return Status(202, start_job(batch, request.user, add_batch, "Add files to the study"))
+    return Status(202, start_adding(_batch(request, batch_id), request.user))
 
 
 @router.delete(_UPLOADS + "/{int:batch_id}", response={204: None}, url_name="batch")

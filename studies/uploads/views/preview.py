@@ -10,7 +10,7 @@ from processing.layouts.answers import PERSONAL, Content
 from studies.access.models import Role
 from studies.access.permissions import Request, authorise
 from studies.pages.conventions import page_of, refusals_shown
-from studies.uploads.batch_jobs import start_job
+from studies.uploads.batch_jobs import start_adding, start_survey
 from studies.uploads.corrections import correct
 from studies.uploads.file_set_form import CorrectionForm
 from studies.uploads.forms import ItemForm
@@ -21,11 +21,9 @@ from studies.uploads.views.upload import batch_for
 
 @require_POST
 def survey(request: Request, slug: str, batch_id: int) -> HttpResponse:
-    from studies.uploads import batch_survey
-
     batch = batch_for(request, slug, batch_id)
     with refusals_shown(request):
-        start_job(batch, request.user, batch_survey.survey, "Look through the uploaded files")
+        start_survey(batch, request.user)
     return redirect(batch)
 
 
@@ -101,15 +99,13 @@ def edit_item(request: Request, slug: str, item_id: int) -> HttpResponse:
     if form.is_valid():
         form.answer()
         item.file_set.batch.save(update_fields=["touched_at"])
-    response = render(request, "uploads/_standing.html", {"item": item, "errors": form.errors})
+    response = render(request, "uploads/_standing.html", {"item": item, "edit": form})
     return trigger_client_event(response, "edited")
 
 
 @require_POST
 def add(request: Request, slug: str, batch_id: int) -> HttpResponse:
-    from studies.uploads.add_batch import add_batch
-
     batch = batch_for(request, slug, batch_id)
     with refusals_shown(request):
-        return redirect(start_job(batch, request.user, add_batch, "Add files to the study"))
+        return redirect(start_adding(batch, request.user))
     return redirect(batch)
