@@ -24,7 +24,7 @@ class KnownCodes:
 
     @cached_property
     def _by_words(self) -> dict[str, str]:
-        return {_words_key(code): code for code in reversed(self._by_key.values())}
+        return {words_key(code): code for code in reversed(self._by_key.values())}
 
     def __contains__(self, code: str) -> bool:
         return code_key(code) in self._by_key
@@ -35,7 +35,7 @@ class KnownCodes:
             return code
         if (key := code_key(code)) not in self._by_key:
             self._by_key[key] = code
-            self._by_words.setdefault(_words_key(code), code)
+            self._by_words.setdefault(words_key(code), code)
         return self._by_key[key]
 
     def within(self, name: str, but: str = "", run_together: bool = False) -> str:
@@ -61,11 +61,11 @@ class KnownCodes:
         found = list(word.finditer(name := unicodedata.normalize("NFKC", name)))
         for number, first in enumerate(found):
             for last in found[number : number + _MOST_WORDS]:
-                if code := self._by_words.get(_words_key(name[first.start() : last.end()])):
+                if code := self._by_words.get(words_key(name[first.start() : last.end()])):
                     yield (first.start(), last.end()), code
 
 
-def _words_key(text: str) -> str:
+def words_key(text: str) -> str:
     """As `code_key`, whatever marks stand between the words."""
     return code_key("-".join(_WORD.findall(unicodedata.normalize("NFKC", text))).replace("−", "-"))
 

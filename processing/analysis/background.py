@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from processing.codes import words_key
 from processing.errors import InputError
-from processing.names import fold
 from processing.signals import Event
 from processing.stimulus_content import StimulusContent
 
@@ -32,7 +32,8 @@ class Background:
 def named(typed: str, names: Iterable[str], noun: str) -> str:
     """The one of `names` that was meant, whatever its letter case or spacing."""
     names = list(dict.fromkeys(names))
-    alike = [typed] if typed in names else [name for name in names if fold(name) == fold(typed)]
+    key = words_key(typed)
+    alike = [typed] if typed in names else [name for name in names if words_key(name) == key]
     if len(alike) != 1:
         choices = f" Choose from: {', '.join(names[:40])}." if names else ""
         raise InputError(f"The study has no {noun} “{typed}”.{choices}")

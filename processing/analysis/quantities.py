@@ -14,6 +14,7 @@ from processing.features.skin_responses import SCORES
 from processing.features.table import channel_label
 from processing.kinds import Kind
 from processing.names import fold
+from processing.wording import lowered
 
 _RESPONSE_SCORES = [
     replace(score, name=RESPONSE_PREFIX + score.name, label=f"Event-related {score.label.lower()}")
@@ -38,19 +39,14 @@ class Quantity:
             return f"Rated {self.key}"
         if self.feature.label == channel_label(self.channel):
             return self.feature.label
-        return f"{channel_label(self.channel)}: {_lowered(self.feature.label)}"
+        return f"{channel_label(self.channel)}: {lowered(self.feature.label)}"
 
     @property
     def words(self) -> str:
         """Within a sentence."""
         if self.feature is None or ": " not in self.label:
-            return _lowered(self.label)
-        return f"{_lowered(self.feature.label)} ({_lowered(channel_label(self.channel))})"
-
-
-def _lowered(label: str) -> str:
-    """An abbreviation keeps its capitals."""
-    return label if label[1:2].isupper() or label[1:2] == " " else label[:1].lower() + label[1:]
+            return lowered(self.label)
+        return f"{lowered(self.feature.label)} ({lowered(channel_label(self.channel))})"
 
 
 def list_quantities(outline: Outline, features: Sequence[str] = ("standard",)) -> list[Quantity]:

@@ -9,6 +9,7 @@ from pydantic import ValidationError
 
 from processing.errors import InputError
 from processing.settings import Settings
+from processing.wording import capitalised
 
 Choices = Sequence[tuple[str, str]]
 
@@ -54,7 +55,7 @@ class SettingsForm(forms.Form):
             for problem in error.errors():
                 reason = problem["msg"].removeprefix("Value error, ").rstrip(".")
                 name = str(problem["loc"][0]) if problem["loc"] else None
-                self.add_error(name, f"{reason[:1].upper()}{reason[1:]}.")
+                self.add_error(name, f"{capitalised(reason)}.")
 
     def basic_fields(self) -> list[forms.BoundField]:
         return [field for field in self if not self.schemas[field.name].get("advanced")]
@@ -81,7 +82,7 @@ def field_schemas(kind: type[Settings]) -> dict[str, dict[str, Any]]:
 def choice_label(schema: Mapping[str, Any], value: Any) -> str:
     """A field names its choices under "labels"; otherwise they are spelt out from their keys."""
     spelt = str(value).replace("-", " ").replace("_", " ")
-    return schema.get("labels", {}).get(str(value), spelt[:1].upper() + spelt[1:])
+    return schema.get("labels", {}).get(str(value), capitalised(spelt))
 
 
 class _CommaList(forms.CharField):

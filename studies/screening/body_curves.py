@@ -10,6 +10,7 @@ from django.db.models import QuerySet
 from processing.features.axes import stand_ins
 from processing.features.table import channel_label
 from processing.kinds import Kind
+from processing.wording import lowered
 from studies.access.models import Study
 from studies.access.revisions import until_changed
 from studies.quality.models import Layer
@@ -56,16 +57,10 @@ def body_curves(study: Study, channel_ids: tuple[int, ...] | None = None) -> dic
         if name == HEART_RATE:
             found[HEART_LANE] = []
         elif form == Layer.Form.CURVE:
-            found[_lowered(f"{channel_label(key)}, {_lowered(label)}" if site else label)].append(
-                row
-            )
+            found[lowered(f"{channel_label(key)}, {lowered(label)}" if site else label)].append(row)
         elif kind in _LEVELS:
-            found[_lowered(channel_label(key))].append(row)
+            found[lowered(channel_label(key))].append(row)
     return {name: _curve(found[name]) for name in sorted(found, key=str.casefold)}
-
-
-def _lowered(label: str) -> str:
-    return label if label[:2].isupper() else label[:1].lower() + label[1:]
 
 
 def _curve(rows: list[list[Any]]) -> BodyCurve:

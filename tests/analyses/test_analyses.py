@@ -10,6 +10,7 @@ from django.core.management import call_command
 from django.db.models import F
 from django.urls import reverse
 
+from processing.analysis.background import named
 from processing.errors import InputError
 from processing.features.clean import Cleaning
 from processing.kinds import Kind
@@ -287,3 +288,9 @@ def test_a_script_gets_the_tests_and_the_table(cast):
     assert script("get", path)["stale"] == []
     assert script("get", f"{path}/result")["numbers"]["effects"][0]["term"] == "condition"
     assert len(rows_in(script.send("get", f"{path}/trials.csv"))) == 60
+
+
+def test_a_typed_condition_keeps_its_sign():
+    assert named("cs+", ["CS+", "CS-"], "condition") == "CS+"
+    with pytest.raises(InputError, match=r"no condition “CS[+]”"):
+        named("CS+", ["CS-", "US"], "condition")

@@ -58,7 +58,7 @@ def read(source: SourceFile) -> Recording:
                     values = without(values, off, f"samples of {name} with the band off", notes)
                 elif kind is Kind.HEART_RATE:
                     values = without(values, values <= 0, "heart rates of zero", notes)
-                kind = Kind.OTHER if thinned and kind in (Kind.EEG, Kind.PPG) else kind
-                channels.append(Channel(name, kind, unit, values, rate_hz, start_s, times_s))
+                held = Kind.OTHER if thinned and kind in (Kind.EEG, Kind.PPG) else kind
+                channels.append(Channel(name, held, unit, values, rate_hz, start_s, times_s))
     started_at = None if stamps.doubt else stamps.moment(origin_s)
     return Recording("Mind Monitor", tuple(channels), events, started_at, tuple(notes), clock)

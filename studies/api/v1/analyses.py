@@ -6,7 +6,6 @@ from typing import Any, Literal
 from django.http import HttpResponseBase
 from django.shortcuts import get_object_or_404
 from ninja import Field, Router, Schema, Status
-from ninja.errors import HttpError
 
 from processing.analysis import DEFAULT_QUESTION, QUESTIONS
 from processing.findings import Section
@@ -15,7 +14,15 @@ from studies.analyses import downloads
 from studies.analyses.inputs import require_consent, stale_reasons
 from studies.analyses.models import Analysis
 from studies.analyses.start_analysis import start_analysis
-from studies.api.v1.conventions import EDITOR, STUDY, Body, StudyRequest, paged, sends_file
+from studies.api.v1.conventions import (
+    EDITOR,
+    STUDY,
+    Body,
+    StudyRequest,
+    paged,
+    require_result,
+    sends_file,
+)
 from studies.api.v1.jobs import JobOut
 from studies.pages.downloads import MEDIA_TYPES
 
@@ -65,9 +72,7 @@ class AnalysisResultOut(Schema):
 
 def _finished(request: StudyRequest, analysis_id: int) -> Analysis:
     found = get_object_or_404(request.study.analyses, pk=analysis_id)
-    if found.result_id is None:
-        reason = f"Analysis {found.number} has no result: its job's state is “{found.job.state}”."
-        raise HttpError(409, f"{reason} {found.job.message}".strip())
+    require_result(found, "Analysis")
     require_consent(found)
     return found
 

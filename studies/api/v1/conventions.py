@@ -4,6 +4,7 @@ from typing import Any, TypeVar
 
 from django.forms import BaseForm
 from ninja import Schema
+from ninja.errors import HttpError
 from ninja.pagination import LimitOffsetPagination, paginate
 from ninja.security import HttpBearer
 from pydantic import BaseModel, ConfigDict, Field
@@ -69,6 +70,13 @@ def valid(form: Form) -> Form:
             for error in errors
         )
     )
+
+
+def require_result(made: Any, noun: str) -> None:
+    """Of a run or an analysis."""
+    if made.result_id is None:
+        reason = f"{noun} {made.number} has no result: its job's state is “{made.job.state}”."
+        raise HttpError(409, f"{reason} {made.job.message}".strip())
 
 
 def sends_file(*media_types: str) -> dict[str, Any]:

@@ -6,7 +6,6 @@ from typing import Any, Literal
 from django.http import HttpResponseBase
 from django.shortcuts import get_object_or_404
 from ninja import Field, Router, Schema, Status
-from ninja.errors import HttpError
 
 from processing.errors import InputError
 from processing.evaluation.contract import Description
@@ -17,7 +16,15 @@ from processing.findings import Section
 from processing.methods import DEFAULT_METHOD, describe, method_names
 from studies.access.models import Role
 from studies.access.permissions import Request, authorise
-from studies.api.v1.conventions import EDITOR, STUDY, Body, StudyRequest, paged, sends_file
+from studies.api.v1.conventions import (
+    EDITOR,
+    STUDY,
+    Body,
+    StudyRequest,
+    paged,
+    require_result,
+    sends_file,
+)
 from studies.api.v1.jobs import JobOut
 from studies.exports.run_tables import run_table_response, tables_of
 from studies.pages.downloads import MEDIA_TYPES
@@ -112,9 +119,7 @@ _TO_NEWCOMERS = Application.model_validate({})
 
 def _finished(request: StudyRequest, run_id: int) -> Run:
     run = get_object_or_404(request.study.runs, pk=run_id)
-    if run.result_id is None:
-        reason = f"Run {run.number} has no result: its job's state is “{run.job.state}”."
-        raise HttpError(409, f"{reason} {run.job.message}".strip())
+    require_result(run, "Run")
     return run
 
 

@@ -13,7 +13,7 @@ from studies.access.studies import study_named
 from studies.analyses.downloads import script_zip
 from studies.analyses.start_analysis import analyse_here
 from studies.charts.tables import shown_rows
-from studies.pages.assignments import parse_assignments
+from studies.pages.assignments import add_assignments, parse_assignments
 
 
 class Command(BaseCommand):
@@ -40,13 +40,7 @@ class Command(BaseCommand):
             choices=list(QUESTIONS),
             help="default: relation with --against, or else differences",
         )
-        parser.add_argument(
-            "--set",
-            action="append",
-            default=[],
-            metavar="NAME=VALUE",
-            help="a setting, such as from_s=2 or baseline=before; may be repeated",
-        )
+        add_assignments(parser, "from_s=2 or baseline=before")
         parser.add_argument(
             "--script", type=Path, metavar="FILE.zip", help="write the R script and its table"
         )

@@ -7,7 +7,7 @@ from django.core.management.base import BaseCommand, CommandError
 from studies.access.studies import study_named
 from studies.analyses.downloads import trial_rows
 from studies.analyses.start_analysis import analyse_here
-from studies.pages.assignments import parse_assignments
+from studies.pages.assignments import add_assignments, parse_assignments
 from studies.pages.downloads import MEDIA_TYPES, table_bytes
 
 
@@ -18,13 +18,7 @@ class Command(BaseCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("slug", help="the study")
         parser.add_argument("file", type=Path, help="a .csv or .parquet file to write")
-        parser.add_argument(
-            "--set",
-            action="append",
-            default=[],
-            metavar="NAME=VALUE",
-            help="a setting, such as to_s=4 or baseline=before; may be repeated",
-        )
+        add_assignments(parser, "to_s=4 or baseline=before")
 
     def handle(self, *args: Any, slug: str, file: Path, **options: Any) -> str:
         if (form := file.suffix[1:].lower()) not in MEDIA_TYPES:

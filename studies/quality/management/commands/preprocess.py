@@ -8,7 +8,7 @@ from processing.features.settings import PreprocessSettings
 from studies.access import audit
 from studies.access.studies import study_named
 from studies.jobs.perform import jobs_run_here
-from studies.pages.assignments import parse_assignments
+from studies.pages.assignments import add_assignments, parse_assignments
 from studies.pages.downloads import MEDIA_TYPES, table_bytes
 from studies.quality import table
 from studies.quality.models import Preprocessing
@@ -22,13 +22,7 @@ class Command(BaseCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("slug")
-        parser.add_argument(
-            "--set",
-            action="append",
-            default=[],
-            metavar="NAME=VALUE",
-            help=f"changes a saved setting: {', '.join(PreprocessSettings.model_fields)}",
-        )
+        add_assignments(parser, ", ".join(PreprocessSettings.model_fields))
         parser.add_argument("--output", type=Path, metavar="FILE", help="a .csv or .parquet")
 
     def handle(self, *args: Any, slug: str, output: Path | None, **options: Any) -> str:

@@ -11,7 +11,7 @@ from processing.evaluation.summary import PREDICTORS, Summary
 from processing.methods import DEFAULT_METHOD, method_names
 from studies.access.studies import study_named
 from studies.jobs.perform import jobs_run_here
-from studies.pages.assignments import parse_assignments
+from studies.pages.assignments import add_assignments, parse_assignments
 from studies.runs.start_run import start_run
 
 
@@ -37,13 +37,7 @@ class Command(BaseCommand):
             default="",
             help=f"one of {', '.join(Protocol)}; default: the method's own",
         )
-        parser.add_argument(
-            "--set",
-            action="append",
-            default=[],
-            metavar="NAME=VALUE",
-            help="a setting, such as window_s=10 or stimuli=scary-1,scary-2; may be repeated",
-        )
+        add_assignments(parser, "window_s=10 or stimuli=scary-1,scary-2")
         parser.add_argument(
             "--classes-from",
             type=int,
