@@ -41,9 +41,10 @@ class EqualLengths(BaseModel, frozen=True):
 
     @property
     def stretch(self) -> str:
+        each = f"{self.length_s:.4g} s of every trial"
         if self.until_s is None:
-            return f"the first {self.length_s:g} s of every trial"
-        return f"{self.length_s:g} s of every trial (up to {self.until_s:g} s into the longer ones)"
+            return f"the first {each}"
+        return f"{each} (up to {self.until_s:.4g} s into the longer ones)"
 
 
 class Controls(BaseModel, frozen=True):

@@ -32,6 +32,7 @@ class Labels:
     ratings: Floats | None = None  # before cutting: a column for each of `target.dimensions`
     cuts: tuple[float, ...] = ()
     notes: tuple[str, ...] = ()
+    at_middle: Mask | None = None  # where high and low meet, as a joystick at rest is: neither
 
 
 def label_windows(windows: Windows, target: Target, settings: RunSettings) -> Labels:
@@ -51,7 +52,10 @@ def label_windows(windows: Windows, target: Target, settings: RunSettings) -> La
     else:
         classes = np.digitize(ratings[:, 0], cuts)
     values = np.where(np.isnan(ratings).any(axis=1), np.nan, classes)
-    return Labels(target, values, resting, scales[0], ratings, cuts, notes)
+    middles = [_middle(scale) if scale else np.nan for scale in scales]
+    halved = len(cuts) == len(scales)
+    at_middle = ((ratings == cuts) & (ratings == middles)).any(axis=1) if halved else None
+    return Labels(target, values, resting, scales[0], ratings, cuts, notes, at_middle)
 
 
 def _trial_labels(windows: Windows, target: Target) -> Labels:

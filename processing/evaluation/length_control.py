@@ -64,7 +64,9 @@ class LengthControl:
             return dict.fromkeys(self.at_risk, unfitted)
         found = {}
         for task, outcome in zip(self.at_risk, outcomes, strict=True):
-            added = added_to_schedule(outcome, plan, stretches.skipped_s(outcome.windows))
+            added = added_to_schedule(
+                outcome.off_middle, plan, stretches.skipped_s(outcome.windows)
+            )
             score = outcome.mean_scores()[task.headline]
             found[task] = unfitted.model_copy(update={"score": score, "p_value": added.p_value})
         return found

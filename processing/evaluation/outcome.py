@@ -1,7 +1,7 @@
 """One target's out-of-fold predictions, put together, beside the truth."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -42,6 +42,17 @@ class Outcome:
     def rows(self) -> Ints:
         """The windows that were scored."""
         return np.flatnonzero(np.isfinite(self.predicted["model"]))
+
+    @property
+    def off_middle(self) -> "Outcome":
+        """What a conclusion rests on. Telling an untouched joystick from a moved one is no sign."""
+        middle = self.labels.at_middle
+        if middle is None or not middle[self.rows].any():
+            return self
+        if len(np.unique(self.truth[self.rows[~middle[self.rows]]])) < 2:
+            return self
+        predicted = {name: np.where(middle, np.nan, each) for name, each in self.predicted.items()}
+        return replace(self, predicted=predicted, lookups=self.lookups[~middle[self.lookups.rows]])
 
     def scores(self, predictor: str = "model") -> dict[str, Scores]:
         """Each participant's scores."""

@@ -74,6 +74,7 @@ def summarise(
         notes=list(dict.fromkeys([*labels.notes, *notes, *_cautions(plan, outcome)])),
         verdict=" ".join([*verdict.sentences(), plan.told.sentence]),
         beats={name: t.is_win and verdict.above_chance for name, t in verdict.tests.items()},
+        at_middle=0 if labels.at_middle is None else int(labels.at_middle[rows].sum()),
         conclusion=verdict.conclusion,
         controls=verdict.controls,
         audience=score_audience(outcome),

@@ -54,11 +54,18 @@ class Summary(BaseModel, frozen=True):
     verdict: str
     beats: dict[str, bool]  # for each baseline with a meaning: is the model clearly better?
     features: list[str] = []  # the keys of the feature table's columns, if the method read one
+    at_middle: int = 0  # windows rated exactly where high and low meet
     conclusion: Conclusion | None = None  # None: the run was made before there were controls
     controls: Controls | None = None
     audience: AudienceScore | None = None  # of a rating
     twin: "Summary | None" = None  # of an `as-published` run: the same under a strict protocol
     others: list["Summary"] = []  # the further targets
+
+    @property
+    def class_labels(self) -> list[str]:
+        """For people to read. Programs get `classes`."""
+        high = "middle or high" if self.at_middle else "high"
+        return [name.replace("high", high) for name in self.classes]
 
     @property
     def headline_score(self) -> float:

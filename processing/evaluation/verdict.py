@@ -58,8 +58,9 @@ class Verdict:
     @cached_property
     def above_chance(self) -> bool:
         """Holding out a clip pushes the training mean away from it, so noise beats `constant`."""
-        fair = paired_test(self.scores["model"], self._overall, self.task.headline)
-        return self.tests["constant"].is_win and bool(fair and fair.is_win)
+        rivals = self._judged["constant"], self._overall
+        tests = (paired_test(self._judged["model"], each, self.task.headline) for each in rivals)
+        return all(test and test.is_win for test in tests)
 
     @cached_property
     def controls(self) -> Controls:
@@ -105,13 +106,14 @@ class Verdict:
             f"{verb} {(' or ' if verb.startswith('does not') else ' and ').join(each)}"
             for verb, each in rivals.items()
         ]
-        return [opening, f"The model {'; it '.join(clauses)}.", *self._on_handicap()]
+        more = self._on_middle() or self._on_handicap()
+        return [opening, f"The model {'; it '.join(clauses)}.", *more]
 
     @cached_property
     def _added(self) -> Added:
         if self.task.plan.protocol is Protocol.AS_PUBLISHED:
             return Added(1.0, 0.0, {})  # its strict twin decides
-        return added_to_schedule(self.outcome, self.task.plan)
+        return added_to_schedule(self.outcome.off_middle, self.task.plan)
 
     def _cause(self) -> tuple[Cause | None, EqualLengths | None]:
         """And the length control, which takes time, and so runs only if nothing else decides."""
@@ -133,9 +135,16 @@ class Verdict:
         return Cause.LENGTH if by_length else cause, None
 
     @cached_property
+    def _judged(self) -> Mapping[str, Mapping[str, Scores]]:
+        """`scores`, on the windows that the conclusion rests on."""
+        if (outcome := self.outcome.off_middle) is self.outcome:
+            return self.scores
+        return {name: outcome.scores(name) for name in ("model", "constant")}
+
+    @cached_property
     def _overall(self) -> dict[str, Scores]:
         """The scores of the whole study's mean or commonest class."""
-        outcome = self.outcome
+        outcome = self.outcome.off_middle
         truth, classes = outcome.truth[outcome.rows], len(outcome.target.classes)
         answer = np.bincount(truth.astype(int)).argmax() if classes else truth.mean()
         people = outcome.windows.participant[outcome.rows]
@@ -143,6 +152,19 @@ class Verdict:
 
     def _mean(self, by_person: Mapping[str, Scores]) -> float:
         return mean_scores(by_person)[self.task.headline] or 0
+
+    def _on_middle(self) -> list[str]:
+        if not (left_out := len(self.outcome.rows) - len(self.outcome.off_middle.rows)):
+            return []
+        model, fair = (
+            METRICS[self.task.headline].text(self._mean(each))
+            for each in (self._judged["model"], self._overall)
+        )
+        return [
+            f"The conclusion leaves out {left_out:,} of {len(self.outcome.rows):,} windows, rated "
+            f"at the scale's very middle. On the rest the model scores {model}, and their "
+            f"commonest class {fair}."
+        ]
 
     def _on_handicap(self) -> list[str]:
         metric, weak = METRICS[self.task.headline], not self.above_chance

@@ -25,7 +25,10 @@ BASELINES_NOTE = (
 def score_blocks(summary: Summary, fewest: int = 1) -> list[Block]:
     blocks: list[Block] = [_against_baselines(summary), _by_participant(summary)]
     if summary.confusion:
-        blocks += [confusion_matrix(summary.confusion, summary.classes), _class_balance(summary)]
+        blocks += [
+            confusion_matrix(summary.confusion, summary.class_labels),
+            _class_balance(summary),
+        ]
     return [*blocks, _score_table(summary), *audience_blocks(summary, fewest)]
 
 
@@ -111,7 +114,7 @@ def confusion_matrix(counts: list[list[int]], classes: list[str]) -> Heatmap:
 
 def _class_balance(summary: Summary) -> Chart:
     counts = np.array(summary.confusion)
-    classes: list[Cell] = list(summary.classes)
+    classes: list[Cell] = list(summary.class_labels)
     return Chart(
         title="Class balance",
         note="How often each class occurs, and how often the model answers it.",
@@ -169,5 +172,5 @@ def person_blocks(summary: Summary, person: PersonSummary) -> list[Block]:
     )
     if person.confusion is None:
         return [table]
-    matrix = confusion_matrix(person.confusion, summary.classes)
+    matrix = confusion_matrix(person.confusion, summary.class_labels)
     return [table, matrix.model_copy(update={"individual": True})]

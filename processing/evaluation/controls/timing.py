@@ -70,6 +70,9 @@ class Lookups:
     answers: Floats  # rows by lookups by classes, or by one rating
     clip_seen: Mask  # whether the row's clip was in its training data
 
+    def __getitem__(self, kept: Mask) -> Self:
+        return type(self)(self.timing, self.rows[kept], self.answers[kept], self.clip_seen[kept])
+
     @property
     def causes(self) -> list[Cause]:
         return [cause for cause in self.timing.causes for _ in _REACHES]

@@ -35,7 +35,7 @@ def headlines(summary: Summary) -> list[tuple[str, str | None, str, str]]:
     if summary.controls and (cut := summary.controls.equal_lengths) and cut.score is not None:
         standing = "Still adds" if cut.holds else "Adds nothing clear"
         rows.append(
-            (f"Control: {cut.length_s:g} s of each trial", metric.text(cut.score), standing, "")
+            (f"Control: {cut.length_s:.4g} s of each trial", metric.text(cut.score), standing, "")
         )
     return rows
 

@@ -14,7 +14,7 @@ from processing.evaluation.settings import RunSpec
 from processing.evaluation.summary import Summary
 from processing.methods.running import apply_model, run
 from processing.signals import Edits
-from processing.study import Study
+from processing.study import Rating, Scale, Study
 
 
 def concluded(design, method="features", target="condition", **settings):
@@ -159,3 +159,31 @@ def test_an_attribute_that_cannot_be_predicted_is_refused():
 def test_attributes_become_classes(values, expected):
     people = {f"P{n}": {"x": value} for n, value in enumerate(values)}
     assert list(attribute_classes(people, "x").values()) == expected
+
+
+def rated(study, rating_of):
+    """With the arousal that `rating_of` gives for whether the body moved, and a random share."""
+    random = np.random.default_rng(0)
+
+    def again(trial):
+        value = rating_of(trial.condition == "negative", random.random())
+        return replace(trial, ratings=(Rating("arousal", np.array([value]), None, Scale(1, 9)),))
+
+    return Study(tuple(replace(v, trials=tuple(map(again, v.trials))) for v in study.visits))
+
+
+@pytest.mark.parametrize(
+    ("rating_of", "conclusion", "high"),
+    [
+        (lambda moved, luck: (7 if luck < 0.2 else 3) if moved else 5, "none", "middle or high"),
+        (lambda moved, luck: 5 if luck < 0.2 else 7 if moved else 3, "body", "middle or high"),
+        (lambda moved, luck: 7 if moved else 3, "body", "high"),
+    ],
+)
+def test_a_joystick_at_rest_is_neither_high_nor_low(rating_of, conclusion, high):
+    study = rated(REAL["Random order"].study(0), rating_of)
+    summary = run(study, RunSpec("features", "arousal-2")).summary
+    assert summary.tests["constant"]["accuracy"].is_win
+    assert (summary.conclusion, summary.classes) == (conclusion, ["low", "high"])
+    assert summary.class_labels == ["low", high]
+    assert ("very middle" in summary.verdict) == (high != "high")
