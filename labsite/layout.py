@@ -1,10 +1,11 @@
 """What every template has: the form renderer, navigation links and number formats."""
 
+from functools import cache, lru_cache
 from typing import Any
 
 from django import template
 from django.forms.renderers import Jinja2, TemplatesSetting
-from django.templatetags.static import static
+from django.templatetags.static import StaticNode
 from django.urls import reverse
 from django.utils.html import format_html
 
@@ -23,7 +24,15 @@ class FormRenderer(TemplatesSetting):
         return super().get_template(template_name)
 
 
+# Every page has some fifty of these addresses, and working them out was a third of a light one.
 @register.simple_tag
+@cache
+def static(path: str) -> str:
+    return StaticNode.handle_simple(path)
+
+
+@register.simple_tag
+@cache
 def icon(name: str) -> str:
     sprite = static("icons.svg")
     return format_html(
@@ -34,16 +43,20 @@ def icon(name: str) -> str:
 @register.simple_tag(takes_context=True)
 def nav_link(context: Any, route: str, label: str, symbol: str) -> str:
     """A sidebar link, current for every page whose address lies under its own."""
-    url = reverse(route, args=[context["study"].slug])
-    path = context["request"].path
+    url, path = _study_url(route, context["study"].slug), context["request"].path
     current = path == url or (path.startswith(url) and route != "results:home")
-    return format_html(
-        '<a href="{}" aria-current="{}">{}{}</a>',
-        url,
-        "page" if current else "false",
-        icon(symbol),
-        label,
-    )
+    return _link(url, current, symbol, label)
+
+
+@lru_cache(1024)
+def _study_url(route: str, slug: str) -> str:
+    return reverse(route, args=[slug])
+
+
+@lru_cache(1024)
+def _link(url: str, current: bool, symbol: str, label: str) -> str:
+    state = "page" if current else "false"
+    return format_html('<a href="{}" aria-current="{}">{}{}</a>', url, state, icon(symbol), label)
 
 
 @register.filter

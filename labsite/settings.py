@@ -110,7 +110,6 @@ TEMPLATES = [
             ],
             "builtins": [
                 "django.contrib.humanize.templatetags.humanize",
-                "django.templatetags.static",
                 "labsite.layout",
             ],
         },

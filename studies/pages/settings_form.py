@@ -10,6 +10,7 @@ from pydantic import ValidationError
 from processing.errors import InputError
 from processing.settings import Settings
 from processing.wording import capitalised
+from studies.pages.fields import TickBoxes
 
 Choices = Sequence[tuple[str, str]]
 
@@ -101,8 +102,7 @@ def _field(schema: dict[str, Any], options: Choices | None) -> forms.Field:
     if options is None and "enum" in item:
         options = [(value, choice_label(schema, value)) for value in item["enum"]]
     if options is not None and many:
-        boxes = forms.CheckboxSelectMultiple
-        return forms.MultipleChoiceField(choices=options, widget=boxes, required=False)
+        return forms.MultipleChoiceField(choices=options, widget=TickBoxes, required=False)
     if options is not None:
         unset = [("", "Automatic")] if schema.get("default") in (None, "") else []
         return forms.TypedChoiceField(

@@ -15,14 +15,20 @@ from studies.recordings.models import Channel
 
 def channel_keys(channels: QuerySet[Channel]) -> dict[int, str]:
     """By id, the key that `processing` gives each channel that models can read: `emg:zygo`."""
-    signals: dict[int, dict[int, Signal]] = defaultdict(dict)
+    visits: dict[int, dict[int, tuple[str, str]]] = defaultdict(dict)
     readable = channels.exclude(kind=Kind.TRIGGER).order_by()
     for pk, visit, name, kind in readable.values_list("pk", "recording__visit", "name", "kind"):
-        signals[visit][pk] = Signal(name, Kind(kind), "", 1, np.empty(0))
+        visits[visit][pk] = name, kind
+    setups = {tuple(own.values()) for own in visits.values()}  # most visits have the same
+    signals = {
+        (name, kind): Signal(name, Kind(kind), "", 1, np.empty(0))
+        for name, kind in set().union(*setups)
+    }
     empty = plain.Study(
-        tuple(plain.Visit("", "", tuple(own.values()), ()) for own in signals.values())
+        tuple(plain.Visit("", "", tuple(signals[one] for one in own), ()) for own in setups)
     )
-    return {pk: empty.channel_key(signal) for own in signals.values() for pk, signal in own.items()}
+    keys = {named: empty.channel_key(signal) for named, signal in signals.items()}
+    return {pk: keys[named] for own in visits.values() for pk, named in own.items()}
 
 
 def channel_labels(keys: Iterable[str]) -> dict[str, str]:
