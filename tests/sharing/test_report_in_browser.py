@@ -33,7 +33,7 @@ BLOCKS = [
     ),
     Table(
         title="Odd & table",
-        columns=[TEXT, Axis(label="@Share", format="percent")],
+        columns=[TEXT, Axis(label="@η², χ², log₁₀", format="percent")],
         rows=[[ODD, -0.123456], ["[b]", None]],
     ),
 ]
@@ -88,12 +88,13 @@ def test_report_draws_prints_and_downloads_offline(report):
     assert rows(report, "Sideways")[1] == ["Bars", "0.5", "0.25", "0.6", f"'{ODD}"]
     assert rows(report, "Cells") == [["Name", "Row", "Share"], ["007", "r", "0.5"], ["b", "r", ""]]
     assert rows(report, "Odd & table") == [
-        ["Name", "'@Share"],
+        ["Name", "'@η², χ², log₁₀"],
         [f"'{ODD}", "-0.123456"],
         ["[b]", ""],
     ]
     latex = download(report, "Odd & table", "LaTeX")[1].decode()
     assert r"\caption{Odd \& table.}" in latex
+    assert r"@$\eta$², $\chi$², log$_1$$_0$" in latex
     assert r"50\%\_\#\$ \textbackslash{}input\{x\} \textless{}/script\textgreater{}" in latex
     assert "& $-$12.3\\% \\\\\n    {[}b{]} &" in latex
 

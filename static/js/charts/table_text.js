@@ -11,14 +11,20 @@ function csvCell(value) {
 // Without the byte order mark, Excel garbles "µS" and accented codes.
 export const csv = (rows) => `\ufeff${rows.map((row) => `${row.map(csvCell).join(",")}\n`).join("")}`;
 
+// pdfLaTeX stops at any Greek letter that is not written as a command.
+const GREEK = {
+  α: "alpha", β: "beta", γ: "gamma", δ: "delta", ε: "epsilon", ζ: "zeta", η: "eta", θ: "theta", κ: "kappa", λ: "lambda",
+  μ: "mu", ν: "nu", ξ: "xi", π: "pi", ρ: "rho", σ: "sigma", τ: "tau", φ: "phi", χ: "chi", ψ: "psi", ω: "omega",
+  Δ: "Delta", Σ: "Sigma", Ω: "Omega",
+};
 const LATEX = {
   "\\": "\\textbackslash{}", "~": "\\textasciitilde{}", "^": "\\textasciicircum{}",
   "<": "\\textless{}", ">": "\\textgreater{}", "|": "\\textbar{}", '"': "''",
   // After a row's end, these would be read as its options.
   "[": "{[}", "]": "{]}", "*": "{*}",
   "−": "$-$", "≤": "$\\le$", "≥": "$\\ge$", "≈": "$\\approx$",
-  α: "$\\alpha$", β: "$\\beta$", γ: "$\\gamma$", δ: "$\\delta$", θ: "$\\theta$", μ: "$\\mu$", σ: "$\\sigma$", Δ: "$\\Delta$",
-  λ: "$\\lambda$", ρ: "$\\rho$", τ: "$\\tau$", ω: "$\\omega$", Ω: "$\\Omega$",
+  "₀": "$_0$", "₁": "$_1$",
+  ...Object.fromEntries(Object.entries(GREEK).map(([letter, name]) => [letter, `$\\${name}$`])),
   ...Object.fromEntries([..."&%$#_{}"].map((sign) => [sign, `\\${sign}`])),
 };
 
