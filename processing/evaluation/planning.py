@@ -100,7 +100,7 @@ def make_plan(description: Description[Any], spec: RunSpec, outline: Outline) ->
     """Raises InputError for whatever can be seen to be wrong without reading a signal."""
     _refuse(method_offer(description, outline).obstacle)
     settings = description.settings.parse(spec.settings)
-    choices = _choices(outline, settings)
+    choices = _choices(description, outline, settings)
     narrowed = _narrow(description, outline, settings.model_copy(update=choices))
     values = {**description.defaults(narrowed), **spec.settings}
     settings = description.settings.parse(values | {k: v for k, v in choices.items() if v})
@@ -225,8 +225,14 @@ def _protocol_obstacle(
     return None
 
 
-def _choices(outline: Outline, settings: RunSettings) -> dict[str, tuple[str, ...]]:
+def _choices(
+    description: Description[Any], outline: Outline, settings: RunSettings
+) -> dict[str, tuple[str, ...]]:
+    """As the study spells them, since what is stored is compared letter for letter."""
+    usable = _channels(description, outline, ())
+    channels = {*usable, *map(str, usable.values())}
     return {
+        "channels": _known(f"channel for {description.title} called", settings.channels, channels),
         "stimuli": _known("stimulus", settings.stimuli, outline.stimuli),
         "conditions": _known("condition", settings.conditions, outline.conditions),
         "participants": _known("participant", settings.participants, outline.participants),
@@ -249,11 +255,10 @@ def _narrow(description: Description[Any], outline: Outline, settings: RunSettin
 
 
 def _channels(
-    description: Description[Any], outline: Outline, wanted: Iterable[str]
+    description: Description[Any], outline: Outline, names: Collection[str]
 ) -> Mapping[str, Kind]:
     """A kind's name stands for all of its channels."""
     usable = {key: kind for key, kind in outline.channels.items() if kind in description.kinds}
-    names = _known(f"channel for {description.title} called", wanted, {*usable, *usable.values()})
     return {key: kind for key, kind in usable.items() if not names or key in names or kind in names}
 
 

@@ -70,8 +70,9 @@ def test_obstacles_on_the_form_use_no_internal_keys(study):
 
 
 def test_names_may_be_typed_in_any_case():
-    spec = RunSpec("features", "Valence-2", "Personal", {"stimuli": "CLIP0,clip1"})
-    plan = plan_run(spec, OUTLINE)
+    chosen = {"stimuli": "CLIP0,clip1", "channels": "Temperature"}
+    plan = plan_run(RunSpec("features", "Valence-2", "Personal", chosen), OUTLINE)
+    assert plan.spec.settings["channels"] == ["temperature"]
     assert (plan.spec.target, plan.spec.protocol) == ("valence-2", "personal")
     assert plan.settings.stimuli == ("clip0", "clip1")
 
