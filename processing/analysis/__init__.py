@@ -71,9 +71,9 @@ def analyse(
     answer = pkgutil.resolve_name(question.answer)
     background, workspace, on_pupils = background or Background(), workspace or Workspace(), ""
     if settings.corrects_pupil:
-        from processing.analysis.pupil_light import without_light
+        from processing.features.pupil_light import without_light
 
-        study, on_pupils = without_light(study, background.contents, settings, workspace)
+        study, on_pupils = without_light(study, background.contents, workspace, together=True)
     result = answer(study, settings, background, workspace)
     if on_pupils and result.report.measures_pupil:
         result.report.methods["Signals"] += f" {on_pupils}"

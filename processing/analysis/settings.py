@@ -36,14 +36,6 @@ class AnalysisSettings(CleaningSettings):
         Names, _about("Only these conditions", options="conditions", advanced=True)
     ] = ()
     stimuli: Annotated[Names, _about("Only these stimuli", options="stimuli", advanced=True)] = ()
-    correct_pupil: Annotated[
-        bool,
-        _about(
-            "Correct pupil size for brightness",
-            "Takes out the part that follows the light of the videos and pictures.",
-            advanced=True,
-        ),
-    ] = True
 
     @property
     def corrects_pupil(self) -> bool:

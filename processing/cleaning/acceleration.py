@@ -12,6 +12,7 @@ from processing.signals import Signal
 _RATE_HZ = 32.0
 _GRAVITY_HZ = 0.5
 _ENVELOPE_S = 0.5
+_AXES = 3
 
 
 def clean(signal: Signal, companions: Sequence[Signal]) -> Cleaned:
@@ -20,9 +21,15 @@ def clean(signal: Signal, companions: Sequence[Signal]) -> Cleaned:
 
 
 def movement(axes: Sequence[Signal]) -> Signal:
-    """The size of acceleration without gravity, over the time that the first axis covers."""
-    own, *others = (decimate(axis, _RATE_HZ) for axis in axes)
-    squares = high_pass(own, _GRAVITY_HZ, order=2).values ** 2
+    """The size of acceleration without gravity, over the time that the first axis covers.
+
+    Wherever an axis is missing, it is taken to move as much as the others.
+    """
+    own, *others = (high_pass(decimate(axis, _RATE_HZ), _GRAVITY_HZ, order=2) for axis in axes)
+    squares, present = own.values**2, np.ones(len(own.values))
     for other in others:
-        squares += np.nan_to_num(sample_like(high_pass(other, _GRAVITY_HZ, order=2), own)) ** 2
-    return curve("Movement", own.unit, envelope(with_values(own, np.sqrt(squares)), _ENVELOPE_S))
+        values = sample_like(other, own)
+        np.add(squares, values**2, out=squares, where=(known := ~np.isnan(values)))
+        present += known
+    size = np.sqrt(squares * _AXES / present)
+    return curve("Movement", own.unit, envelope(with_values(own, size), _ENVELOPE_S))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.signal import find_peaks
 
-from processing.cleaning.beat_shapes import cut_around, median_row, neighbourhoods
+from processing.cleaning.beat_shapes import between_samples, cut_around, median_row, neighbourhoods
 from processing.cleaning.filters import low_pass
 from processing.cleaning.gaps import blank, cover, fill, with_values
 from processing.signals import Floats, Ints, Signal
@@ -14,6 +14,8 @@ _BEFORE_S, _AFTER_S = 0.32, 0.56
 _QRS_HALF_S = 0.07
 _ST_END_S = 0.13
 _SMALLEST_R = 0.15  # of the trough after it. A smaller one may be a reversed lead's Q
+_TYPICAL_BEATS = 200
+_CREST_PLAY_S = 0.01
 _PLAY_S = 0.04  # how far a beat's wave may lie from the median beat's
 
 
@@ -55,6 +57,31 @@ def measure_waves(ecg: Signal, beats_s: Floats, intervals_s: Floats) -> Waves:
     return Waves(*found)
 
 
+def r_wave_gain(recorded: Signal, ecg: Signal, beats_s: Floats) -> float:
+    """How much taller the R wave was before filtering, which blunts a narrow one.
+
+    It is read from the median beat, in which noise and hum have cancelled.
+    """
+    centres = _at_r_waves(ecg, _samples_at(ecg, beats_s))[:: len(beats_s) // _TYPICAL_BEATS + 1]
+    crests_s = ecg.start_s + between_samples(fill(ecg.values), centres) / ecg.rate_hz
+    before, after = (
+        _typical_height(recorded, _samples_at(recorded, crests_s)),
+        _typical_height(ecg, centres),
+    )
+    return max(before / after, 1.0) if before * after > 0 else 1.0
+
+
+def _typical_height(ecg: Signal, crests: Ints) -> float:
+    half, play = round(_QRS_HALF_S * ecg.rate_hz), round(_CREST_PLAY_S * ecg.rate_hz)
+    rows = cut_around(ecg.values, crests, half + play, play)
+    rows = rows[np.isfinite(rows).all(axis=1)]
+    if not len(rows):
+        return np.nan
+    typical = median_row(rows - rows[:, : 2 * play + 1].mean(axis=1, keepdims=True))
+    side = np.sign(typical[half + play])
+    return float(side * (side * typical[half:]).max())
+
+
 def is_timed_by_s_waves(ecg: Signal, beats_s: Floats) -> bool:
     centres = _samples_at(ecg, beats_s)
     return len(centres) > 0 and not np.array_equal(centres, _at_r_waves(ecg, centres))
@@ -70,7 +97,9 @@ def _at_r_waves(ecg: Signal, centres: Ints) -> Ints:
     A lead that is merely upside down has next to no crest there.
     """
     half, values = round(_QRS_HALF_S * ecg.rate_hz), fill(ecg.values)
-    typical = np.median(cut_around(values, centres[:: len(centres) // 200 + 1], half, 0), axis=0)
+    typical = np.median(
+        cut_around(values, centres[:: len(centres) // _TYPICAL_BEATS + 1], half, 0), axis=0
+    )
     typical -= typical[0]
     crest = int(typical.argmax())
     if typical[half] > 0 or typical[crest] < -_SMALLEST_R * typical[half]:

@@ -19,6 +19,7 @@ _RATE_HZ = 16.0
 _SMOOTHING_HZ = 1.0
 _LEAST_FALL_US_S = 0.005
 _BRIDGED_GAP_S = 1.0
+_FEWEST_STEPS = 2  # of a coarse device, which turns a slow drift into single steps
 
 _TYPICAL_LEVEL_US = 5.0
 _LEAST_CONTACT_US, _HIGHEST_US = 0.05, 100.0
@@ -44,7 +45,8 @@ def clean(signal: Signal, companions: Sequence[Signal], smallest_response_us: fl
     level = low_pass(repaired, _SMOOTHING_HZ, order=2)
     missing = np.isnan(level.values)
     whole = with_values(level, np.nan_to_num(fill(level.values)).astype(float))
-    smallest, noise = smallest_response_us * microsiemens, _noise(repaired, level)
+    smallest = max(smallest_response_us * microsiemens, _FEWEST_STEPS * _resolution(signal))
+    noise = _noise(repaired, level)
     finder = ResponseFinder(whole, artefacts | missing, smallest, noise)
     parts = Deconvolution.of(whole.values, level.rate_hz, _LEAST_FALL_US_S * microsiemens, noise)
     tonic, driver = np.where(missing, np.nan, [np.minimum(parts.tonic, whole.values), parts.driver])
@@ -54,7 +56,7 @@ def clean(signal: Signal, companions: Sequence[Signal], smallest_response_us: fl
         "phasic": curve("Phasic part", signal.unit, level, level.values - tonic),
         "driver": curve("Phasic driver", f"{signal.unit or 'a.u.'}/s", level, driver),
     }
-    marks = {"responses": finder.trough_to_peak(), "deconvolved": finder.deconvolved(parts)}
+    marks = {"responses": finder.trough_to_peak(parts), "deconvolved": finder.deconvolved(parts)}
     return Cleaned(level, curves, marks, flags)
 
 
@@ -100,6 +102,13 @@ def _find_faults(signal: Signal) -> tuple[Mask, Mask]:
     artefacts = widen(sudden | between | too_high, round(_ARTEFACT_MARGIN_S * signal.rate_hz))
     no_contact = long_runs((values < _LEAST_CONTACT_US) & ~artefacts, signal.rate_hz)
     return artefacts, no_contact
+
+
+def _resolution(signal: Signal) -> float:
+    """The size of the device's steps, or something far below a response if they are fine."""
+    changes = np.abs(np.diff(signal.values[:: math.ceil(signal.rate_hz / _RATE_HZ)]))
+    changes = changes[changes > 0]
+    return float(np.quantile(changes, 0.02, method="lower")) if len(changes) else 0.0
 
 
 def _noise(raw: Signal, smooth: Signal) -> float:

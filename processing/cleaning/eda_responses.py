@@ -33,15 +33,22 @@ class ResponseFinder:
     smallest: float
     noise: float
 
-    def trough_to_peak(self) -> Marks:
-        """Each surge in slope is one response, so piled-up ones are told apart."""
+    def trough_to_peak(self, parts: Deconvolution) -> Marks:
+        """Each surge in slope is one response, so piled-up ones are told apart.
+
+        One on the fall of another climbs less than it would by itself, which `alone` restores.
+        """
         values = self.level.values
         slope = np.gradient(values) * self.level.rate_hz if len(values) > 1 else 0 * values
         # Gaining the smallest amplitude takes a response about a second, and a creep longer.
         surges, first, last = self._surges(slope, self.smallest + _NOISE_SLOPE * self.noise, _FOOT)
         samples = np.arange(len(values))
         amplitude = np.interp(last, samples, values) - np.interp(first, samples, values)
-        return self._marks(first, last, amplitude, slope[surges])
+        firsts = self._led(first)
+        alone = parts.alone(firsts, np.append(firsts, len(values))[1:]).max(axis=1)
+        return self._marks(
+            first, last, amplitude, slope[surges], alone=np.maximum(alone, amplitude)
+        )
 
     def deconvolved(self, parts: Deconvolution) -> Marks:
         """Each burst of the driver is one response, of the size that it would have had alone."""
@@ -51,7 +58,7 @@ class ResponseFinder:
         leftover = _LEFTOVER * (self.level.values - parts.tonic).clip(min=0) / parts.decay_s
         least = self.smallest + _NOISE_SLOPE * self.noise + leftover
         _, begins, _ = self._surges(driver, least, _BURST_FOOT)
-        firsts = np.maximum(begins - _LEAD_S * rate_hz, 0).astype(int)
+        firsts = self._led(begins)
         alone = parts.alone(firsts, np.append(firsts, len(driver))[1:])
         amplitude, top = alone.max(axis=1), alone.argmax(axis=1)
         rising = np.arange(alone.shape[1]) < top[:, None]
@@ -59,6 +66,9 @@ class ResponseFinder:
         below = (rising & (alone < _ONSET * amplitude[:, None])).sum(axis=1)
         first, last = np.minimum([firsts + below - 0.5, firsts + top], len(driver) - 1).clip(min=0)
         return self._marks(first, last, amplitude, np.diff(alone, prepend=0).max(axis=1) * rate_hz)
+
+    def _led(self, begins: Floats) -> Ints:
+        return np.maximum(begins - _LEAD_S * self.level.rate_hz, 0).astype(int)
 
     def _surges(
         self, values: Floats, least: float | Floats, foot: float
@@ -73,7 +83,9 @@ class ResponseFinder:
         *_, first, last = peak_widths(values, surges, 1 - foot, limits)
         return surges, first, last
 
-    def _marks(self, first: Floats, last: Floats, amplitude: Floats, steepest: Floats) -> Marks:
+    def _marks(
+        self, first: Floats, last: Floats, amplitude: Floats, steepest: Floats, **more: Floats
+    ) -> Marks:
         rise_s = (last - first) / self.level.rate_hz
         spoiled = np.cumsum(widen(self.spoiled, 1))
         sound = spoiled[np.ceil(last).astype(int)] == spoiled[first.astype(int)]
@@ -84,7 +96,8 @@ class ResponseFinder:
         )
         kept = kept[np.argsort(last[kept])]
         peaks_s = self.level.start_s + last[kept] / self.level.rate_hz
-        return Marks(peaks_s, {"amplitude": amplitude[kept], "rise_time_s": rise_s[kept]})
+        values = {"amplitude": amplitude, "rise_time_s": rise_s, **more}
+        return Marks(peaks_s, {name: column[kept] for name, column in values.items()})
 
     def _follows_a_dip(self, onsets: Floats, steepest: Floats) -> Mask:
         """Pressure lost on an electrode falls to a new low about as fast as it comes back.

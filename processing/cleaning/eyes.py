@@ -23,6 +23,7 @@ _SLOWEST_FOR_SACCADES_HZ = 25.0
 _SACCADE_SDS = 6.0
 _SLOWEST_SACCADE_DEG_S = 30.0
 _SACCADE_S = (0.01, 0.2)
+_ONE_AXIS = "Gaze has only one axis, so no speeds or distances are given. Is the other missing?"
 
 _EOG_RATE_HZ = 100.0
 _EOG_BAND_HZ = (0.1, 20.0)
@@ -67,7 +68,7 @@ def clean_gaze(signal: Signal, companions: Sequence[Signal]) -> Cleaned:
             limit = max(limit, _SLOWEST_SACCADE_DEG_S)
         marks["saccades"] = _saccades(own, position, speed, speed > limit)
     curves = {"speed": curve("Gaze speed", f"{signal.unit}/s", own, speed)}
-    return Cleaned(bridge(own, _BLINK_S[1]), curves, marks)
+    return Cleaned(bridge(own, _BLINK_S[1]), curves, marks, doubt="" if others else _ONE_AXIS)
 
 
 def _saccades(like: Signal, position: Floats, speed: Floats, fast: Mask) -> Marks:

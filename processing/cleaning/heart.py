@@ -8,7 +8,7 @@ from processing.cleaning.acceleration import movement
 from processing.cleaning.beat_shapes import cut_around, likeness
 from processing.cleaning.beats import filter_waveform, find_beats, why_no_beats
 from processing.cleaning.cleaned import Cleaned, Flag, Marks, flag
-from processing.cleaning.ecg_waves import measure_waves
+from processing.cleaning.ecg_waves import measure_waves, r_wave_gain
 from processing.cleaning.gaps import fill, widen, within
 from processing.cleaning.intervals import (
     BeatSeries,
@@ -58,7 +58,7 @@ def clean(signal: Signal, companions: Sequence[Signal]) -> Cleaned:
 
     heart_rate = heart_rate_curve(series, wave)
     curves = {"heart_rate": heart_rate}
-    sizes = _sizes(wave, series)
+    sizes = _sizes(signal, wave, series)
     if "amplitude" in sizes:
         normal = series.is_normal
         curves["pulse_amplitude"] = beat_curve(
@@ -106,7 +106,7 @@ def _unbroken_intervals(wave: Signal, beats_s: Floats) -> Floats:
     return np.append(np.nan, np.where(np.diff(missing_before) == 0, np.diff(beats_s), np.nan))
 
 
-def _sizes(wave: Signal, series: BeatSeries) -> dict[str, Floats]:
+def _sizes(recorded: Signal, wave: Signal, series: BeatSeries) -> dict[str, Floats]:
     """What is measured on each normal beat's wave; NaN for the others."""
     normal = series.is_normal
     beats_s = series.times_s[normal]
@@ -114,6 +114,7 @@ def _sizes(wave: Signal, series: BeatSeries) -> dict[str, Floats]:
         known = ~np.isnan(series.normal_s)
         intervals_s = np.interp(beats_s, series.times_s[known], series.normal_s[known])
         found = measure_waves(wave, beats_s, intervals_s)._asdict()
+        found["r_amplitude"] *= r_wave_gain(recorded, wave, beats_s)
     else:
         centres = wave.index_at(beats_s).clip(max=len(wave.values) - 1)
         rise = cut_around(wave.values, centres, round(_PULSE_RISE_S * wave.rate_hz), 0)

@@ -1,4 +1,4 @@
-"""Respiration: breaths, with their rate and depth. The signal rises on breathing in."""
+"""Respiration: breaths, with their rate and depth. The cleaned signal rises on breathing in."""
 
 import itertools
 from collections.abc import Sequence
@@ -22,6 +22,8 @@ _NEIGHBOURHOOD_S = 30.0
 # Both are multiples of the usual excursion nearby, of which a steady breath spans 2.8.
 _SHALLOWEST, _MOVEMENT = 0.8, 20.0  # a sigh can reach 14
 _FAINTEST_STRETCH = 0.2  # of the recording's SD: below that, ripples are not breaths
+# Breathing in takes under half of a breath, so a belt that rises for longer is upside down.
+_LONGEST_INHALE_SHARE = 0.53
 _TINY = 1e-30
 _LEAST_BREATHING_SHARE = 0.3  # of the signal's power
 _NO_BREATHS = "No breaths were found: the belt may have been loose or unplugged."
@@ -41,19 +43,15 @@ def clean(signal: Signal, companions: Sequence[Signal]) -> Cleaned:
     if not np.median(share.values) >= _LEAST_BREATHING_SHARE:
         return Cleaned.unusable(signal, _NO_BREATHS)
 
-    relative = _relative_to_usual(wave)
-    spoiled = np.isnan(wave.values)
-    peaks, _ = find_peaks(
-        relative,
-        prominence=_SHALLOWEST,
-        distance=max(_BREATH_S[0] * slow.rate_hz, 1),
-        wlen=max(_BREATH_S[1] * slow.rate_hz, 3),
-    )
-    peaks = peaks[~spoiled[peaks]]
+    relative, spoiled = _relative_to_usual(wave), np.isnan(wave.values)
+    smooth = low_pass(slow, _SMOOTHING_HZ)
+    peaks = _peaks(relative, spoiled, slow.rate_hz)
+    if len(peaks) > 1 and np.median(_rising_shares(relative, peaks)) > _LONGEST_INHALE_SHARE:
+        smooth = with_values(smooth, 2 * np.nanmean(smooth.values) - smooth.values)
+        peaks = _peaks(relative := -relative, spoiled, slow.rate_hz)
     if len(peaks) < 2:
         return Cleaned.unusable(signal, _NO_BREATHS)
 
-    smooth = low_pass(slow, _SMOOTHING_HZ)
     breaths = _breaths(smooth, relative, peaks, spoiled)
     whole = ~np.isnan(breaths.values["interval_s"][1:])
     measured = cover(peaks[:-1][whole], peaks[1:][whole], len(relative))
@@ -92,9 +90,24 @@ def _relative_to_usual(wave: Signal) -> Floats:
     return values / np.maximum(_running_median(wave, np.abs(values)), faintest)
 
 
+def _peaks(relative: Floats, spoiled: Mask, rate_hz: float) -> Ints:
+    shortest, longest = (seconds * rate_hz for seconds in _BREATH_S)
+    peaks, _ = find_peaks(
+        relative, prominence=_SHALLOWEST, distance=max(shortest, 1), wlen=max(longest, 3)
+    )
+    return peaks[~spoiled[peaks]]
+
+
+def _troughs(relative: Floats, peaks: Ints) -> Ints:
+    return np.array([a + relative[a:b].argmin() for a, b in itertools.pairwise(peaks)])
+
+
+def _rising_shares(relative: Floats, peaks: Ints) -> Floats:
+    return (peaks[1:] - _troughs(relative, peaks)) / np.diff(peaks)
+
+
 def _breaths(smooth: Signal, relative: Floats, peaks: Ints, spoiled: Mask) -> Marks:
     """Each breath is measured back to the one before, unless a gap or a long pause is between."""
-    troughs = np.array([a + relative[a:b].argmin() for a, b in itertools.pairwise(peaks)])
     before, at, after = relative[peaks - 1], relative[peaks], relative[peaks + 1]
     between_samples = 0.5 * (before - after) / np.minimum(before - 2 * at + after, -1e-12)
     times_s = smooth.start_s + (peaks + between_samples) / smooth.rate_hz
@@ -102,8 +115,8 @@ def _breaths(smooth: Signal, relative: Floats, peaks: Ints, spoiled: Mask) -> Ma
     whole = (np.diff(np.cumsum(spoiled)[peaks]) == 0) & (interval_s <= _BREATH_S[1])
     measures = {
         "interval_s": interval_s,
-        "depth": smooth.values[peaks[1:]] - smooth.values[troughs],
-        "inhale_share": (peaks[1:] - troughs) / np.diff(peaks),
+        "depth": smooth.values[peaks[1:]] - smooth.values[_troughs(relative, peaks)],
+        "inhale_share": _rising_shares(relative, peaks),
     }
     return Marks(
         times_s, {k: np.append(np.nan, np.where(whole, v, np.nan)) for k, v in measures.items()}

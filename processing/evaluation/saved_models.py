@@ -46,6 +46,7 @@ _MOVED = {
         {},
     ),
 }
+_NOW_BY_NAME = "hrv_breathing_rate"  # which "standard" gave in short windows too
 _DAMAGED = "This is not a VA Lab model, or it is damaged. Download it again."
 
 
@@ -117,6 +118,8 @@ def read_card(file: bytes) -> ModelCard:
             card["settings"]["gaze"] = "position"  # the only way that there was
             if card["settings"]["downsample"] == "auto":
                 card["settings"]["downsample"] = "low-pass"  # of raw EMG too
+        if card["format_version"] == 1 and card["method"] == "features":
+            card["settings"]["features"].append(_NOW_BY_NAME)
         return ModelCard.model_validate(card)
     except (KeyError, TypeError, ValueError):
         raise InputError(_DAMAGED) from None
@@ -158,7 +161,8 @@ def predict_study(
         if card.format_version == 1:
             # Some models keep only the features that they chose. A dict's `keys` is not that.
             features = card.units if isinstance(model, dict) else getattr(model, "keys", card.units)
-            refuse_changed_inputs(features, card.channels, study, workspace)
+            units = {key: card.units.get(key, "") for key in features}
+            refuse_changed_inputs(units, card.channels, study, workspace)
         answer = method.predict(model, prepared.data, rows)
     predictions = Predictions.unscored(windows[rows], answer)
     answered = set(predictions.participant.tolist())

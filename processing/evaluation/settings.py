@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field, field_validator
 
 from processing.evaluation.protocols import Protocol
+from processing.features.settings import PupilCorrection
 from processing.settings import Names, Numbers, Settings
 
 _GROUPS_WHEN_CROSSED_WITH_CLIPS = 5
@@ -134,6 +135,7 @@ class RunSettings(Settings):
         description="Within a person, the number of stretches, or the most groups of trials.",
         json_schema_extra=_ADVANCED,
     )
+    correct_pupil: PupilCorrection = True
     keep_model: bool = Field(
         False,
         title="Keep a final model",

@@ -24,4 +24,6 @@ _MOVEMENT = group(
     whole_sensor=True,
 )
 
-FAMILY = Family("processing.cleaning.acceleration:clean", (_MOVEMENT,), is_companion=is_other_axis)
+FAMILY = Family(
+    "processing.cleaning.acceleration:clean", (_MOVEMENT,), version=2, is_companion=is_other_axis
+)

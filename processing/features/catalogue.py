@@ -2,6 +2,7 @@
 
 import difflib
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from processing.errors import InputError
 from processing.features import KINDS, family, statistics
@@ -25,14 +26,19 @@ def sets(kind: Kind) -> dict[str, tuple[str, ...]]:
 def choose(kind: Kind, names: Iterable[str]) -> dict[Feature, Group]:
     """The features of this kind that the names stand for, in the order asked."""
     named_sets = sets(kind)
+    members = [member for name in names for member in named_sets.get(name, (name,))]
     return {
-        feature: group
-        for name in names
-        for member in named_sets.get(name, (name,))
+        _as_named(feature) if feature.name in members else feature: group
+        for member in members
         for group in groups(kind)
         for feature in group.features
         if member in (feature.name, group.name)
     }
+
+
+def _as_named(feature: Feature) -> Feature:
+    shortest_s = feature.shortest_by_name_s
+    return replace(feature, shortest_window_s=shortest_s) if shortest_s else feature
 
 
 def check_names(names: Sequence[str], kinds: Iterable[Kind] = ()) -> None:

@@ -32,6 +32,7 @@ class Feature:
     definition: str
     shortest_window_s: float = 0.0
     reach_s: float = 0.0  # how far before or after the window it reads
+    shortest_by_name_s: float | None = None  # a paper's shorter window, for those who ask by name
 
 
 @dataclass(frozen=True, eq=False)

@@ -25,5 +25,6 @@ _AMPLITUDES = group(
 FAMILY = Family(
     "processing.cleaning.heart:clean",
     (*GROUPS, _AMPLITUDES),
+    version=2,
     sets=SETS | {"weighted-fusion": (_AMPLITUDES.name, *SETS["weighted-fusion"])},
 )

@@ -72,15 +72,18 @@ _RESPONSES = group(
         _of_responses(
             "response_rate", "Response rate", "/min", "Responses that peak in the window, a minute."
         ): per_minute(of_marks("responses", "amplitude", "count")),
-        _of_responses(
+        _filtered(
             "response_total",
             "Summed response amplitude",
             "{unit}/min",
-            "Trough-to-peak amplitudes added up, a minute; 0 without a response.",
-        ): per_minute(of_marks("responses", "amplitude", "sum")),
-        _of_responses(
-            "response_amplitude", "Response amplitude", "{unit}", "Mean trough-to-peak amplitude."
-        ): of_marks("responses", "amplitude"),
+            "Their amplitudes added up, a minute; 0 without a response.",
+        ): per_minute(of_marks("responses", "alone", "sum")),
+        _filtered(
+            "response_amplitude",
+            "Response amplitude",
+            "{unit}",
+            "Mean amplitude that each would have had alone.",
+        ): of_marks("responses", "alone"),
         _of_responses(
             "response_rise_time", "Response rise time", "s", "Mean time from onset to peak."
         ): of_marks("responses", "rise_time_s"),
@@ -123,7 +126,7 @@ _WAVELET = Group(
 FAMILY = Family(
     "processing.cleaning.eda:clean",
     (_PARTS, _RESPONSES, _WAVELET),
-    version=4,
+    version=5,
     repairs=True,
     sets={
         "standard": (_PARTS.name, _RESPONSES.name),

@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from processing.cleaning.cleaned import Cleaned
-from processing.features.definitions import Group, Values
-from processing.features.hrv import beat_feature
+from processing.features.definitions import Feature, Group, Values
+from processing.features.hrv import REACH_S, beat_feature
 from processing.features.spectra import periodograms
 from processing.features.windowed import Windowed
 from processing.missing_values import ratio
@@ -71,7 +71,7 @@ def _spectrum_shape(cleaned: Cleaned, start_s: Floats, end_s: Floats) -> Values:
         peak_hz = ratio((power * frequencies[around]).sum(axis=1), power.sum(axis=1))
         found[3, rows] = 60 * peak_hz.clip(*_BREATHING_HZ)
     found[:, ~_is_known(cleaned, start_s, end_s)] = np.nan
-    return dict(zip((row[0] for row in _SHAPE), found, strict=True))
+    return dict(zip((feature.name for feature in _SHAPE_FEATURES), found, strict=True))
 
 
 def _bins(frequencies: Floats, low_hz: float, high_hz: float) -> Ints:
@@ -94,20 +94,21 @@ _SHAPE = (
     ("nn_spectrum_max", "Interval spectrum maximum", "ms²/Hz", f"Maximum {_DENSITY}", 30),
     ("nn_spectrum_mean", "Interval spectrum mean", "ms²/Hz", f"Mean {_DENSITY}", 30),
     ("nn_spectrum_sd", "Interval spectrum SD", "ms²/Hz", f"SD {_DENSITY}", 30),
-    (
-        "hrv_breathing_rate",
-        "Breathing rate from beats",
-        "breaths/min",
-        "The strongest rhythm in the intervals between 6 and 24 a minute. Ten seconds hold only "
-        "two or three breaths, so below 30 s it is barely defined.",
-        10,
-    ),
 )
+_BREATHING = Feature(
+    "hrv_breathing_rate",
+    "Breathing rate from beats",
+    "breaths/min",
+    "The strongest rhythm in the intervals between 6 and 24 a minute.",
+    shortest_window_s=30,
+    reach_s=REACH_S,
+    shortest_by_name_s=10,
+)
+_SHAPE_FEATURES = (*(beat_feature(*row) for row in _SHAPE), _BREATHING)
 
-SPECTRAL = tuple(
-    Group(name, tuple(beat_feature(*row) for row in rows), compute, _TOO_MANY_HOLES)
-    for name, rows, compute in (
-        ("hrv_frequency", _POWERS, _band_powers),
-        ("hrv_spectrum", _SHAPE, _spectrum_shape),
-    )
+SPECTRAL = (
+    Group(
+        "hrv_frequency", tuple(beat_feature(*row) for row in _POWERS), _band_powers, _TOO_MANY_HOLES
+    ),
+    Group("hrv_spectrum", _SHAPE_FEATURES, _spectrum_shape, _TOO_MANY_HOLES),
 )

@@ -75,7 +75,7 @@ class Measurer:
                 continue
             cleaning = Cleaning(piece, visit.signals, self.settings)
             spans = np.array([start_s[rows], end_s[rows]], float)
-            names = [feature.name for feature in self.features]
+            names = [(feature.name, feature.shortest_window_s) for feature in self.features]
             digest = hashlib.sha256(spans.tobytes()).hexdigest()
             found = self.workspace.cache.arrays(
                 ("features", FORMAT_VERSION, cleaning.key, names, digest),

@@ -37,5 +37,9 @@ _AMPLITUDE = group(
 )
 
 FAMILY = Family(
-    "processing.cleaning.heart:clean", (*GROUPS, _AMPLITUDE), sets=SETS, is_companion=_moves_with
+    "processing.cleaning.heart:clean",
+    (*GROUPS, _AMPLITUDE),
+    version=2,
+    sets=SETS,
+    is_companion=_moves_with,
 )

@@ -102,6 +102,8 @@ def _unit(unit: str) -> str:
 
 
 def _shortest(feature: Feature) -> str:
+    if by_name_s := feature.shortest_by_name_s:
+        return f"{feature.shortest_window_s:g} s; {by_name_s:g} s if named, as its paper has it"
     return f"{feature.shortest_window_s:g} s" if feature.shortest_window_s else "any"
 
 

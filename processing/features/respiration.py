@@ -43,5 +43,6 @@ _BREATHING = group(
 FAMILY = Family(
     "processing.cleaning.respiration:clean",
     (_BREATHING,),
+    version=2,
     sets={"weighted-fusion": statistics.SETS["fusion-statistics"]},
 )

@@ -38,6 +38,14 @@ RunNormalisation = Annotated[
         json_schema_extra={"labels": {"auto": "Automatic", **_REFERENCES}},
     ),
 ]
+PupilCorrection = Annotated[
+    bool,
+    Field(
+        title="Correct pupil size for brightness",
+        description="Takes out the part that follows the light of the videos and pictures.",
+        json_schema_extra={"advanced": True},
+    ),
+]
 
 
 def settled(normalise: RunNormalisation) -> Normalisation:
@@ -53,6 +61,7 @@ class CleaningSettings(Settings):
         description="A smaller rise is not counted. Labs use 0.01 to 0.05.",
         json_schema_extra={"advanced": True},
     )
+    correct_pupil: PupilCorrection = True
 
 
 class PreprocessSettings(CleaningSettings):

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from processing.cleaning.light_reflex import followed
 from processing.screening.curves import Grid, thinned
-from processing.screening.light_reflex import followed
 from processing.signals import Floats
 from processing.stimulus_content import StimulusContent
 

@@ -27,6 +27,7 @@ from studies.quality.saved_settings import saved_settings, stimulus_durations_s
 from studies.recordings.checksums import signal_checksums
 from studies.recordings.loading import included, load_study
 from studies.recordings.naming import channel_keys
+from studies.stimuli.pupils import read_brightness, with_pupils_corrected
 
 _CLEANING_SHARE = 0.7
 
@@ -77,6 +78,8 @@ def preprocess_study(attempt: Attempt) -> None:
     study, workspace = attempt.study, attempt.workspace
     settings = PreprocessSettings.parse(saved_settings(study))
     rows = included(study)
+    if settings.correct_pupil:
+        read_brightness(attempt, rows)
     # Taken before the data is read, so that a change in between shows.
     checksums = signal_checksums(study)
     visits = list(rows.visits.select_related("participant"))
@@ -85,12 +88,15 @@ def preprocess_study(attempt: Attempt) -> None:
     subjects = [subject for visit in visits for subject in outdated(visit, settings)]
     _review_all(attempt, subjects, workspace.part(0, _CLEANING_SHARE))
 
+    on_pupils = ""
+    if settings.correct_pupil:
+        data, on_pupils = with_pupils_corrected(attempt, data, by_condition=True)
     windows, features = preprocess(data, settings, workspace.part(_CLEANING_SHARE, 1))
     staged = list(table.stage_rows(windows, features, visits, attempt.scratch))
     message = (
         f"Channels cleaned anew: {len(subjects):,}. "
-        f"Windows: {len(windows):,}. Features: {len(features.columns):,}."
-    )
+        f"Windows: {len(windows):,}. Features: {len(features.columns):,}. {on_pupils}"
+    ).rstrip()
     with attempt.publishing(message, reverse("quality:features", args=[study.slug])):
         FeatureRows.objects.of(study).delete()
         present = set(study.participants.values_list("pk", flat=True))

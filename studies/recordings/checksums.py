@@ -2,18 +2,20 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
 from django.db.models import Q, QuerySet
 
+from processing.kinds import Kind
 from processing.study import TrialRole
 from studies.access.models import Study
 from studies.access.revisions import until_changed
 from studies.recordings.loading import Included, included
 from studies.recordings.models import Edit, Recording
 
+BRIGHTNESS = "brightness"
 Checksums = dict[str, str]  # by part: "trials", "ratings:valence", "signal:eda"
 _Facts = Iterator[tuple[int, str, list[Any]]]  # whose, of which part, and its values
 
@@ -96,7 +98,9 @@ def _signal_facts(study: Study, scope: ChecksumScope) -> _Facts:
         yield person, "trials", [*fact, codes.get(person, code), visit]
     channel = ("kind", "name", "unit", "rate_hz", "start_s", "array__sha256")
     placement = ("recording__offset_s", "recording__drift_ppm")
+    with_pupils = set()
     for person, kind, *fact in _listed(rows.channels, "recording__visit", *channel, *placement):
+        with_pupils |= {person} if kind == Kind.PUPIL else set()
         if scope.has_channel(kind, fact[0]):
             yield person, f"signal:{kind}", fact
     edit = ("channel__kind", "channel__name", "action", "from_s", "to_s")
@@ -104,3 +108,16 @@ def _signal_facts(study: Study, scope: ChecksumScope) -> _Facts:
     for person, kind, *fact in _listed(edits, "channel__recording__visit", *edit):
         if scope.has_channel(kind, fact[0]):
             yield person, f"signal:{kind}", fact
+    if with_pupils:
+        yield from _light_facts(study, with_pupils)
+
+
+def _light_facts(study: Study, people: Collection[int]) -> _Facts:
+    """Pupil size is corrected by all that was shown, whichever trials a result is about."""
+    read = study.stimuli.exclude(media_content=None)
+    curves = read.values_list("pk", "media_content__packed_curves").iterator()
+    digests = {pk: hashlib.sha256(packed).hexdigest() for pk, packed in curves}
+    shown = ("stimulus", "onset_s", "resumed_s", "duration_s", "role")
+    for person, stimulus, *fact in _listed(included(study).trials, "visit", *shown):
+        if person in people and stimulus in digests:
+            yield person, BRIGHTNESS, [digests[stimulus], *fact]

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 
 from processing.kinds import Kind
-from studies.recordings.checksums import Checksums
+from studies.recordings.checksums import BRIGHTNESS, Checksums
 
 _MOST_NAMED = 5
 
@@ -66,7 +66,11 @@ def part_label(part: str) -> str:
     kind, _, name = part.partition(":")
     if kind == "signal":
         return Kind(name).label
-    labels = {"ratings": f"{name.capitalize()} ratings", "attribute": f"Participant's {name}"}
+    labels = {
+        "ratings": f"{name.capitalize()} ratings",
+        "attribute": f"Participant's {name}",
+        BRIGHTNESS: "The stimuli's brightness",
+    }
     return labels.get(kind, kind.capitalize())
 
 

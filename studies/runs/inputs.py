@@ -9,7 +9,7 @@ from processing.kinds import Kind
 from processing.methods import describe
 from studies.access.models import Study
 from studies.access.revisions import until_changed
-from studies.recordings.checksums import Checksums, ChecksumScope, study_checksums
+from studies.recordings.checksums import BRIGHTNESS, Checksums, ChecksumScope, study_checksums
 from studies.recordings.loading import Included
 from studies.recordings.staleness import changes, frozen_by_result, signal_parts
 from studies.runs.models import Run, RunInput
@@ -27,6 +27,17 @@ def freeze_inputs(run: Run, rows: Included) -> list[RunInput]:
         for person, checksums in study_checksums(run.study, scope).items()
         if person in codes
     ]
+
+
+def corrects_pupil(run: Run) -> bool:
+    """Version 1 had no such setting, and its models learned from the measured size."""
+    return Kind.PUPIL in _chosen_kinds(run) and bool(run.settings.get("correct_pupil"))
+
+
+def _chosen_kinds(run: Run) -> set[Kind]:
+    if channels := run.settings.get("channels"):
+        return {Kind(key.partition(":")[0].casefold()) for key in channels}
+    return set(describe(run.method).kinds) - {Kind.TRIGGER}
 
 
 def stale_reasons(study: Study, runs: Iterable[Run]) -> dict[Run, list[str]]:
@@ -83,12 +94,12 @@ def _scope(run: Run) -> ChecksumScope:
 def _reads(run: Run, people: Iterable[Checksums]) -> set[str]:
     """The parts that can change this run's result, in a study of these people."""
     description, held = describe(run.method), set[str]().union(*people)
-    kinds = set(description.kinds) - {Kind.TRIGGER}
-    if channels := run.settings.get("channels"):
-        kinds = {Kind(key.partition(":")[0].casefold()) for key in channels}
+    kinds = _chosen_kinds(run)
     offered = {kind.value: kind for kind in sorted(kinds) if f"signal:{kind}" in held}
     read = description.reads(description.settings.parse(run.settings), offered)
     parts = {"trials", *signal_parts(read.values())}
+    if Kind.PUPIL in read.values() and corrects_pupil(run):
+        parts.add(BRIGHTNESS)
     if run.kind != Run.Kind.APPLICATION:
         for target in (run.target, *run.settings.get("more_targets", ())):
             parts |= {f"ratings:{name}" for name in Target.parse(target).dimensions}

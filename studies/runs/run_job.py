@@ -1,5 +1,7 @@
 """A run's job: rows in, `processing` at work, files and scores out."""
 
+from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
@@ -9,6 +11,7 @@ from pydantic import TypeAdapter
 from processing.errors import InputError
 from processing.evaluation.result import Result
 from processing.findings import Section
+from processing.kinds import Kind
 from processing.methods import describe, running
 from processing.study import Study
 from studies.files.store import keep, stage
@@ -54,12 +57,20 @@ def execute_run(attempt: Attempt) -> None:
 
 def _evaluate(run: Run, data: Study, attempt: Attempt, result: Path, model: Path) -> None:
     found = evaluate_run(attempt)
+    if noted := _on_pupils(attempt, found.summary.channels):
+        notes = [*found.summary.notes, *noted]
+        found = replace(found, summary=found.summary.model_copy(update={"notes": notes}))
     found.save(result)
     if found.model:
         model.write_bytes(found.model)
     summary = found.summary
     run.summary_data = summary.model_dump_json()
     run.brief = _brief(found)
+
+
+def _on_pupils(attempt: Attempt, channels: Iterable[str]) -> list[str]:
+    note = LoadedRun.of(attempt).on_pupils
+    return [note] if note and any(key.startswith(Kind.PUPIL) for key in channels) else []
 
 
 def _brief(result: Result) -> dict[str, Any]:
@@ -107,6 +118,6 @@ def _apply(run: Run, data: Study, attempt: Attempt, result: Path, model: Path) -
         "scale": applied.card.scale,
         "participants": len(data.participants) - len(applied.skipped),
         "skipped": applied.skipped,
-        "notes": applied.notes,
+        "notes": [*applied.notes, *_on_pupils(attempt, applied.card.channels)],
         "audience": applied.card.audience_verdict,
     }

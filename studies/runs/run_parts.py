@@ -22,10 +22,11 @@ from studies.jobs.attempt import Attempt, thread_budget
 from studies.jobs.declare import task
 from studies.jobs.models import Queue
 from studies.recordings.loading import included, load_study
-from studies.runs.inputs import freeze_inputs
+from studies.runs.inputs import corrects_pupil, freeze_inputs
 from studies.runs.models import Run, RunInput
 from studies.runs.outline import without_left_out
 from studies.runs.versions import library_versions
+from studies.stimuli.pupils import read_brightness, with_pupils_corrected
 
 
 @dataclass
@@ -35,6 +36,7 @@ class LoadedRun:
     run: Run
     inputs: list[RunInput]
     data: Study
+    on_pupils: str  # whether their size was corrected for light
     _evaluation: engine.Evaluation | None = None
 
     @classmethod
@@ -43,9 +45,13 @@ class LoadedRun:
             run = (attempt.job.whole or attempt.job).run
             run.settings = without_left_out(run.study, run.settings)
             rows = included(run.study, run.settings["participants"])
-            inputs = freeze_inputs(run, rows)
+            if corrects_pupil(run):
+                read_brightness(attempt, rows)
+            inputs, on_pupils = freeze_inputs(run, rows), ""
             data = load_study(rows, with_ratings=run.kind != Run.Kind.APPLICATION)
-            attempt.memory["run"] = cls(run, inputs, data)
+            if corrects_pupil(run):
+                data, on_pupils = with_pupils_corrected(attempt, data, by_condition=False)
+            attempt.memory["run"] = cls(run, inputs, data, on_pupils)
         return attempt.memory["run"]
 
     @cached_property

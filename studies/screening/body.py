@@ -10,10 +10,10 @@ from django.db.models import QuerySet
 
 from processing.alignment.placement import Placement
 from processing.arrays import open_array
+from processing.cleaning.light_reflex import Watching, light_parts
 from processing.kinds import Kind
 from processing.missing_values import mean, ratio
 from processing.screening.curves import Grid, Measure, Source, smoothed
-from processing.screening.light_reflex import Watching, light_parts
 from processing.signals import Floats
 from studies.files.models import StoredFile
 from studies.quality.models import Layer

@@ -2,19 +2,24 @@ import json
 import re
 
 import numpy as np
+import polars as pl
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
+from processing.cleaning.light_reflex import followed
+from processing.evaluation.result import Predictions
+from processing.features.settings import PreprocessSettings
 from processing.kinds import Kind
-from processing.screening.light_reflex import followed
 from processing.signals import Signal
 from processing.simulation import simulate
 from processing.simulation.videos import BANGING, write_video
-from processing.study import Study, Trial, Visit
+from processing.study import Rating, Study, Trial, Visit
 from studies.analyses.inputs import stale_reasons
 from studies.analyses.start_analysis import analyse_here
-from studies.quality.preprocessing import start_preprocessing
+from studies.quality.preprocessing import changed_since, start_preprocessing
+from studies.runs.inputs import stale_reasons as stale_runs
+from studies.runs.start_run import start_application
 from studies.screening.body_curves import body_curves
 from studies.screening.content import video_content
 from studies.screening.selection import Reader, Selection
@@ -23,8 +28,9 @@ from studies.sharing.report.document import report_html
 from studies.stimuli.contents import content_of, queue_unread, read_contents
 from studies.stimuli.models import MediaContent
 from tests.cast import work
-from tests.examples import populate
+from tests.examples import finished_run, populate
 from tests.processing.test_video_content import ffmpeg, tone, write_sound
+from tests.quality.pages import downloaded
 from tests.screening.test_room import address, content, lanes, trace, watch
 from tests.uploads.steps import add
 
@@ -151,6 +157,49 @@ def test_a_pupil_that_follows_the_light_gets_a_corrected_lane(cast, film):
     body = {one.name: one for one in content(film, lane=("pupil size",)).cohort.body}
     measured, corrected = body["pupil size"], body["pupil size, corrected for brightness"]
     assert np.nanstd(corrected.values) < 0.3 * np.nanstd(measured.values)
+
+
+def test_tables_runs_and_models_read_pupils_without_the_light(cast, film):
+    """The ratings follow the light too, so measured pupil size would seem to predict them."""
+    light = np.repeat(content_of(cast.study, film.pk).curves["brightness"], 3)
+    reflex = followed(np.roll(light, 8), 0.5, 1 / 30)
+    felt = Rating("valence", 1 + 8 * reflex / reflex.max(), np.arange(len(light)) / 30)
+    people = [f"E{number}" for number in range(4)]
+    for number, code in enumerate(people):
+        size = 5 - 4 * reflex + np.random.default_rng(number).normal(0, 0.05, len(light))
+        pupil = Signal("pupil", Kind.PUPIL, "mm", 30, size)
+        trials = (Trial("film", 0, 28, ratings=(felt,)),)
+        populate(cast.study, Study((Visit(code, "1", (pupil,), trials),)))
+    MediaContent.objects.all().delete()  # a command reads the film for itself
+    asked = {"features": ["pupil_mean"], "window_s": 1}
+
+    def run(**more):
+        return finished_run(cast.study, participants=people, **asked, **more)
+
+    def table_sd(**more):
+        start_preprocessing(cast.study, None, PreprocessSettings(**asked, **more))
+        work()
+        return pl.read_parquet(downloaded(cast.viewer, "parquet"))["pupil.pupil_mean"].std()
+
+    def spread(source):
+        applied = start_application(source, cast.study, None, ["E0"])
+        work()
+        applied.refresh_from_db()
+        return Predictions.load(applied.result.path).model.std()
+
+    corrected, measured = run(), run(correct_pupil=False)
+    assert corrected.loaded.predictions.model.std() < 0.5 * measured.loaded.predictions.model.std()
+    assert spread(corrected) < 0.5 * spread(measured)
+    assert "was corrected for brightness" in corrected.summary.notes[-1]
+    assert "brightness" not in str(measured.summary.notes)
+    assert table_sd(correct_pupil=False) > 3 * table_sd()
+
+    assert (stale_runs(cast.study, [corrected, measured]), changed_since(cast.study)) == ({}, [])
+    MediaContent.objects.all().delete()
+    assert stale_runs(cast.study, [corrected, measured]) == {
+        corrected: ["The stimuli's brightness changed: E0, E1, E2, E3."]
+    }
+    assert changed_since(cast.study) == people
 
 
 def test_responses_lock_to_events_in_the_video_and_turn_stale_with_them(cast, film):

@@ -87,7 +87,7 @@ def with_signals(study, change):
 def test_an_old_model_of_tonic_or_phasic_features_is_refused():
     study = simulate_study(3, 2, 20, ("eda",))
     assert len(apply_model(as_version_1(study, features="statistics"), study).predictions)
-    with pytest.raises(InputError, match=r"tonic and phasic.*train it again"):
+    with pytest.raises(InputError, match=r"skin conductance.*train it again"):
         apply_model(as_version_1(study, features="tonic_and_phasic"), study)
 
 

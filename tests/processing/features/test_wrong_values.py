@@ -15,6 +15,7 @@ from processing.layouts import load_study
 from processing.methods.running import run
 from processing.signals import Signal
 from processing.simulation import simulate_study
+from processing.simulation.overlaps import SHAPES, plant_overlaps
 from processing.study import Study, Trial, Visit
 from processing.windows import make_windows
 from tests.processing.heart.hearts import P, R, S, T, rhythm, wave
@@ -108,8 +109,92 @@ def test_a_sensor_without_its_first_axis_is_read_from_the_others(sensor, loss, n
 
     found, alone = table(whole, partial).values, table(replace(other, signals=(y,))).values
 
-    assert np.isfinite(alone).all()
+    assert np.isfinite(alone).any(axis=1).all()
     np.testing.assert_allclose(found[-len(alone) :], alone)
+
+
+@pytest.mark.parametrize("loss", ["whole", "half", "two"])
+def test_a_missing_axis_does_not_shrink_movement(loss):
+    rng = np.random.default_rng(0)
+    x, y, z = (Signal(n, Kind.ACCELERATION, "g", 32, rng.normal(0.5, 0.1, 1920)) for n in "xyz")
+    half = with_values(z, np.where(within(z, [(30, 60)]), np.nan, z.values))
+    others = {"whole": [y], "half": [y, half], "two": []}[loss]
+
+    def late(axes):
+        return clean(x, axes).curves["movement"].values[-100:].mean()
+
+    assert late(others) == pytest.approx(late([y, z]), rel=0.05)
+
+
+def test_one_axis_of_gaze_counts_saccades_but_gives_no_sizes():
+    study = simulate_study(1, 1, channels=["gaze:x", "gaze:y"])
+    x = study.visits[0].signals[0]
+
+    both = extract(make_windows(study, None), "saccade_rate").values.item()
+
+    assert value(x, "saccade_rate") == pytest.approx(both, rel=0.2)
+    assert np.isnan([value(x, n) for n in ("gaze_speed", "saccade_amplitude")]).all()
+    assert "one axis" in clean(x).reason()
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize("share", [0.3, 0.42])
+def test_a_belt_gives_the_same_breaths_either_way_up(sign, share):
+    cycle = np.interp(np.arange(120 * 25) / 25 % 4, [0, 4 * share, 4], [0, 0.5, 1])
+    belt = Signal("belt", Kind.RESPIRATION, "", 25, 40 - sign * np.cos(2 * np.pi * cycle))
+
+    assert value(belt, "inhale_share") == pytest.approx(share, abs=0.04)
+    assert value(belt, "breath_depth") == pytest.approx(2, abs=0.1)
+    assert np.median(clean(belt).marks["breaths"].times_s % 4) == pytest.approx(4 * share, abs=0.15)
+
+
+def test_a_real_breathing_signal_is_turned_back(real_data):
+    [path] = real_data("formats").rglob("bidmc_01_Signals.csv")
+    values = np.loadtxt(path, delimiter=",", skiprows=1, usecols=1)
+
+    for sign in (1, -1):
+        belt = Signal("belt", Kind.RESPIRATION, "", 125, sign * values)
+        assert value(belt, "inhale_share") == pytest.approx(0.415, abs=0.01)
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_overlapping_responses_add_up_to_what_was_planted(shape):
+    planted = plant_overlaps(SHAPES[shape], seed=3)
+    a_minute = planted.amplitudes_us.sum() * 60 / planted.signal.duration_s
+
+    assert value(planted.signal, "response_total") == pytest.approx(a_minute, rel=0.12)
+
+
+@pytest.mark.parametrize("rate_hz", [4, 100])
+def test_the_steps_of_a_coarse_device_are_not_responses(rate_hz):
+    times_s = np.arange(600 * rate_hz) / rate_hz
+    after_s = (times_s - 300).clip(min=0)
+    level = 5 + 0.0005 * times_s + 0.4 * (np.exp(-after_s / 3) - np.exp(-after_s / 0.75))
+    level += np.random.default_rng(0).normal(0, 0.002, len(level))
+
+    marks = clean(Signal("x", Kind.EDA, "µS", rate_hz, np.round(level / 0.025) * 0.025)).marks
+
+    assert (len(marks["responses"]), len(marks["deconvolved"])) == (1, 1)
+
+
+def test_breathing_from_beats_needs_half_a_minute_unless_it_is_named():
+    study = study_of(wave(rhythm()))
+
+    def columns(window_s, names):
+        table = extract(make_windows(study, window_s), names)
+        return [column.feature.name for column in table.columns].count("hrv_breathing_rate")
+
+    assert (columns(10, "standard"), columns(30, "standard")) == (0, 1)
+    assert columns(10, "ecg-vs-ppg") == columns(10, ["standard", "hrv_breathing_rate"]) == 1
+
+
+@pytest.mark.parametrize("rate_hz", [360, 1000])
+@pytest.mark.parametrize("width_s", [0.005, 0.008, 0.015])
+def test_a_narrow_r_keeps_its_height_in_noise_and_hum(width_s, rate_hz):
+    ecg = wave(rhythm(), rate=rate_hz, bumps=(P, (1, 0, width_s), T))
+    humming = with_values(ecg, ecg.values + 0.05 * np.sin(2 * np.pi * 50 * ecg.times_s))
+
+    assert value(humming, "r_amplitude_mean") == pytest.approx(1, abs=0.06)
 
 
 def test_choosing_only_a_later_axis_gives_the_sensors_features():

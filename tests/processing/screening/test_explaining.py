@@ -6,14 +6,16 @@ import pytest
 from processing.analysis import analyse
 from processing.analysis.background import Background
 from processing.analysis.settings import ComparisonSettings
+from processing.cleaning.light_reflex import Watching, followed, light_parts
+from processing.features.pupil_light import without_light
 from processing.kinds import Kind
 from processing.screening.curves import Grid
 from processing.screening.explained_share import explain
 from processing.screening.happenings import find_happenings
-from processing.screening.light_reflex import followed
 from processing.signals import Signal
 from processing.stimulus_content import StimulusContent
 from processing.study import Study, Trial, Visit
+from processing.workspace import Workspace
 
 
 def steps(rng, count, low, high):
@@ -59,8 +61,8 @@ def test_happenings_are_named_once_and_ordinary_speech_is_not_loud():
     ]
 
 
-def pupil_contrast(reflex, emotion, still=False, **settings):
-    """Simulated: the scary stimuli are the darker. Returns scary minus calm, and the methods."""
+def watched(reflex, emotion, still=False):
+    """Simulated: the scary stimuli are the darker."""
     rng, contents, visits = np.random.default_rng(2), {}, []
     for number in range(8):
         light = steps(rng, 150, 0.1, 0.4) + 0.4 * (number % 2)
@@ -79,6 +81,12 @@ def pupil_contrast(reflex, emotion, still=False, **settings):
         size[200:202] = 0
         signal = Signal("pupil", Kind.PUPIL, "mm", 30, np.repeat(size, 3))
         visits.append(Visit(f"P{person}", "1", (signal,), tuple(trials)))
+    return visits, contents
+
+
+def pupil_contrast(reflex, emotion, still=False, **settings):
+    """Scary minus calm, and the methods."""
+    visits, contents = watched(reflex, emotion, still)
     asked = ComparisonSettings(measure="pupil.pupil_mean", by=("condition",), **settings)
     report = analyse(Study(tuple(visits)), asked, replace(Background(), contents=contents)).report
     [contrast] = report.numbers["contrasts"]
@@ -98,3 +106,28 @@ def test_pupils_that_do_not_follow_the_light_are_left_alone():
     estimate, methods = pupil_contrast(0, 0.3)
     assert estimate == pupil_contrast(0, 0.3, correct_pupil=False)[0]
     assert "was not corrected" in methods
+
+
+def for_a_model(visits, contents):
+    study, _ = without_light(Study(tuple(visits)), contents, Workspace(), by_condition=False)
+    return study.visits[0].signals[0].values
+
+
+@pytest.mark.parametrize("still", [False, True])
+def test_the_correction_for_a_model_reads_no_other_person_and_no_condition(still):
+    visits, contents = watched(2, 0.3, still)
+    first = visits[0]
+    blind = replace(first, trials=tuple(replace(t, condition="") for t in first.trials))
+
+    corrected = for_a_model(visits, contents)
+
+    assert (corrected == for_a_model([blind], contents)).all()
+    assert corrected[corrected > 0].std() < 0.4 * first.signals[0].values[corrected > 0].std()
+
+
+def test_one_pupil_without_a_reflex_is_almost_never_corrected():
+    rng = np.random.default_rng(0)
+    drifts = rng.normal(0, 0.02, (200, 900)).cumsum(axis=1)
+    alone = (Watching(4 + size, steps(rng, 900, 0.1, 0.8), np.zeros(900, int)) for size in drifts)
+
+    assert sum(light_parts([one], 0.1) is not None for one in alone) <= 2

@@ -14,7 +14,9 @@ _MEMORIES_S = (0.2, 0.5, 1.0, 2.0)
 _ROOM_LIGHT = 0.02  # of a white screen's, which reaches the eye however dark the picture is
 _ALPHA = 0.05
 _WEAKEST = -0.15  # a correlation; with less, anything locked to the stimuli could pass
-_CLEAR_ALONE = -0.5  # the correlation that must stand in for a test with under three people
+_STRONG = -0.5  # a correlation that needs no test over people
+_CHANGE_S = 0.5
+_CLEAR_SDS = 3.5
 
 
 class Watching(NamedTuple):
@@ -47,10 +49,15 @@ def light_parts(people: Sequence[Watching], step_s: float) -> list[Floats] | Non
         return None
     best = int(known(fits[:, fitted, 0]).mean(axis=1).argmin())
     correlations, slopes = known(fits[best]).T
-    if not _clearly_negative(correlations[fitted], len(forms)):
-        return None
-    drives = (_drive(one, *forms[best], step_s) for one in people)
-    return [slope * drive for slope, drive in zip(slopes, drives, strict=True)]
+    drives = [_drive(one, *forms[best], step_s) for one in people]
+    if fitted.sum() > 2:
+        clear = _clearly_negative(correlations[fitted], len(forms))
+    else:
+        clear = all(
+            slopes[n] < 0 and _answers_changes(people[n], drives[n], step_s)
+            for n in np.flatnonzero(fitted)
+        )
+    return [slope * drive for slope, drive in zip(slopes, drives, strict=True)] if clear else None
 
 
 def _drive(one: Watching, by_luminance: bool, memory_s: float, step_s: float) -> Floats:
@@ -78,9 +85,20 @@ def _fit(one: Watching, drive: Floats) -> tuple[float, float]:
 def _clearly_negative(correlations: Floats, tries: int) -> bool:
     from scipy.special import stdtr
 
-    if (count := len(correlations)) < 3:
-        return bool(correlations.mean() < _CLEAR_ALONE)
+    count = len(correlations)
     t = correlations.mean() / (correlations.std(ddof=1) / np.sqrt(count) + 1e-12)
     return bool(
-        correlations.mean() < (_WEAKEST if stdtr(count - 1, t) < _ALPHA / tries else _CLEAR_ALONE)
+        correlations.mean() < (_WEAKEST if stdtr(count - 1, t) < _ALPHA / tries else _STRONG)
     )
+
+
+def _answers_changes(one: Watching, drive: Floats, step_s: float) -> bool:
+    """Whether the pupil moves against the light far more at the true timing than at any other."""
+    lag, used = max(round(_CHANGE_S / step_s), 1), np.isfinite(one.size + one.brightness)
+    pairs = used[lag:] & used[:-lag] & (one.stretch[lag:] == one.stretch[:-lag])
+    if pairs.sum() < 2:
+        return False
+    changes = np.array([(part[lag:] - part[:-lag])[pairs] for part in (drive, one.size)])
+    light, size = np.fft.rfft(changes - changes.mean(axis=1, keepdims=True))
+    by_shift = np.fft.irfft(light.conj() * size, pairs.sum())
+    return bool(by_shift[0] < -_CLEAR_SDS * by_shift.std())
