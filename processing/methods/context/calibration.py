@@ -3,7 +3,7 @@
 Both are fitted to scores of training rows that the regressions had not seen.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -16,6 +16,24 @@ from processing.signals import Floats
 
 _TRIAL_WEIGHT = 100.0  # against the penalty. Its windows share it, as they repeat each other
 _FREEDOM_A_PERSON = 6  # their trials share their own habits of rating
+_FEW_PEOPLE = 2
+
+
+def tempered(stack: Stack, fold: Fold) -> Stack:
+    """One or two people show little of how widely the next one rates, and an overshoot costs most.
+
+    So their blend is scaled by how well it followed the held-out ratings.
+    """
+    scores, truth = stack.held_out_scores[:, 0], fold.labels[stack.held_out]
+    if (fold.other_people or np.inf) > _FEW_PEOPLE or not np.ptp(scores) * np.ptp(truth):
+        return stack
+    kept, mean = max(np.corrcoef(scores, truth)[0, 1], 0), fold.labels.mean()
+    return replace(
+        stack,
+        weights=[kept * own for own in stack.weights],
+        intercept=mean + kept * (stack.intercept - mean),
+        held_out_scores=kept * stack.held_out_scores,
+    )
 
 
 @dataclass(frozen=True, eq=False)

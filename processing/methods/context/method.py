@@ -15,7 +15,7 @@ from processing.features.axes import is_first_axis
 from processing.kinds import Kind
 from processing.methods.context import ContextSettings
 from processing.methods.context.audience import AudienceModel
-from processing.methods.context.calibration import Intervals, Probabilities
+from processing.methods.context.calibration import Intervals, Probabilities, tempered
 from processing.methods.context.design import Layout, Member, channel_features, check_size
 from processing.methods.context.report import PERIODS, WithoutSignal, findings
 from processing.signals import Floats, Ints, Mask
@@ -101,6 +101,7 @@ class ContextMethod(Method[ContextSettings, ContextDesign, ContextModel]):
             stack = fit_class_stack(blocks, fold.train, fold.labels, classes, splits, trials)
         else:
             stack = fit_stack(blocks, fold.train, fold.labels[:, None], splits, trials)
+            stack = tempered(stack, fold)
         calibration = (Probabilities if classes else Intervals).fit(stack, fold)
         weights = {m.key: own for m, own in zip(data.members, stack.weights, strict=True)}
         for_new_clips = not classes and self.protocol is Protocol.UNSEEN_PEOPLE_AND_CLIPS
