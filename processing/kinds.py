@@ -20,6 +20,11 @@ class Kind(StrEnum):
     TRIGGER = "trigger"
     OTHER = "other"
 
+    @classmethod
+    def of_channel(cls, key: str) -> "Kind":
+        """From a key such as `eda` or `emg:zygo`. Old runs stored these as they were typed."""
+        return cls(key.partition(":")[0].casefold())
+
     @property
     def label(self) -> str:
         return _LABELS.get(self, self.value.replace("_", " ").capitalize())

@@ -24,6 +24,7 @@ from processing.evaluation.statistics import (
 )
 from processing.evaluation.summary import Summary
 from processing.evaluation.task import Task
+from processing.wording import lowered
 
 _RIVALS = {
     "constant": "always giving the same answer",
@@ -87,7 +88,7 @@ class Verdict:
             opening = f"There are too few people or trials to show that the body tells the {label}."
         else:
             opening = f"The model finds no clear sign of the {label} in the body."
-        remedy = [f"To separate them: {cause.remedy[0].lower()}{cause.remedy[1:]}"] if cause else []
+        remedy = [f"To separate them: {lowered(cause.remedy)}"] if cause else []
         return [opening, *self._comparisons(), *self._on_equal_lengths(), *remedy]
 
     def _comparisons(self) -> list[str]:

@@ -10,7 +10,7 @@ import numpy as np
 
 from processing.errors import InputError
 from processing.features.settings import Normalisation
-from processing.missing_values import ratio
+from processing.missing_values import mean
 from processing.signals import Floats, Signal, Span
 from processing.study import TrialRole, Visit
 from processing.windows import Windows
@@ -62,18 +62,14 @@ def reference_windows(
 
 
 def change_from(values: Floats, reference: Floats) -> Floats:
-    return values - _column_means(reference)
+    return values - mean(reference)
 
 
 def z_scores(values: Floats, reference: Floats) -> Floats:
     """A feature that never varies in the reference scores 0."""
-    centre = _column_means(reference)
-    spread = np.sqrt(_column_means((reference - centre) ** 2))
+    centre = mean(reference)
+    spread = np.sqrt(mean((reference - centre) ** 2))
     return (values - centre) / np.where(spread > FINEST_SPREAD * np.abs(centre), spread, np.inf)
-
-
-def _column_means(values: Floats) -> Floats:
-    return ratio(np.nansum(values, axis=0), np.count_nonzero(~np.isnan(values), axis=0))
 
 
 def _baselines(visit: Visit) -> list[Span]:

@@ -34,5 +34,5 @@ def channel_keys(channels: QuerySet[Channel]) -> dict[int, str]:
 def channel_labels(keys: Iterable[str]) -> dict[str, str]:
     """By key, in the order of the kinds: the heart first."""
     kinds = list(Kind)
-    ordered = sorted(set(keys), key=lambda key: (kinds.index(Kind(key.partition(":")[0])), key))
+    ordered = sorted(set(keys), key=lambda key: (kinds.index(Kind.of_channel(key)), key))
     return {key: channel_label(key) for key in ordered}

@@ -36,7 +36,7 @@ def corrects_pupil(run: Run) -> bool:
 
 def _chosen_kinds(run: Run) -> set[Kind]:
     if channels := run.settings.get("channels"):
-        return {Kind(key.partition(":")[0].casefold()) for key in channels}
+        return set(map(Kind.of_channel, channels))
     return set(describe(run.method).kinds) - {Kind.TRIGGER}
 
 
@@ -81,7 +81,7 @@ def _scope(run: Run) -> ChecksumScope:
     chosen, description = run.settings["channels"], describe(run.method)
     whole_kinds = {*chosen, *_READ_TOGETHER}
     scope = ChecksumScope(
-        channels=tuple(k for k in chosen if k.partition(":")[0] not in whole_kinds)
+        channels=tuple(k for k in chosen if Kind.of_channel(k) not in whole_kinds)
     )
     # A model is applied to every clip, and each trial's condition lingers into the next.
     told = description.told(description.settings.parse(run.settings))

@@ -37,7 +37,7 @@ def study_outline(study: Study) -> Outline:
         "visit__started_at",
     )
     return Outline(
-        {key: Kind(key.partition(":")[0]) for key in keys},
+        {key: Kind.of_channel(key) for key in keys},
         # The commonest scale comes last, and so is the one kept.
         {name: None if low is None else plain.Scale(low, high) for name, low, high, _ in scales},
         tuple(TrialOutline(*trial) for trial in trials),

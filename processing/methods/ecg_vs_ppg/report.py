@@ -161,6 +161,6 @@ def _accuracy(outcome: Outcome) -> str:
         verb = "gains" if test.gain.mean < 0 else "costs"
         text += f" The pulse {verb} {abs(test.gain.mean) * 100:.1f} points, {clarity(test)}."
     above = paired_test(ecg, constant, _METRIC)
-    if not (above and above.is_clear and above.gain.mean > 0):
+    if not (above and above.is_win):
         text += " The ECG itself is not clearly above that constant, so this says little."
     return text
