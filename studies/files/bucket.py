@@ -62,12 +62,10 @@ def blocks(name: str) -> Iterator[bytes]:
 
 def listing(folder: str, deep: bool = False) -> dict[str, dict[str, Any]]:
     """What S3 says of objects, by their names within `folder`. Folders end in a slash."""
-    found = {}
+    found: dict[str, Any] = {}
+    shallow = {} if deep else {"Delimiter": "/"}
     with _talking() as (client, bucket, prefix):
-        lister, shallow = (
-            client.get_paginator("list_objects_v2"),
-            {} if deep else {"Delimiter": "/"},
-        )
+        lister = client.get_paginator("list_objects_v2")
         for page in lister.paginate(Bucket=bucket, Prefix=prefix + folder, **shallow):
             found |= {each["Key"]: each for each in page.get("Contents", ())}
             found |= {each["Prefix"]: each for each in page.get("CommonPrefixes", ())}

@@ -86,7 +86,8 @@ class VisitTies:
             return chosen, kept.placement
         source = self.recordings.get(self.of_trials.follows_id or 0)
         in_seconds = self.of_trials.anchor == Timebase.VISIT
-        shared = span.shared_clock([*clocks.values()], source and clocks[source], in_seconds)
+        of_trials = clocks[source] if source else None
+        shared = span.shared_clock([*clocks.values()], of_trials, in_seconds)
         for row, clock in clocks.items():
             if clock is shared:
                 return row, span.placement_on(clock)
