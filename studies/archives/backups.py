@@ -33,10 +33,8 @@ def back_up(path: Path) -> None:
     with (
         whole_or_not_at_all(path) as partial,
         TemporaryDirectory(dir=path.parent) as scratch,
-        bundles.writing(partial) as writer,
     ):
-        dump(writer, tables, Path(scratch), Progress())
-        writer.finish(KIND, {})
+        bundles.write(partial, dump(tables, Path(scratch), Progress()), KIND)
     # An owner must be able to tell which backups hold a person who withdraws.
     for study in Study.objects.all():
         audit.record(study, None, "Backed up the lab")

@@ -6,19 +6,25 @@ files/<id>                a stored file
 """
 
 import hashlib
+import os
+import stat
 import zipfile
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Generator, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager, nullcontext
+from contextlib import ExitStack, closing, contextmanager, nullcontext
+from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from importlib.metadata import version
 from itertools import accumulate
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
 from django.utils import timezone
+from isal import isal_zlib
 from pydantic import BaseModel, PositiveInt, ValidationError
+from stream_zip import ZIP_64, ZIP_AUTO, MemberFile, stream_zip
 
 from processing.errors import InputError
 from processing.workspace import Progress
@@ -28,6 +34,7 @@ from studies.files.disk import make_durable
 MANIFEST = "valab.json"
 _MAX_MANIFEST_BYTES = 2**29
 _BLOCK_BYTES = 2**21
+_MODE = stat.S_IFREG | 0o600
 FILES_AT_ONCE = 4
 # Deflating arrays and video would take most of the time and save little.
 _TEXT = {".csv", ".tsv", ".txt", ".json", ".jsonl", ".xml"}
@@ -54,35 +61,49 @@ def file_member(stored_id: int) -> str:
     return f"files/{stored_id}"
 
 
-class Writer:
-    def __init__(self, file: zipfile.ZipFile) -> None:
-        self._zip = file
-        self._checksums: dict[str, str] = {}
+@dataclass
+class NewMember:
+    name: str
+    file: IO[bytes]
+    known_as: str
+    checksum: str = ""  # once it is written
 
-    def add(self, member: str, source: Path, known_as: str) -> str:
-        """Returns the checksum of what was written."""
-        is_text = PurePosixPath(known_as).suffix.lower() in _TEXT
-        self._zip.compression = zipfile.ZIP_DEFLATED if is_text else zipfile.ZIP_STORED
-        with source.open("rb") as file, self._zip.open(member, "w", force_zip64=True) as copy:
-            self._checksums[member] = _copied(file, copy)
-        return self._checksums[member]
+    def blocks(self) -> Iterator[bytes]:
+        digest = hashlib.sha256()
+        yield from _hashed(self.file, digest)
+        self.checksum = digest.hexdigest()
 
-    def finish(self, kind: str, about: Mapping[str, Any]) -> None:
+
+def write(
+    path: Path,
+    members: Generator[NewMember, None, None],
+    kind: str,
+    about: Callable[[], Mapping[str, Any]] = dict,
+) -> None:
+    """`about` is asked last."""
+
+    def entries() -> Iterator[MemberFile]:
+        checksums, now = {}, timezone.now()
+        for member in members:
+            is_text = PurePosixPath(member.known_as).suffix.lower() in _TEXT
+            size = os.fstat(member.file.fileno()).st_size
+            method = ZIP_64 if is_text else ZIP_AUTO(size, level=0)
+            yield member.name, now, _MODE, method, member.blocks()
+            checksums[member.name] = member.checksum
         manifest = Manifest(
             format_version=FORMAT_VERSION,
             kind=kind,
             written_by=f"VA Lab {version('valab')}",
             written_at=timezone.now(),
-            about=dict(about),
-            checksums=self._checksums,
+            about=dict(about()),
+            checksums=checksums,
         )
-        self._zip.writestr(MANIFEST, manifest.model_dump_json(indent=1), zipfile.ZIP_DEFLATED)
+        yield MANIFEST, now, _MODE, ZIP_64, [manifest.model_dump_json(indent=1).encode()]
 
-
-@contextmanager
-def writing(path: Path) -> Iterator[Writer]:
-    with zipfile.ZipFile(path, "w", compresslevel=1) as file:
-        yield Writer(file)
+    # Unlike zipfile, this takes ISA-L's deflater, which is several times as fast as zlib's.
+    deflater: Any = partial(isal_zlib.compressobj, 1, wbits=-isal_zlib.MAX_WBITS)
+    with closing(members), path.open("wb") as file:
+        file.writelines(stream_zip(entries(), _BLOCK_BYTES, deflater))
 
 
 def is_manifest(name: str) -> bool:
@@ -143,9 +164,13 @@ class Bundle:
             pool.shutdown(cancel_futures=True)
 
     def _check(self, member: str, copy: IO[bytes] | None) -> None:
+        digest = hashlib.sha256()
         with self._open(member) as source:
-            if _copied(source, copy) != self.manifest.checksums[member]:
-                raise self.damaged(f"{member[:200]} does not match its checksum")
+            for block in _hashed(source, digest):
+                if copy:
+                    copy.write(block)
+        if digest.hexdigest() != self.manifest.checksums[member]:
+            raise self.damaged(f"{member[:200]} does not match its checksum")
 
     @contextmanager
     def _open(self, member: str) -> Iterator[IO[bytes]]:
@@ -176,13 +201,10 @@ def reading(source: Path) -> Iterator[Bundle]:
         yield Bundle(source.name, entries, file)
 
 
-def _copied(source: IO[bytes], copy: IO[bytes] | None) -> str:
-    """The checksum. Each block is hashed on another core while it is written."""
-    digest = hashlib.sha256()
+def _hashed(source: IO[bytes], digest: Any) -> Iterator[bytes]:
+    """Each block is hashed on another core while the caller writes it."""
     with ThreadPoolExecutor(1) as hasher:
         while block := source.read(_BLOCK_BYTES):
             hashed = hasher.submit(digest.update, block)
-            if copy:
-                copy.write(block)
+            yield block
             hashed.result()
-    return digest.hexdigest()

@@ -62,15 +62,16 @@ def write_archive(study: Study, path: Path, scratch: Path, progress: Progress) -
             runs.add(row["id"])
         return without_access(model, row)
 
+    def about() -> dict[str, object]:
+        trusted = study.runs.exclude(model=None).values_list("model__sha256", flat=True)
+        described = {name: getattr(study, name) for name in About.model_fields if name != "seals"}
+        return described | {"seals": [seal(str(each)) for each in trusted]}
+
     runs: set[int] = set()
     tables = {model: rows_of(model, study) for model in archived_tables()}
     tables[Job] = tables[Job].filter(whole=None, download=None)
     tables[LogLine] = tables[LogLine].filter(job__in=tables[Job])
-    with bundles.writing(path) as writer:
-        dump(writer, tables, scratch, progress, portable)
-        trusted = study.runs.exclude(model=None).values_list("model__sha256", flat=True)
-        described = {name: getattr(study, name) for name in About.model_fields if name != "seals"}
-        writer.finish(KIND, described | {"seals": [seal(str(each)) for each in trusted]})
+    bundles.write(path, dump(tables, scratch, progress, portable), KIND, about)
 
 
 @task(Queue.PREPARE)

@@ -3,7 +3,7 @@
 import base64
 import json
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,7 @@ from django.db.models import QuerySet
 
 from processing.errors import InputError
 from processing.workspace import Progress
-from studies.archives.bundles import Writer, file_member, table_member
+from studies.archives.bundles import NewMember, file_member, table_member
 from studies.archives.inventory import Row, Table, backed_up_tables, columns
 from studies.files.models import StoredFile
 from studies.files.store import temporary_folder
@@ -22,12 +22,11 @@ _TRIES = 5
 
 
 def dump(
-    writer: Writer,
     tables: Mapping[Table, QuerySet[Any]],
     scratch: Path,
     progress: Progress,
     adjust: Callable[[Table, Row], Row] = lambda model, row: row,
-) -> None:
+) -> Generator[NewMember, None, None]:
     """Of the stored files, only those to which a written row refers."""
     members = {model: table_member(name) for model, name in backed_up_tables().items()}
     for _ in range(_TRIES):
@@ -38,8 +37,9 @@ def dump(
             if (pinned := _pin(files, stack)) is None:
                 continue
             for model in tables:
-                writer.add(members[model], scratch / model._meta.label, members[model])
-            _add_files(writer, pinned, progress)
+                with (scratch / model._meta.label).open("rb") as file:
+                    yield NewMember(members[model], file, members[model])
+            yield from _files(pinned, progress)
             return
     raise InputError("Files kept changing while they were gathered. Try again in a moment.")
 
@@ -104,7 +104,7 @@ def _pin(files: list[StoredFile], stack: ExitStack) -> dict[StoredFile, Path] | 
     return pinned
 
 
-def _add_files(writer: Writer, pinned: dict[StoredFile, Path], progress: Progress) -> None:
+def _files(pinned: dict[StoredFile, Path], progress: Progress) -> Iterator[NewMember]:
     total, done = sum(stored.size for stored in pinned) or 1, 0
     folders = {path.parent for path in pinned.values()}
     for stored, path in pinned.items():
@@ -113,10 +113,11 @@ def _add_files(writer: Writer, pinned: dict[StoredFile, Path], progress: Progres
             with suppress(FileNotFoundError):
                 os.utime(folder)  # or the sweeper would take it for abandoned
         try:
-            checksum = writer.add(file_member(stored.pk), path, stored.name)
+            with path.open("rb") as file:
+                yield (member := NewMember(file_member(stored.pk), file, stored.name))
         except FileNotFoundError:
             raise InputError("Data was erased while it was being copied. Try again.") from None
-        if checksum != stored.sha256:
+        if member.checksum != stored.sha256:
             raise _lost(stored, "no longer matches its checksum")
         done += stored.size
 
