@@ -17,8 +17,8 @@ from processing.screening.curves import Grid, Measure, Source, smoothed
 from processing.signals import Floats
 from studies.files.models import StoredFile
 from studies.quality.models import Layer
-from studies.screening.body_curves import HEART_LANE, PLACED, BodyCurve
-from studies.screening.sources import HEART_RATE, PHASIC, RESPONSES, Showing, Sources
+from studies.screening.body_curves import HEART_LANE, BodyCurve
+from studies.screening.sources import HEART_RATE, PHASIC, PLACED, RESPONSES, Showing, Sources
 
 _RESPONSE_REACH_S = 1.0
 _CENTRED = "from own mean"

@@ -140,7 +140,6 @@ class Cohort:
         """All that the measures and groups depend on."""
         run = self.run and (self.run.pk, self.run.result_id)
         rest = replace(self.selection, split="", run="")
-        curves = [self._curves[name.removeprefix(SYNCHRONY)].key for name in rest.lane]
         rival = self.rival and (
             self.rival.key,
             self.sources.stimulus.code,
@@ -152,7 +151,6 @@ class Cohort:
             rest,
             self._splits_so_far,
             run,
-            curves,
             rival,
         )
 

@@ -58,7 +58,7 @@ def body_measures(sources: Sources, showings: str) -> list[Measure]:
 
 
 def curve_measures(sources: Sources, showings: str, name: str, curve: BodyCurve) -> list[Measure]:
-    key = ("curve", sources.body_key, showings, name, curve.key)
+    key = ("curve", sources.body_key, showings, name)
     chosen = chosen_showings(sources, showings)
     return _cached(sources, key, lambda: read_curve(sources, chosen, name, curve))
 

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 from django.db.models import Q, QuerySet
 from pydantic import TypeAdapter
+from pydantic_core import to_json
 
 from processing.screening.curves import Grid
 from processing.screening.groups import split
@@ -27,6 +28,8 @@ from studies.stimuli.contents import content_of
 
 CACHE_VERSION = 4
 HEART_RATE, PHASIC, RESPONSES = "heart_rate", "phasic", "responses"  # layers' names
+# The columns that put a layer on its visit's clock.
+PLACED = tuple(f"review__channel__recording__{f}" for f in ("visit", "offset_s", "drift_ppm"))
 Result = TypeVar("Result")
 
 
@@ -125,8 +128,7 @@ class Sources:
     @cached_property
     def body_key(self) -> str:
         """Cleaning again makes new layers, so their ids stand for their contents."""
-        placed = (f"review__channel__recording__{f}" for f in ("visit", "offset_s", "drift_ppm"))
-        layers = list(self.layers.values_list("pk", *placed))
+        layers = layer_rows(self.stimulus.study, self.channel_ids)
         return _digest(self.ratings_key, layers, self.content.fingerprint)
 
     @property
@@ -149,6 +151,18 @@ def chosen_channels(study: Study, ids: tuple[int, ...] | None) -> QuerySet[Chann
 
 
 @until_changed
+def layer_rows(study: Study, channel_ids: tuple[int, ...] | None) -> list[tuple[Any, ...]]:
+    """Of all that a lane may be drawn from."""
+    layers = Layer.objects.filter(
+        Q(form__in=(Layer.Form.CURVE, Layer.Form.CLEANED)) | Q(name=RESPONSES),
+        review__channel__in=chosen_channels(study, channel_ids),
+        review__problem="",
+    )
+    columns = ("pk", "review__channel", "form", "name", "label", "unit", *PLACED)
+    return sorted(layers.order_by().values_list(*columns))
+
+
+@until_changed
 def sources_of(study: Study, stimulus_id: int) -> Sources:
     """Requests share it, and so all that it has worked out."""
     return read_sources(study, [stimulus_id])[stimulus_id]
@@ -168,11 +182,19 @@ def read_sources(study: Study, stimulus_ids: Sequence[int]) -> dict[int, Sources
             showings[-1].parts.append(part)
         else:
             showings.append(Showing(person_id, code, visit_id, visit, [part]))
-    annotations = Annotation.objects.filter(trial__in=trials).order_by("pk")
-    for stimulus_id, *row in annotations.values_list("trial__stimulus", *Rated._fields):
-        found[stimulus_id].rated.append(Rated(*row))
+    add_ratings(found.values())
     return found
 
 
+def add_ratings(videos: Iterable[Sources]) -> None:
+    """Those of their showings, in one query."""
+    whose = {part.trial_id: own for own in videos for one in own.showings for part in one.parts}
+    stimuli = {own.stimulus.pk for own in whose.values()}
+    rows = Annotation.objects.filter(trial__stimulus__in=stimuli).order_by("pk")
+    for row in map(Rated._make, rows.values_list(*Rated._fields)):
+        if own := whose.get(row.trial_id):
+            own.rated.append(row)
+
+
 def _digest(*facts: object) -> str:
-    return hashlib.sha256(repr(facts).encode()).hexdigest()
+    return hashlib.sha256(to_json(facts)).hexdigest()

@@ -7,10 +7,10 @@ exclusion. Values are not copied: a page reads the same rows.
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import lru_cache
 
 from django.db import transaction
-from django.db.models import TextField
-from django.db.models.functions import Cast
+from django.db.models import QuerySet
 from django.utils import timezone
 from pydantic import TypeAdapter
 
@@ -18,8 +18,7 @@ from studies.access.models import Study
 from studies.access.revisions import until_changed
 from studies.catalog.models import Participant, Stimulus
 from studies.recordings.loading import included
-from studies.recordings.models import Annotation
-from studies.screening.sources import Rated, Showing, Sources, ViewingPart, sources_of
+from studies.screening.sources import Showing, Sources, ViewingPart, add_ratings, sources_of
 from studies.sharing.disclosure import OVERLAPPING, Disclosure
 from studies.sharing.guest_memory import means_of
 from studies.sharing.models import SharedVideo, ShareLink
@@ -38,6 +37,8 @@ class VideoPin:
 
 
 _PIN = TypeAdapter(VideoPin)
+_PINS_KEPT = 128
+_WITHHELD = "This page is withheld, because one of its participants has"
 
 
 @dataclass(frozen=True)
@@ -60,15 +61,14 @@ def pin_videos(link: ShareLink, departed: Iterable[int] = ()) -> None:
 
 
 def disclosed_videos(
-    link: ShareLink, stimuli: Iterable[Stimulus], disclosure: Disclosure
+    link: ShareLink, stimuli: QuerySet[Stimulus], disclosure: Disclosure
 ) -> list[DisclosedVideo]:
-    rows, found = {row.stimulus_id: row for row in link.videos.defer("pin")}, []
-    for stimulus in stimuli:
-        row = rows[stimulus.pk]
-        video = _pinned(link.study, row, row.as_of)
-        if video.sources and not admits_watchers(disclosure, stimulus, video.sources.person_ids):
-            video = replace(video, sources=None, withheld=OVERLAPPING)
-        found.append(video)
+    rows = link.videos.filter(stimulus__in=stimuli).order_by("stimulus__sort_key")
+    found = []
+    for video in _pinned(link.study, tuple(rows.values_list("pk", "stimulus", "as_of"))):
+        people = video.sources.person_ids if video.sources else ()
+        admitted = admits_watchers(disclosure, video.stimulus, people)
+        found.append(video if admitted else replace(video, sources=None, withheld=OVERLAPPING))
     return found
 
 
@@ -121,40 +121,40 @@ def _today(study: Study, stimulus: Stimulus) -> VideoPin:
 
 
 @until_changed
-def _people(study: Study) -> dict[int, tuple[str, str]]:
-    """Each one's code and consent, in the order of their codes."""
-    rows = study.participants.order_by("sort_key").values_list("pk", "code", "consent")
-    return {pk: (code, consent) for pk, code, consent in rows}
+def _pinned(study: Study, rows: tuple[tuple[int, int, datetime], ...]) -> list[DisclosedVideo]:
+    """Each row is the id of a `SharedVideo`, that of its stimulus, and its time."""
+    people = list(study.participants.values_list("pk", "code", "consent"))
+    codes = {pk: code for pk, code, _ in people}
+    pending = {pk for pk, _, consent in people if consent != Participant.Consent.GIVEN}
+    stimuli, found = study.stimuli.in_bulk([row[1] for row in rows]), []
+    for pk, stimulus_id, as_of in rows:
+        video, pinned = DisclosedVideo(stimuli[stimulus_id], as_of), _pin(pk, as_of).watchers
+        watchers = {who: one for who in codes if (one := pinned.get(who))}
+        if len(watchers) < len(pinned):
+            video = replace(video, withheld=f"{_WITHHELD} left the study.")
+        elif not pending.isdisjoint(watchers):
+            video = replace(video, withheld=f"{_WITHHELD} taken back consent.")
+        else:
+            video = replace(video, sources=_pinned_sources(video.stimulus, watchers, codes))
+        found.append(video)
+    add_ratings(video.sources for video in found if video.sources)
+    return found
 
 
-@until_changed
-def _pinned(study: Study, row: SharedVideo, as_of: datetime) -> DisclosedVideo:
-    def withheld(because: str) -> DisclosedVideo:
-        reason = f"This page is withheld, because one of its participants has {because}."
-        return DisclosedVideo(stimulus, as_of, withheld=reason)
-
-    text = SharedVideo.objects.values_list(Cast("pin", TextField()), flat=True).get(pk=row.pk)
-    pin, stimulus = _PIN.validate_json(text), study.stimuli.get(pk=row.stimulus_id)
-    people = _people(study)
-    watchers = {pk: one for pk in people if (one := pin.watchers.get(pk))}
-    if len(watchers) < len(pin.watchers):
-        return withheld("left the study")
-    if any(people[pk][1] != Participant.Consent.GIVEN for pk in watchers):
-        return withheld("taken back consent")
-    codes = {pk: people[pk][0] for pk in watchers}
-    return DisclosedVideo(stimulus, as_of, _pinned_sources(stimulus, watchers, codes))
+@lru_cache(_PINS_KEPT)
+def _pin(pk: int, as_of: datetime) -> VideoPin:
+    """Only a withdrawal changes it without a new time, and that removes the person too."""
+    return _PIN.validate_python(SharedVideo.objects.get(pk=pk).pin)
 
 
 def _pinned_sources(
     stimulus: Stimulus, watchers: dict[int, Watcher], codes: dict[int, str]
 ) -> Sources:
-    showings = [Showing(pk, codes[pk], *one) for pk in watchers for one in watchers[pk].showings]
-    trial_ids = [part.trial_id for one in showings for part in one.parts]
-    rated = Annotation.objects.filter(trial__in=trial_ids).order_by("pk")
-    sources = Sources(
-        stimulus, showings, [Rated(*row) for row in rated.values_list(*Rated._fields)]
-    )
-    sources.channel_ids = tuple(pk for one in watchers.values() for pk in one.channel_ids)
+    showings = [
+        Showing(pk, codes[pk], *seen) for pk, one in watchers.items() for seen in one.showings
+    ]
+    channel_ids = tuple(pk for one in watchers.values() for pk in one.channel_ids)
+    sources = Sources(stimulus, showings, channel_ids=channel_ids)
     sources.splits = {
         name: {codes[pk]: one.groups[name] for pk, one in watchers.items() if name in one.groups}
         for name in sorted({name for one in watchers.values() for name in one.groups})

@@ -139,26 +139,23 @@ def _signals(run: Run) -> Iterator[str]:
     everyones = included(run.study).channels
     keys, signals = channel_keys(everyones), defaultdict(list)
     read = everyones.filter(recording__visit__participant__in=run.inputs.values("participant"))
-    for channel in readable(read.filter(kind__in=_kinds(run))):
-        signals[keys[channel.pk]].append(channel)
+    # Only muscle is cleaned by what its samples show, so no other file need be fetched.
+    for channel in readable(read.filter(kind=Kind.EMG)) if Kind.EMG in _kinds(run) else ():
+        signals[keys[channel.pk]].append(channel.signal())
+    rest = read.filter(kind__in=_kinds(run) - {Kind.EMG}).order_by("name")
+    for pk, name, kind, unit, rate_hz in rest.values_list("pk", "name", "kind", "unit", "rate_hz"):
+        signals[keys[pk]].append(Signal(name, Kind(kind), unit, rate_hz, np.empty(0)))
     own = describe(run.method).preparation(run.settings)
     if own:
         yield own.before
     for key in run.summary.channels:
         steps = own.filters.get(_kind(key), UNFILTERED) if own else ""
-        pieces = [_as_far_as_told(channel) for channel in signals[key]]
+        pieces = signals[key]
         gone = f"{channel_label(key)} was read, and is no longer in the study."
         yield cleaning_sentence(channel_label(key), pieces, steps) if pieces else gone
     if own:
         yield own.after
     yield ZERO_PHASE
-
-
-def _as_far_as_told(channel: Channel) -> Signal:
-    """Only muscle is cleaned by what its samples show, so no other file need be fetched."""
-    if channel.kind == Kind.EMG:
-        return channel.signal()
-    return Signal(channel.name, Kind(channel.kind), channel.unit, channel.rate_hz, np.empty(0))
 
 
 def _features(summary: Summary) -> Iterator[str]:

@@ -103,8 +103,10 @@ def shared_person(
 @require_safe
 @guest_view()
 def shared_video(request: HttpRequest, guest: Guest, shared_stimulus: int) -> HttpResponse:
-    stimulus = get_object_or_404(guest.link.stimuli, pk=shared_stimulus)
-    (video,) = disclosed_videos(guest.link, [stimulus], guest.disclosure)
+    asked = guest.link.stimuli.filter(pk=shared_stimulus)
+    if not (videos := disclosed_videos(guest.link, asked, guest.disclosure)):
+        raise Http404
+    video, stimulus = videos[0], videos[0].stimulus
     if video.withheld:
         return _page(request, guest, "video", stimulus=stimulus, video=video)
     run_ids = [shown.run.pk for shown in guest.runs if not shown.withheld]
