@@ -8,7 +8,7 @@ import argparse
 import statistics
 import time
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -20,6 +20,12 @@ from benchmarks.pages import build
 
 ROUNDS = 5
 RUN = {"target": "valence", "settings": {"channels": ["eda"], "keep_model": True}}
+ANALYSES = {
+    "differences": {"measure": "eda.phasic_mean"},
+    "relation": {"measure": "eda.phasic_mean", "against": "arousal"},
+    "synchrony": {},
+    "table": {},
+}
 
 
 class Stopwatch:
@@ -52,14 +58,19 @@ class Stopwatch:
         return batch["batch_id"]
 
 
+def skin_file(seed: int, timed: bool = False) -> bytes:
+    skin = 5 + np.random.default_rng(seed).normal(0, 0.01, 2400).cumsum()
+    times = {"time_s": np.arange(len(skin)) / 8} if timed else {}
+    return pl.DataFrame(times | {"eda": skin}).write_csv().encode()
+
+
 def add_person(watch: Stopwatch, number: int) -> None:
     code, stimulus = f"new{number}", f"extra{number}"
     watch.call("post", "/participants", {"code": code})
     watch.call("post", "/stimuli", {"code": stimulus})
     trial = {"participant": code, "visit": "1", "stimulus": stimulus}
     watch.call("post", "/trials", trial | {"onset_s": 5, "duration_s": 30})
-    skin = 5 + np.random.default_rng(number).normal(0, 0.01, 2400).cumsum()
-    batch = watch.upload("skin.csv", pl.DataFrame({"eda": skin}).write_csv().encode())
+    batch = watch.upload("skin.csv", skin_file(number))
     watch.call("post", "/uploads/{batch}/survey", batch=batch)
     watch.work("survey one file")
     (files,) = watch.script("get", f"/uploads/{batch}")["file_sets"]
@@ -88,7 +99,7 @@ def queue_and_cancel(watch: Stopwatch, run: int, slug: str) -> None:
     watch.call("post", "/api/v1/studies", {"name": slug})
 
 
-def measure(size: str) -> dict[str, list[float]]:
+def measure(size: str, browser: Any) -> dict[str, list[float]]:
     from studies.access.models import User
     from tests.api.clients import Script
 
@@ -99,18 +110,21 @@ def measure(size: str) -> dict[str, list[float]]:
         add_person(watch, number)
     run = watch.call("post", "/runs", RUN)["id"]
     watch.work("the default method on skin conductance, once")
+    for question, settings in ANALYSES.items():
+        watch.call("post", "/analyses", {"question": question, "settings": settings})
+        watch.work(f"an analysis, `{question}`, once")
     for number in range(ROUNDS):
         watch.call("get", "/runs/{run}/result", run=run)
         queue_and_cancel(watch, run, f"{study.slug}-{number}")
     return watch.seconds
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+def report(measure: Callable[[str, Any], dict[str, list[float]]], about: str | None) -> None:
+    parser = argparse.ArgumentParser(description=about)
     parser.add_argument("studies", nargs="*", default=["demo", "30", "300"])
     sizes = parser.parse_args().studies
-    with empty_lab():
-        found = [measure(size) for size in sizes]
+    with empty_lab() as browser:
+        found = [measure(size, browser) for size in sizes]
     print(f"| Step | {' | '.join(f'{size} (ms)' for size in sizes)} |")
     print("|---|" + "--:|" * len(sizes))
     for step in found[0]:
@@ -119,4 +133,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    report(measure, __doc__)

@@ -19,6 +19,7 @@ from benchmarks.import_csv import in_own_process
 
 REPEATS = 15
 PATIENCE_S = 2
+SYNCHRONY = "?lane=synchrony+in+skin+conductance"
 
 
 def build(size: str) -> Any:
@@ -37,7 +38,10 @@ def build(size: str) -> Any:
 
 
 def addresses(study: Any) -> dict[str, str]:
-    """By route, after a default run, a sweep, preprocessing and a link that shows everything."""
+    """By route, after a default run, a sweep, preprocessing and a link that shows everything.
+
+    Some are timed again for a link with the default limits, and for a video whose file was read.
+    """
     from processing.evaluation.settings import RunSpec
     from studies.jobs.perform import jobs_run_here
     from studies.quality.preprocessing import start_preprocessing
@@ -58,8 +62,13 @@ def addresses(study: Any) -> dict[str, str]:
     trial = examples.trial(study)
     link = make_link(study, [run], study.stimuli.all(), with_media=True, with_individuals=True)
     link.series.add(sweep)
+    usual = make_link(study, [run], study.stimuli.all())
+    analysis = examples.finished_analysis(study)
+    for each in (link, usual):
+        each.analyses.add(analysis)
     values = {
         "run_id": run.pk,
+        "analysis_id": analysis.pk,
         "job_id": run.job_id,
         "series_id": sweep.pk,
         "shared_series": sweep.pk,
@@ -76,7 +85,32 @@ def addresses(study: Any) -> dict[str, str]:
         if "GET" in ROUTES[route] and (not names or names[0] not in ("token", "reset_token")):
             values |= {name: EXAMPLES[name](study) for name in names if name not in values}
             found[route] = address(route, {n: values[n] for n in names}) + queries.get(route, "")
+    for route in ("shared", "shared_run", "shared_analysis", "shared_video"):
+        own = found[f"sharing:{route}"]
+        found[f"sharing:{route}, default limits"] = own.replace(link.token, usual.token)
+    film = {"slug": study.slug, "stimulus_id": with_content(study).pk}
+    for route in ("screening:video", "screening:shots"):
+        found[f"{route}, with content"] = address(route, film)
+    found["screening:video, with synchrony"] = found["screening:video"] + SYNCHRONY
     return found
+
+
+def with_content(study: Any) -> Any:
+    from processing.simulation import simulate
+    from processing.simulation.videos import write_video
+    from studies.jobs.perform import jobs_run_here
+    from studies.stimuli.contents import queue_unread
+    from tests import examples
+
+    stimulus = study.stimuli.filter(trials__role="stimulus").last()
+    with tempfile.TemporaryDirectory() as folder:
+        write_video(simulate(1, 2, 30, ("eda",)).clips[1], path := Path(folder, "film.mp4"))
+        stimulus.original = examples.stored_file(study, path.read_bytes(), path.name)
+    stimulus.save()
+    with jobs_run_here():
+        queue_unread()
+    assert stimulus.media_content.cuts_s
+    return stimulus
 
 
 def forget() -> None:
