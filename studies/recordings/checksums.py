@@ -15,6 +15,7 @@ from studies.access.revisions import until_changed
 from studies.recordings.loading import Included, included
 from studies.recordings.models import Edit, Recording
 
+VISIT_ORDER = "order of visits"
 BRIGHTNESS = "brightness"
 Checksums = dict[str, str]  # by part: "trials", "ratings:valence", "signal:eda"
 _Facts = Iterator[tuple[int, str, list[Any]]]  # whose, of which part, and its values
@@ -88,6 +89,19 @@ def _label_facts(study: Study, scope: ChecksumScope) -> _Facts:
     for person, attributes in study.participants.values_list("pk", "attributes"):
         for name, value in attributes.items():
             yield person, f"attribute:{name}", [value]
+    yield from _visit_order(rows)
+
+
+def _visit_order(rows: Included) -> _Facts:
+    """Where dates put someone's visits out of the order of their names, as in `TrialSchedule`."""
+    shown = rows.visits.filter(pk__in=rows.trials.filter(role=TrialRole.STIMULUS).values("visit"))
+    dates: dict[int, dict[str, Any]] = defaultdict(dict)
+    for person, name, date in shown.values_list("participant", "name", "started_at"):
+        dates[person][name] = date
+    for person, own in dates.items():
+        names = sorted(own)
+        if all(own.values()) and (by_date := sorted(names, key=own.__getitem__)) != names:
+            yield person, VISIT_ORDER, by_date
 
 
 def _signal_facts(study: Study, scope: ChecksumScope) -> _Facts:

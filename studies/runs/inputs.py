@@ -9,7 +9,13 @@ from processing.kinds import Kind
 from processing.methods import describe
 from studies.access.models import Study
 from studies.access.revisions import until_changed
-from studies.recordings.checksums import BRIGHTNESS, Checksums, ChecksumScope, study_checksums
+from studies.recordings.checksums import (
+    BRIGHTNESS,
+    VISIT_ORDER,
+    Checksums,
+    ChecksumScope,
+    study_checksums,
+)
 from studies.recordings.loading import Included
 from studies.recordings.staleness import changes, frozen_by_result, signal_parts
 from studies.runs.models import Run, RunInput
@@ -100,6 +106,8 @@ def _reads(run: Run, people: Iterable[Checksums]) -> set[str]:
     parts = {"trials", *signal_parts(read.values())}
     if Kind.PUPIL in read.values() and corrects_pupil(run):
         parts.add(BRIGHTNESS)
+    if run.brief.get("conclusion"):  # only the controls read it, and version 1 had none
+        parts.add(VISIT_ORDER)
     if run.kind != Run.Kind.APPLICATION:
         for target in (run.target, *run.settings.get("more_targets", ())):
             parts |= {f"ratings:{name}" for name in Target.parse(target).dimensions}

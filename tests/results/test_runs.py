@@ -1,5 +1,6 @@
 import json
 import re
+from datetime import UTC, datetime
 
 import pytest
 from django.core.management import call_command
@@ -119,6 +120,21 @@ def test_only_changes_to_what_a_run_read_make_it_stale(cast, study):
     cast.editor.post(reverse("results:run_again", args=["films", run.pk]))
     work()
     assert study.runs.first().summary.participants == 3
+
+
+def test_dates_that_reorder_visits_make_a_run_stale(study):
+    person = study.participants.first()
+    first, second = person.visits.get(), person.visits.create(name="z")
+    first.trials.filter(pk=first.trials.filter(role="stimulus").last().pk).update(visit=second)
+    run = examples.finished_run(study)
+
+    for visit, day in ((first, 2), (second, 3)):
+        visit.started_at = datetime(2026, 5, day, tzinfo=UTC)
+        visit.save()
+    assert stale_reasons(study, [run]) == {}
+    second.started_at = datetime(2026, 5, 1, tzinfo=UTC)
+    second.save()
+    assert stale_reasons(study, [run]) == {run: [f"Order of visits changed: {person}."]}
 
 
 def test_a_model_predicts_unrated_people_only_where_the_user_may_edit(cast, study):
