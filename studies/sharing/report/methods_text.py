@@ -86,12 +86,8 @@ def _methods_text(
     )
 
 
-def _kind(channel: str) -> Kind:
-    return Kind(channel.partition(":")[0])
-
-
 def _kinds(run: Run) -> set[Kind]:
-    return set(map(_kind, run.summary.channels))
+    return set(map(Kind.of_channel, run.summary.channels))
 
 
 def _participants(run: Run, with_reasons: bool, stale: bool) -> Iterator[str]:
@@ -149,7 +145,7 @@ def _signals(run: Run) -> Iterator[str]:
     if own:
         yield own.before
     for key in run.summary.channels:
-        steps = own.filters.get(_kind(key), UNFILTERED) if own else ""
+        steps = own.filters.get(Kind.of_channel(key), UNFILTERED) if own else ""
         pieces = signals[key]
         gone = f"{channel_label(key)} was read, and is no longer in the study."
         yield cleaning_sentence(channel_label(key), pieces, steps) if pieces else gone
@@ -162,7 +158,7 @@ def _features(summary: Summary) -> Iterator[str]:
     """Channels that gave the same features are told together."""
     channels = defaultdict(list)
     for key in summary.channels:
-        every = {f"{key}.{each.name}": each.label for each in choose(_kind(key), ["all"])}
+        every = {f"{key}.{each.name}": each.label for each in choose(Kind.of_channel(key), ["all"])}
         if labels := tuple(every[name] for name in summary.features if name in every):
             channels[labels].append(channel_label(key))
     for labels, names in channels.items():
@@ -202,7 +198,7 @@ def _target(summary: Summary) -> str:
     cuts = f" (cut at {listed(f'{cut:g}' for cut in summary.cuts)})" if summary.cuts else ""
     target = Target.parse(summary.target)
     return (
-        f"The model predicted {listed(target.dimensions or [target.name])}{scale}{classes}{cuts}."
+        f"The model predicted {listed(target.dimensions or [target.noun])}{scale}{classes}{cuts}."
     )
 
 
