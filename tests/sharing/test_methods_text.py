@@ -27,13 +27,13 @@ def stated_hz(text):
 
 
 def test_stated_cut_offs_are_those_of_the_filters_that_run(monkeypatch):
-    designed, design = set(), filters.iirfilter
+    designed, design = set(), filters._design
 
-    def watched(order, edges, **options):
-        designed.update(float(f"{edge:.3g}") for edge in edges.flat)
-        return design(order, edges, **options)
+    def watched(order, edges, *others):
+        designed.update(float(f"{edge:.3g}") for edge in edges)
+        return design(order, edges, *others)
 
-    monkeypatch.setattr(filters, "iirfilter", watched)
+    monkeypatch.setattr(filters, "_design", watched)
     assert set(Kind) - set(CLEANING) == {Kind.TRIGGER, Kind.OTHER}
     signals = simulate_study(1, 1, 30, list(CLEANING)).visits[0].signals
     for kind in CLEANING:
