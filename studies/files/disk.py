@@ -25,6 +25,13 @@ def make_durable(path: Path) -> None:
         os.close(descriptor)
 
 
+def forget_cached(path: Path) -> None:
+    """For a flushed file that is seldom read, so that the next one can use its memory."""
+    if sys.platform == "linux":
+        with path.open("rb") as file:
+            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+
+
 def is_full(error: BaseException | None) -> bool:
     """Whether that is the cause, as the system, NumPy, SQLite or PostgreSQL reports it."""
     return error is not None and (

@@ -18,7 +18,7 @@ from django.db import transaction
 from django.db.models import Exists, ManyToOneRel, OuterRef
 
 from studies.access.models import Study
-from studies.files.disk import checksum, make_durable
+from studies.files.disk import checksum, forget_cached, make_durable
 from studies.files.folders import scratch_folder, studies_folder
 from studies.files.models import StoredFile
 from studies.files.storage import storage
@@ -67,7 +67,9 @@ def stage_copy(source: Path, scratch: Path, name: str | None = None) -> StagedFi
             path.hardlink_to(source)
     if not path.exists():
         shutil.copyfile(source, path)
-    return stage(path, name or source.name)
+    staged = stage(path, name or source.name)
+    forget_cached(path)
+    return staged
 
 
 def stage_upload(upload: UploadedFile, scratch: Path) -> StagedFile:
