@@ -23,7 +23,7 @@ from processing.windows import Windows
 
 INNER_FOLDS = 5
 _LIMIT_SD = 5.0
-_SCORED_WINDOWS, _SCORED_A_TRIAL = 4000, 4
+_SCORED_WINDOWS, _SCORED_A_TRIAL, _SCORED_A_CLASS = 8000, 4, 200  # at least
 
 
 @dataclass(frozen=True, eq=False)
@@ -170,9 +170,18 @@ def inner_splits(fold: Fold) -> list[tuple[Ints, Ints]]:
 def _with_sampled_tests(
     splits: list[tuple[Ints, Ints]], fold: Fold, trials: int
 ) -> list[tuple[Ints, Ints]]:
-    """A trial's windows repeat each other, so a sample serves to blend and to calibrate."""
-    share = max(_SCORED_WINDOWS, _SCORED_A_TRIAL * trials) / len(fold.train)
-    kept = np.random.default_rng(fold.seed).random(len(fold.train)) < share
-    if fold.target.classes:  # however rare
-        kept[np.unique(fold.labels, return_index=True)[1]] = True
+    """A trial's windows repeat each other, so a sample serves to blend and to calibrate.
+
+    It keeps each class's share, since an answer is judged against that share.
+    """
+    count, wanted = len(fold.train), max(_SCORED_WINDOWS, _SCORED_A_TRIAL * trials)
+    if fold.target.classes:
+        shares = fold.class_shares
+        wanted = max(wanted, round(_SCORED_A_CLASS / shares[shares > 0].min()))
+    if wanted >= count:
+        return splits
+    shuffled = np.random.default_rng(fold.seed).permutation(count)
+    by_label = shuffled[np.argsort(fold.labels[shuffled], kind="stable")]
+    kept = np.zeros(count, bool)
+    kept[by_label[np.arange(wanted) * count // wanted]] = True
     return [(train, test[kept[test]]) for train, test in splits]

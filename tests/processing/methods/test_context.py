@@ -8,6 +8,7 @@ from processing.errors import InputError
 from processing.evaluation.settings import RunSpec
 from processing.kinds import Kind
 from processing.layouts import load_study
+from processing.methods.context import method
 from processing.methods.running import apply_model, run
 from processing.signals import Signal
 from processing.simulation import simulate_study
@@ -49,6 +50,21 @@ def test_probabilities_are_calibrated(study, target):
     np.testing.assert_allclose(result.predictions.probabilities.sum(axis=1), 1)
     assert result.summary.figures["Calibration error"] < 0.06
     assert result.summary.beats["constant"]
+
+
+@pytest.mark.parametrize("with_a_rare_class", [False, True])
+def test_a_sample_of_many_windows_gives_the_answers_that_all_do(
+    study, with_a_rare_class, monkeypatch
+):
+    first, *others = study.visits
+    glimpse = Trial("glimpse", 0, 2, "rare")
+    trials = (glimpse, *first.trials) if with_a_rare_class else first.trials
+    study = Study((replace(first, trials=trials), *others))
+    sampled = context(study, "condition", groups=2, step_s=0.25).predictions
+    monkeypatch.setattr(method, "_SCORED_WINDOWS", 10**9)
+    every = context(study, "condition", groups=2, step_s=0.25).predictions
+    assert len(every.model) > 2 * 8000
+    assert np.mean(sampled.model == every.model) > 0.95
 
 
 def test_a_person_who_lacks_a_channel_is_still_predicted(study):
