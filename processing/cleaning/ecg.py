@@ -113,20 +113,25 @@ class _Candidates:
         return np.asarray(for_long | briefly & (size < 0.3) | (size < 0.02))
 
 
-def _envelope_weights(signal: Signal) -> Floats:
+def _power(signal: Signal) -> tuple[Floats, Floats, int]:
+    """Squares with mirrored ends, the weights that smooth them, and how far those reach."""
     widths = (round(width_s * signal.rate_hz) | 1 for width_s in (_QRS_S, _QRS_S / 2))
-    return np.convolve(*(np.full(width, 1 / width) for width in widths))
+    wide, narrow = (np.full(width, 1 / width) for width in widths)
+    weights = np.convolve(wide, narrow)
+    padded = np.pad(signal.values, len(weights) // 2, mode="symmetric")
+    return np.square(padded, out=padded), weights, len(weights) // 2
 
 
 def _envelope(signal: Signal) -> Floats:
-    power = weighted_means(signal.values**2, _envelope_weights(signal))
+    squares, weights, reach = _power(signal)
+    power = weighted_means(squares, weights)[reach:-reach]
     return np.sqrt(power.clip(min=_FAINTEST_POWER, out=power), out=power)
 
 
 def _envelope_at(signal: Signal, centres: Ints) -> Floats:
-    weights = _envelope_weights(signal)
-    rows = cut_around(signal.values, centres, len(weights) // 2, len(weights) // 2)
-    return np.sqrt((np.square(rows, out=rows) @ weights).clip(min=_FAINTEST_POWER))
+    squares, weights, reach = _power(signal)
+    power = cut_around(squares, centres, 0, 2 * reach) @ weights
+    return np.sqrt(power.clip(min=_FAINTEST_POWER))
 
 
 def _apexes(values: Floats, rate_hz: float, centres: Ints) -> Floats:

@@ -23,7 +23,7 @@ _SLOWEST_FOR_SACCADES_HZ = 25.0
 _SACCADE_SDS = 6.0
 _SLOWEST_SACCADE_DEG_S = 30.0
 _SACCADE_S = (0.01, 0.2)
-_ONE_AXIS = "Gaze has only one axis, so no speeds or distances are given. Is the other missing?"
+_ONE_AXIS = "The other axis is missing, so gaze gives no speeds or distances."
 
 _EOG_RATE_HZ = 100.0
 _EOG_BAND_HZ = (0.1, 20.0)

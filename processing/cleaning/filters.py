@@ -140,8 +140,8 @@ def weighted_means(values: Floats, taps: Floats, factor: int = 1) -> Floats:
     """
     reach, stride = len(taps) // 2, _KEPT_IN_A_BLOCK * factor
     weights = np.zeros((_KEPT_IN_A_BLOCK, stride + 2 * reach), values.dtype)
-    for row, first in zip(weights, range(0, stride, factor), strict=True):
-        row[first : first + len(taps)] = taps
+    for shifted, first in zip(weights, range(0, stride, factor), strict=True):
+        shifted[first : first + len(taps)] = taps
     # Single precision keeps small changes only when the offset is taken out first.
     offset = float(values[len(values) // 2])
     kept = np.empty((math.ceil(len(values) / stride), _KEPT_IN_A_BLOCK))

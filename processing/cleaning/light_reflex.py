@@ -55,7 +55,7 @@ def light_parts(people: Sequence[Watching], step_s: float) -> list[Floats] | Non
     else:
         clear = all(
             slopes[n] < 0 and _answers_changes(people[n], drives[n], step_s)
-            for n in np.flatnonzero(fitted)
+            for n in np.flatnonzero(fitted).tolist()
         )
     return [slope * drive for slope, drive in zip(slopes, drives, strict=True)] if clear else None
 

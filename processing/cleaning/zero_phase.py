@@ -22,7 +22,7 @@ class ZeroPhaseFilter:
         order = 2 * len(sections)
         # States are rescaled by the outputs that they lead to, or slow filters would lose digits.
         echoes, _ = _run(sections, np.zeros((order, _WATCHED_SAMPLES)), np.eye(order))
-        scale = np.linalg.qr(echoes.T, "r").T
+        scale = np.linalg.qr(echoes.T).R.T
         self._output, gain = _run(sections, np.eye(_BLOCK), np.zeros((_BLOCK, order)))
         self._echo, carry = _run(sections, np.zeros((order, _BLOCK)), np.linalg.inv(scale))
         self._gain, self._carry = gain @ scale, carry @ scale

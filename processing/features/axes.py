@@ -35,6 +35,17 @@ def stand_ins(channel: str, channels: Collection[str]) -> list[str]:
     return [axis for axis in sensor_axes(channel, channels) if axis != channel]
 
 
+def sensor_keys(channels: Collection[str]) -> dict[str, str]:
+    """For each channel, its key without the axis: just the kind, if that has only one sensor."""
+    keys = {channel: channel for channel in channels}
+    for channel in (each for each in channels if stand_ins(each, channels)):
+        kind, _, name = channel.partition(":")
+        alike = [each for each in channels if each.partition(":")[0] == kind]
+        only = len(alike) == len(sensor_axes(channel, channels))
+        keys[channel] = kind if only else f"{kind}:{_sensor(name).strip(' _-.')}"
+    return keys
+
+
 def is_first_axis(channel: str, channels: Collection[str]) -> bool:
     """Features of a whole sensor are given once, on this channel."""
     return channel == sensor_axes(channel, channels)[0]

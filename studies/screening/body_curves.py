@@ -3,7 +3,7 @@
 from collections import defaultdict
 from typing import NamedTuple
 
-from processing.features.axes import stand_ins
+from processing.features.axes import sensor_keys
 from processing.features.table import channel_label
 from processing.kinds import Kind
 from processing.wording import lowered
@@ -29,10 +29,9 @@ def body_curves(study: Study, channel_ids: tuple[int, ...] | None = None) -> dic
     """By the name that a lane and the address give it."""
     channels = chosen_channels(study, channel_ids)
     keys, found = channel_keys(channels), defaultdict[str, list[tuple[int, str]]](list)
-    # Every axis has its whole sensor's curves, so they make one lane, named for the first.
-    held = set(keys.values())
-    first_axes = {key: min([key, *stand_ins(key, held)]) for key in held}
-    keys = {channel_id: first_axes[key] for channel_id, key in keys.items()}
+    # Every axis has its whole sensor's curves, so they make one lane.
+    sensors = sensor_keys(set(keys.values()))
+    keys = {channel_id: sensors[key] for channel_id, key in keys.items()}
     alike = defaultdict(list)
     for pk, channel_id, form, name, label, unit, *_ in layer_rows(study, channel_ids):
         alike[keys.get(channel_id, ""), form, name, label].append((pk, unit))

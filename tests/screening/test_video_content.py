@@ -254,14 +254,21 @@ def test_frames_subtitles_and_shots_in_a_browser(demo_lab, page):
     page.wait_for_url(re.compile(r"/\d+/#.*span=15.00-30.00"))
 
 
-def test_a_sensors_axes_make_one_lane(cast):
-    noise = np.random.default_rng(0).normal(0, 0.05, (3, 32 * 30))
+@pytest.mark.parametrize(
+    ("sites", "names"),
+    [
+        ([""], ["movement"]),
+        (["hip ", "wrist_"], ["acceleration hip, movement", "acceleration wrist, movement"]),
+    ],
+)
+def test_a_sensors_axes_make_one_lane(cast, sites, names):
+    rng = np.random.default_rng(0)
     axes = tuple(
-        Signal(name, Kind.ACCELERATION, "g", 32, values + (name == "z"))
-        for name, values in zip("xyz", noise, strict=True)
+        Signal(site + axis, Kind.ACCELERATION, "g", 32, rng.normal(axis == "z", 0.05, 32 * 30))
+        for site in sites
+        for axis in "xyz"
     )
     populate(cast.study, Study((Visit("P0", "1", axes, (Trial("film", 2, 20),)),)))
     start_preprocessing(cast.study)
     work()
-    sensors = {name.partition(",")[0] for name in body_curves(cast.study)}
-    assert len(sensors) == 1
+    assert list(body_curves(cast.study)) == names

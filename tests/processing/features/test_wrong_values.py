@@ -134,7 +134,7 @@ def test_one_axis_of_gaze_counts_saccades_but_gives_no_sizes():
 
     assert value(x, "saccade_rate") == pytest.approx(both, rel=0.2)
     assert np.isnan([value(x, n) for n in ("gaze_speed", "saccade_amplitude")]).all()
-    assert "one axis" in clean(x).reason()
+    assert "other axis is missing" in clean(x).reason()
 
 
 @pytest.mark.parametrize("sign", [1, -1])
