@@ -12,6 +12,11 @@ from processing.signals import Event, Floats, Ints, Signal
 _Run = tuple[int, int, float]  # first sample, stop, code
 
 
+def has_two_levels(values: Floats) -> bool:
+    """As a trigger line has, whatever it is called."""
+    return len(np.unique(values[:10_000])) <= 2 and len(np.unique(values)) <= 2
+
+
 def label_events(signal: Signal) -> tuple[Event, ...]:
     """One event for each stretch over which a label column keeps one value."""
     return _events(signal, _runs(_held(signal.values)))

@@ -10,7 +10,7 @@ import numpy as np
 
 from processing.errors import InputError
 from processing.signals import Floats, Ints, Mask, Texts
-from processing.study import Study, Trial, TrialRole, Visit, showing_numbers
+from processing.study import UNTIMED_BEFORE_S, Study, Trial, TrialRole, Visit, showing_numbers
 
 MAX_WINDOWS = 5_000_000
 _ROUNDING_S = 1e-6
@@ -99,6 +99,11 @@ def no_window_fits(window_s: float | None, durations_s: Iterable[float]) -> Inpu
         f"No trial holds a window of {window_s:g} s: the longest lasts {max(durations_s):g} s. "
         "Choose a shorter window."
     )
+
+
+def known_times(times_s: Floats) -> Floats:
+    """For a table: an untimed trial's place on the visit's clock means nothing."""
+    return np.where(times_s > UNTIMED_BEFORE_S, times_s.round(6), np.nan)
 
 
 def make_windows(study: Study, window_s: float | None, step_s: float | None = None) -> Windows:

@@ -18,7 +18,7 @@ from processing.analysis.quantities import chosen_quantities
 from processing.analysis.r_script import comparison_script
 from processing.analysis.responses import MOST_CURVES, MeanResponses
 from processing.analysis.result import AnalysisReport, AnalysisResult, Columns, as_json
-from processing.analysis.sentences import paragraph, term_words
+from processing.analysis.sentences import paragraph, screen_paragraph, term_words
 from processing.analysis.settings import EVERY_MEASURE, ComparisonSettings
 from processing.analysis.tables import apa_table, effect_cells, tables_of
 from processing.analysis.trial_table import (
@@ -36,8 +36,6 @@ from processing.schedule import Slot
 from processing.study import Study, TrialRole
 from processing.wording import listed
 from processing.workspace import Workspace
-
-_MOST_NAMED = 8
 
 
 def answer(
@@ -154,17 +152,8 @@ def _screened(measures: Sequence[MeasureTests]) -> dict[str, Any]:
         words=2,
     )
     clear = [
-        f"{term_words(effect.term)} on {tested.scores.quantity.words}, {apa.f_text(effect)}, "
-        + apa.p_text(q, "q")
-        for (tested, effect), q in ranked
-        if q < apa.ALPHA
+        (tested.scores.quantity.words, effect, q) for (tested, effect), q in ranked if q < apa.ALPHA
     ]
-    sentence = (
-        f"Of {len(tests):,} tests on {len(measures):,} measures, {len(clear) or 'none'} "
-        f"{'were' if len(clear) > 1 else 'was'} significant at a false discovery rate of 5%"
-    )
-    lead = ". The clearest were the effects of " if len(clear) > _MOST_NAMED else ": the effect of "
-    named = lead + "; of ".join(clear[:_MOST_NAMED]) if clear else ""
     effects = [
         {"measure": tested.scores.quantity.key, **as_json(effect), "q": q}
         for (tested, effect), q in ranked
@@ -174,7 +163,7 @@ def _screened(measures: Sequence[MeasureTests]) -> dict[str, Any]:
         "trials": max(each.trials for each in measures),
     }
     return {
-        "sentences": [f"{sentence}{named}."],
+        "sentences": [screen_paragraph(clear, len(tests), len(measures))],
         "sections": [Section(title="", blocks=[table])],
         "numbers": numbers | {"effects": effects, "contrasts": [], "mixed": None},
         "over_time": [],

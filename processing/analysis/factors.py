@@ -59,6 +59,8 @@ def find_predictors(events: Events, settings: ComparisonSettings) -> Predictors:
     given = [name for name in OF_TRIALS if any(events.labels[name])]
     varied = [name for name in given if len(set(events.labels[name].tolist()) - {""}) > 1]
     choices = [*given, *events.attributes.names]
+    if settings.at_onsets and "event" in settings.by and "event" not in choices:
+        raise InputError("To compare events, lock to markers, moments or events in the videos.")
     names = [named(name, choices, "factor or attribute") for name in settings.by]
     if not names:
         usual = ("condition", "stimulus") if settings.at_onsets else ("event",)

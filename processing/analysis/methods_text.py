@@ -1,6 +1,7 @@
 """An analysis's methods section: only what was done to this study."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -14,7 +15,7 @@ from processing.features.table import channel_label
 from processing.inference.mixed import random_terms
 from processing.screening.permutation import PERMUTATIONS
 from processing.study import Study
-from processing.wording import capitalised, listed
+from processing.wording import capitalised, listed, lowered
 
 if TYPE_CHECKING:
     from processing.analysis.measure_tests import MeasureTests
@@ -89,7 +90,7 @@ def _measures(scores: Sequence[EventScores], settings: EventSettings) -> Iterato
         window = f"from {settings.from_s:g} s to {end}, counted from each {event}"
         yield f"Measures were taken {'over each whole trial' if whole else window}."
     if len(scores) > _MOST_DEFINED:
-        yield f"They were {listed(each.quantity.words for each in scores)}."
+        yield f"They were {'; '.join(_by_signal(scores))}."
     else:
         yield from map(_definition, scores)
     if any(each.quantity.is_response for each in scores):
@@ -105,6 +106,15 @@ def _measures(scores: Sequence[EventScores], settings: EventSettings) -> Iterato
         subject = changed[0].quantity.words if len(changed) == 1 else "each feature"
         subject = "each measure" if len(changed) == len(scores) > 1 else subject
         yield capitalised(f"{subject} was expressed as {_CHANGES[settings.change]} that in {base}.")
+
+
+def _by_signal(scores: Sequence[EventScores]) -> Iterator[str]:
+    for signal, group in groupby((each.quantity for each in scores), lambda each: each.signal):
+        own = list(group)
+        if len(features := [each.feature for each in own if each.feature]) > 1:
+            yield f"for {lowered(signal)}, {listed(lowered(each.label) for each in features)}"
+        else:
+            yield listed(each.words for each in own)
 
 
 def _definition(scores: EventScores) -> str:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from processing.analysis.settings import EVERY_MEASURE, EVERY_RATING, RESPONSE_PREFIX
 from processing.errors import InputError
 from processing.evaluation.outline import Outline
-from processing.features.axes import is_first_axis
+from processing.features.axes import is_first_axis, sensor_axes
 from processing.features.catalogue import check_names, choose
 from processing.features.definitions import Feature
 from processing.features.skin_responses import SCORES
@@ -27,6 +27,12 @@ class Quantity:
     key: str  # "arousal", or "eda.tonic_mean"
     channel: str = ""  # none for a rating
     feature: Feature | None = None
+    of_all_axes: bool = False  # of the study's only sensor of its kind, though keyed by one axis
+
+    @property
+    def signal(self) -> str:
+        key = self.channel.partition(":")[0] if self.of_all_axes else self.channel
+        return channel_label(key) if key else "Ratings"
 
     @property
     def is_response(self) -> bool:
@@ -37,16 +43,16 @@ class Quantity:
         """As a heading."""
         if self.feature is None:
             return f"Rated {self.key}"
-        if self.feature.label == channel_label(self.channel):
+        if self.feature.label == self.signal:
             return self.feature.label
-        return f"{channel_label(self.channel)}: {lowered(self.feature.label)}"
+        return f"{self.signal}: {lowered(self.feature.label)}"
 
     @property
     def words(self) -> str:
         """Within a sentence."""
         if self.feature is None or ": " not in self.label:
             return lowered(self.label)
-        return f"{lowered(self.feature.label)} ({lowered(channel_label(self.channel))})"
+        return f"{lowered(self.feature.label)} ({lowered(self.signal)})"
 
 
 def list_quantities(outline: Outline, features: Sequence[str] = ("standard",)) -> list[Quantity]:
@@ -63,8 +69,25 @@ def list_quantities(outline: Outline, features: Sequence[str] = ("standard",)) -
         if not chosen and "standard" in features:
             own = list(choose(kind, ["mean"]))
         scores = _RESPONSE_SCORES * (kind is Kind.EDA)
-        found += [Quantity(f"{channel}.{each.name}", channel, each) for each in [*scores, *own]]
+        alone = len(sensor_axes(channel, outline.channels)) == [*outline.channels.values()].count(
+            kind
+        )
+        whole = [feature for feature, group in chosen if group.whole_sensor and alone]
+        found += [
+            Quantity(f"{channel}.{each.name}", channel, each, each in whole)
+            for each in [*scores, *own]
+        ]
     return found
+
+
+def measure_words(key: str) -> str:
+    """For a measure as it was asked for, without the study that would tell whether it exists."""
+    channel = key.rpartition(".")[0]
+    if (kind := channel.partition(":")[0]) in list(Kind):
+        for each in list_quantities(Outline({channel: Kind(kind)}, {}, ()), ["all"]):
+            if each.key == key:
+                return each.words
+    return {EVERY_MEASURE: "every measure", EVERY_RATING: "every rating"}.get(key, key)
 
 
 def _valence_first(name: str) -> tuple[bool, bool, str]:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 
-from processing.analysis.apa import ALPHA, f_text, t_text
+from processing.analysis.apa import ALPHA, f_text, p_text, t_text
 from processing.analysis.measure_tests import MeasureTests
 from processing.inference.anova import Effect
 from processing.inference.contrasts import Contrast
@@ -12,6 +12,7 @@ from processing.wording import capitalised, listed
 
 _ALL_TOLD = 3  # of more tests than this, only the significant ones are
 _MOST_TOLD = 6
+_MOST_NAMED = 8  # of the effects among every measure's
 
 
 def term_words(term: str) -> str:
@@ -20,6 +21,22 @@ def term_words(term: str) -> str:
 
 def paragraph(tested: MeasureTests) -> str:
     return " ".join(_sentences(tested))
+
+
+def screen_paragraph(clear: Sequence[tuple[str, Effect, float]], tests: int, measures: int) -> str:
+    """`clear` has each significant effect with its measure and its q, the clearest first."""
+    family = f"{tests:,} tests on {measures:,} measures"
+    sentences = [
+        f"Of {family if tests > measures else f'the {measures:,} measures tested'}, "
+        f"{len(clear) or 'none'} {'were' if len(clear) > 1 else 'was'} significant at a false "
+        "discovery rate of 5%."
+    ]
+    told: dict[str, list[str]] = {}
+    for words, effect, q in clear[:_MOST_NAMED]:
+        told.setdefault(_term(effect), []).append(f"{words}, {f_text(effect)}, {p_text(q, 'q')}")
+    how = "clearest" if len(clear) > _MOST_NAMED else "significant"
+    sentences += [f"The {term} was {how} for {'; for '.join(own)}." for term, own in told.items()]
+    return " ".join(sentences)
 
 
 def _sentences(tested: MeasureTests) -> Iterator[str]:

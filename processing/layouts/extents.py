@@ -21,7 +21,7 @@ from processing.readers.regularise import regularise
 from processing.readers.table import TableFile
 from processing.readers.table_timing import find_time_column
 from processing.signals import Event, Span
-from processing.triggers import coded_events, label_events, line_events
+from processing.triggers import coded_events, has_two_levels, label_events, line_events
 
 _EARLIEST_DATE_NUMBER = 30_000  # a spreadsheet's days; Unix times are larger still
 
@@ -72,10 +72,8 @@ def _is_an_undated_table(file: LabFile) -> bool:
     return bool(np.nanmin(head.numbers(column), initial=np.inf) < _EARLIEST_DATE_NUMBER)
 
 
-def has_two_levels(channel: Channel) -> bool:
-    if channel.kind is not Kind.OTHER or len(np.unique(channel.values[:10_000])) > 2:
-        return False
-    return len(np.unique(channel.values)) <= 2
+def may_be_a_line(channel: Channel) -> bool:
+    return channel.kind is Kind.OTHER and has_two_levels(channel.values)
 
 
 def _with_trigger_lines(recording: Recording) -> Recording:
@@ -83,7 +81,7 @@ def _with_trigger_lines(recording: Recording) -> Recording:
     if any(channel.kind is Kind.TRIGGER for channel in recording.channels):
         return recording
     channels = (
-        replace(c, kind=Kind.TRIGGER) if has_two_levels(c) else c for c in recording.channels
+        replace(c, kind=Kind.TRIGGER) if may_be_a_line(c) else c for c in recording.channels
     )
     return replace(recording, channels=tuple(channels))
 

@@ -24,6 +24,17 @@ document.addEventListener("click", (event) => {
   if (button) copyFrom(document.getElementById(button.dataset.copy), button);
 });
 
+// data-when="until=fixed marker": a field that matters only with those values of another.
+for (const field of document.querySelectorAll("[data-when]")) {
+  const [name, values] = field.dataset.when.split("=");
+  const follow = () => {
+    field.disabled = field.closest(".field").hidden = !values.split(" ").includes(field.form.elements[name].value);
+  };
+  field.form.addEventListener("change", follow);
+  addEventListener("pageshow", follow);
+  follow();
+}
+
 // These links take along the part of the address that holds a player's time and zoom.
 for (const event of ["click", "auxclick"]) {
   document.addEventListener(event, ({ target }) => {
@@ -37,6 +48,13 @@ document.addEventListener("keydown", (event) => {
   if (!menu) return;
   menu.open = false;
   menu.firstElementChild.focus();
+});
+
+// Each further poll would start the reload afresh, so a page slower than the polls would never load.
+let reloading = false;
+document.addEventListener("htmx:beforeOnLoad", (event) => {
+  if (reloading) event.preventDefault();
+  reloading ||= event.detail.xhr.getResponseHeader("HX-Refresh") === "true";
 });
 
 // A polled panel is replaced whole, so keep its log at the newest line.

@@ -31,7 +31,8 @@ class SharedForm(forms.BaseForm):
 
     def full_clean(self) -> None:
         marks = dict(mark.partition(":")[::2] for mark in self.data.get(_SHOWN, "").split())
-        moved = [n for n in self.fields if n in marks and f"{n}:{marks[n]}" != self._mark(n)]
+        # A field that the page did not have yet would be taken as emptied.
+        moved = [n for n in self.fields if marks and f"{n}:{marks.get(n)}" != self._mark(n)]
         if not (undone := [name for name in moved if self._differs(name)]):
             super().full_clean()
             return

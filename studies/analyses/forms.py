@@ -8,14 +8,20 @@ from processing.analysis.quantities import list_quantities
 from processing.analysis.settings import EVERY_MEASURE, EVERY_RATING, VIDEO_EVENTS
 from processing.evaluation.outline import Outline
 from processing.features.table import channel_label
+from processing.kinds import Kind
+from processing.study import TrialRole
 from studies.access.models import Study
 from studies.analyses.background import marker_labels
-from studies.catalog.models import Visit
+from studies.catalog.models import Trial, Visit
 from studies.pages.settings_form import SettingsForm
 from studies.quality.saved_settings import saved_cleaning
 from studies.runs.outline import study_outline
 
 _FIRST = ("measure", "against", "by")
+_OF_A_KIND = {
+    Kind.EDA: ("latency_from_s", "latency_to_s", "scoring"),
+    Kind.PUPIL: ("correct_pupil",),
+}
 
 
 class AnalysisForm(SettingsForm):
@@ -52,6 +58,18 @@ class AnalysisForm(SettingsForm):
             blank = [("", "Automatic")] * (source == "channels")
             field.choices = [*blank, *options[source], *_as_choices(unlisted)]
         self.order_fields(_FIRST)
+        self._offer_only_what_applies(study, outline)
+
+    def _offer_only_what_applies(self, study: Study, outline: Outline) -> None:
+        idle = [n for kind, names in _OF_A_KIND.items() if kind not in outline.kinds for n in names]
+        for name in [*idle, *["words"] * ("events" not in self.fields)]:
+            self.fields.pop(name, None)
+        if "baseline" in self.fields:
+            self.fields["baseline_s"].widget.attrs["data-when"] = "baseline=before"
+            self.fields["change"].widget.attrs["data-when"] = "baseline=before rest"
+            if not Trial.objects.of(study).filter(role=TrialRole.BASELINE).exists():
+                baseline: Any = self.fields["baseline"]
+                baseline.choices = [each for each in baseline.choices if each[0] != "rest"]
 
 
 def _as_choices(names: Iterable[str]) -> list[tuple[str, str]]:
@@ -61,9 +79,7 @@ def _as_choices(names: Iterable[str]) -> list[tuple[str, str]]:
 def _options(study: Study, outline: Outline) -> dict[str, list[Any]]:
     by_signal = defaultdict(list)
     for each in list_quantities(outline):
-        by_signal[channel_label(each.channel) if each.channel else "Ratings"].append(
-            (each.key, each.label)
-        )
+        by_signal[each.signal].append((each.key, each.label))
     measures = list(by_signal.items())
     screens = [(EVERY_RATING, "Every rating (the manipulation check)")] * bool(outline.dimensions)
     screens.append((EVERY_MEASURE, "Every measure at once"))
@@ -77,7 +93,7 @@ def _options(study: Study, outline: Outline) -> dict[str, list[Any]]:
         "visit": visits,
     }
     factors = [(name, name.capitalize()) for name, count in counts.items() if count > 1]
-    factors.append(("event", "Marker, moment or event in the video"))
+    factors.append(("event", "Marker or moment"))
     return {
         "measures": measures,
         "screens": [*screens, *measures],
@@ -87,7 +103,7 @@ def _options(study: Study, outline: Outline) -> dict[str, list[Any]]:
         "scores": scores,
         "markers": _as_choices(markers),
         "events": [(name, name.replace("-", " ").capitalize()) for name in VIDEO_EVENTS]
-        * study.stimuli.exists(),
+        * study.stimuli.exclude(original=None, subtitles=None, scenes=None).exists(),
         "conditions": _as_choices(outline.conditions),
         "stimuli": _as_choices(outline.stimuli),
         "channels": [(key, channel_label(key)) for key in outline.channels],

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 
+from processing.analysis.quantities import measure_words
 from processing.analysis.settings import EventSettings
 from studies.analyses.models import Analysis
 from studies.pages.settings_form import field_schemas
 from studies.runs.settings_text import setting_text
 
-_IN_THE_TITLE = ("measure", "against", "by")
+_MEASURES = ("measure", "against")
+_IN_THE_TITLE = (*_MEASURES, "by")
 _OF_THE_WINDOW = ("from_s", "to_s", "baseline", "baseline_s", "change")
 
 
@@ -15,7 +17,8 @@ def settings_line(analysis: Analysis) -> str:
     settings = analysis.parsed_settings
     told = (*_OF_THE_WINDOW, *(_IN_THE_TITLE if analysis.result_id else ()))
     rest = (
-        f"{schema['title']}: {setting_text(schema, value)}"
+        f"{schema['title']}: "
+        + (measure_words(value) if value and name in _MEASURES else setting_text(schema, value))
         for name, schema in field_schemas(type(settings)).items()
         if name not in told and (value := analysis.settings.get(name)) != schema.get("default")
     )

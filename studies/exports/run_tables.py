@@ -7,6 +7,7 @@ from django.http import Http404, StreamingHttpResponse
 
 from processing.evaluation.statistics import Estimate
 from processing.evaluation.summary import PREDICTORS
+from processing.windows import known_times
 from studies.access import audit
 from studies.access.models import User
 from studies.pages.downloads import Part, table_response
@@ -80,10 +81,10 @@ def _predictions(output: Output) -> "pl.DataFrame":
         "participant": rows.participant,
         "visit": rows.visit,
         "stimulus": rows.stimulus,
-        "trial_onset_s": rows.onset_s,
+        "trial_onset_s": known_times(rows.onset_s),
         "clip_time_s": (rows.start_s - rows.onset_s).round(6),
-        "start_s": rows.start_s.round(6),
-        "end_s": rows.end_s.round(6),
+        "start_s": known_times(rows.start_s),
+        "end_s": known_times(rows.end_s),
     }
     for name, values in {"true": rows.truth, **{p: getattr(rows, p) for p in PREDICTORS}}.items():
         if values is None:

@@ -18,7 +18,7 @@ from processing.features.table import Column, FeatureTable
 from processing.kinds import Kind
 from processing.signals import Floats
 from processing.study import Study
-from processing.windows import Windows, make_windows
+from processing.windows import Windows, known_times, make_windows
 from studies.catalog.models import Participant, Trial, Visit
 from studies.files.store import StagedFile, stage
 from studies.pages.downloads import Part
@@ -169,8 +169,9 @@ def _part(made: Preprocessing, code: str, trials: list[dict[str, Any]], rows: Fl
     }
     times = {
         "clip_time_s": (start_s - about["trial_onset_s"]).round(6),
-        "start_s": start_s.round(6),
-        "end_s": end_s.round(6),
+        "trial_onset_s": known_times(about["trial_onset_s"]),
+        "start_s": known_times(start_s),
+        "end_s": known_times(end_s),
     }
     features = zip((column["key"] for column in made.columns), rows[FIRST_FEATURE:], strict=True)
     return {"participant": np.full(len(trial), code)} | about | times | dict(features)

@@ -15,7 +15,7 @@ from processing.errors import InputError
 from processing.kinds import Kind
 from processing.layouts import file_contents
 from processing.layouts.answers import Content
-from processing.layouts.extents import has_two_levels, usable
+from processing.layouts.extents import may_be_a_line, usable
 from processing.layouts.logs import program_of, read_log
 from processing.layouts.meanings import guess_meanings
 from processing.layouts.nested_json import is_json, read_lists
@@ -123,7 +123,7 @@ class Examination:
         preview.time_column, preview.first_time_s = recording.time_column, recording.first_time_s
         preview.lacks_rate = any(c.rate_hz is None and c.times_s is None for c in channels)
         preview.has_markers = bool(recording.events)
-        preview.has_lines = any(c.kind is Kind.TRIGGER or has_two_levels(c) for c in channels)
+        preview.has_lines = any(c.kind is Kind.TRIGGER or may_be_a_line(c) for c in channels)
         in_file = {split_unit(new)[0]: old for old, new in self.answers.names.items()}
         preview.channels = [
             SeenChannel(

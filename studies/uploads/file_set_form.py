@@ -11,6 +11,7 @@ from processing.errors import InputError
 from processing.kinds import Kind
 from processing.layouts.answers import PERSONAL, RECORDED, Answers, Content, Meaning
 from processing.layouts.codes_in_names import name_parts
+from studies.access.edit_forms import SharedForm
 from studies.uploads.models import CONTENTS, FileSet
 from studies.uploads.preview import Preview, SeenDimension
 from studies.visits.forms import checked_scale
@@ -60,7 +61,7 @@ def _tick(label: str) -> forms.BooleanField:
     return forms.BooleanField(label=label, required=False)
 
 
-class CorrectionForm(forms.Form):
+class CorrectionForm(SharedForm, forms.Form):
     """Once valid, `answers` holds what was said."""
 
     def __init__(self, file_set: FileSet, example: str, data: Any = None) -> None:
@@ -89,7 +90,7 @@ class CorrectionForm(forms.Form):
         for code in _CODES[: 2 if self.content in (Content.TRIALS, Content.EVENTS) else 3]:
             label = f"{code.capitalize()} in the name"
             self.fields[f"{code}_in_name"] = _choice(label, {"": "Automatic"} | parts)
-        self.fields["visit"] = _text("Visit of them all", "As listed")
+        self.fields["visit"] = _text("Put them all in visit", "As listed below")
         if self.content is Content.RATINGS:
             self.fields["rater"] = _text("Rated by", "The participant")
             if self.answers.replaces or self.file_set.items.filter(question__contains="replaces"):
@@ -106,7 +107,9 @@ class CorrectionForm(forms.Form):
                 for k, v in (*preview.row_kinds, *self.answers.only.items())
             }
             if kinds and (preview.must_point or self.answers.columns):
-                fields["only"] = _choice("Trials' rows", {"": "All with a stimulus"} | kinds)
+                fields["only"] = _choice(
+                    "Rows that are trials", {"": "All with a stimulus"} | kinds
+                )
             fields["clock"] = _choice("Onsets are placed by", _CLOCKS)
             fields["duration_s"] = _number(
                 "Length of a trial (s)", min_value=1e-3, max_value=86_400

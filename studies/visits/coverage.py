@@ -64,7 +64,8 @@ class CoverageCell:
     def state(self) -> Completeness:
         if not self.shown:
             return Completeness.MISSING
-        complete = self.signals.state is Completeness.THERE and not self.ratings.lacking
+        parts = (self.signals, self.ratings)
+        complete = any(part.expected for part in parts) and not any(part.lacking for part in parts)
         return Completeness.THERE if complete else Completeness.SHORT
 
 
@@ -72,6 +73,7 @@ class CoverageCell:
 class Coverage:
     stimuli: Sequence[Stimulus]
     rows: list[tuple[Participant, list[CoverageCell]]]
+    ratings_only: bool
     rated: bool  # whether the study has any ratings
     unscaled: list[str]  # the study's dimensions for which no scale is stated
 
@@ -115,7 +117,7 @@ def coverage(study: Study, people: Sequence[Participant], stimuli: Sequence[Stim
         )
 
     rows = [(person, [cell(person, stimulus) for stimulus in stimuli]) for person in people]
-    return Coverage(stimuli, rows, bool(dimensions), unscaled)
+    return Coverage(stimuli, rows, bool(dimensions and not kinds), bool(dimensions), unscaled)
 
 
 def _trials(

@@ -98,6 +98,17 @@ class TrialForm(RowForm):
         labels = {"emotion": "Emotion felt"}
         help_texts = {"emotion": "One word, if the participant named it."}
 
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if self.edits and not self.instance.timed:
+            onset = self.fields["onset_s"]
+            onset.required, onset.help_text = False, f"{onset.help_text} Empty: still untimed."
+            self.initial["onset_s"] = None
+
+    def clean_onset_s(self) -> float:
+        given: float | None = self.cleaned_data["onset_s"]
+        return self.instance.onset_s if given is None else given
+
     def clean_duration_s(self) -> float:
         if (duration_s := self.cleaned_data["duration_s"]) <= (
             resumed_s := self.instance.resumed_s

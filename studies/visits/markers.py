@@ -11,7 +11,7 @@ from processing.arrays import open_array
 from processing.errors import InputError
 from processing.kinds import Kind
 from processing.signals import Event, Signal
-from processing.triggers import coded_events, label_events, line_events
+from processing.triggers import coded_events, has_two_levels, label_events, line_events
 from studies.catalog.models import Visit
 from studies.recordings.models import Channel, Recording
 
@@ -47,21 +47,25 @@ class EventSource:
         return placement.place_events(self.events())
 
 
-def sources_of(recording: Recording) -> Iterator[EventSource]:
+def sources_of(recording: Recording, by_levels: bool = False) -> Iterator[EventSource]:
+    """With `by_levels`, samples are read to find the lines where none is called a trigger."""
     channels = recording.channels.all()
+    lines = [channel for channel in channels if channel.kind == Kind.TRIGGER]
+    others = [channel for channel in channels if channel.kind == Kind.OTHER]
+    if by_levels and not lines:
+        lines = [one for one in others if has_two_levels(open_array(one.array.path))]
     if recording.events:
         # Tables are told apart by their channels, since their format says nothing.
         first = (
             f":{channels[0].name.casefold()}" if recording.format == "table" and channels else ""
         )
         yield EventSource(f"events:{recording.format}{first}", f"Markers in {recording}", recording)
-    if len(lines := [channel for channel in channels if channel.kind == Kind.TRIGGER]) > 1:
+    if len(lines) > 1:
         first = lines[0].name.casefold()
         label = f"{len(lines)} trigger lines of {recording}"
         yield EventSource(f"code:{first}", f"The code on the {label}", recording, lines)
         yield EventSource(LINES + first, f"One condition for each of the {label}", recording, lines)
-    coded = [channel for channel in channels if channel.kind in (Kind.TRIGGER, Kind.OTHER)]
-    for channel in sorted(coded, key=lambda channel: channel.kind != Kind.TRIGGER):
+    for channel in dict.fromkeys([*lines, *others]):
         for way, label in (("pulses", "Pulses on"), ("labels", "Labels in")):
             key = f"{way}:{channel.name.casefold()}"
             yield EventSource(key, f"{label} “{channel}” of {recording}", recording, [channel])
@@ -92,7 +96,7 @@ def events_in(visit: Visit, key: str, but: Recording | None = None) -> list[Even
 def _sources(visit: Visit, but: Recording | None) -> Iterator[EventSource]:
     for recording in visit.recordings.all():
         if recording != but:
-            yield from sources_of(recording)
+            yield from sources_of(recording, by_levels=True)
 
 
 def recordings_with(

@@ -50,6 +50,10 @@ def _signals(study: Study, trial: Trial, shares: Mapping[str, float]) -> Iterato
             cause = f"It was excluded: {of_kind[0].excluded_reason}"
             review = reverse("quality:visit", args=[study.slug, trial.visit_id])
             yield Shortfall(name, share, cause, "Review the signal", review)
+        elif not trial.timed:
+            cause = "The trial has no times, so it meets no signal."
+            finding = reverse("visits:find_trials", args=[study.slug, trial.visit_id])
+            yield Shortfall(name, share, cause, "Make trials from events", finding)
         else:
             nearest = min(
                 usable, key=lambda one: abs(sum(one.span_s) - trial.start_s - trial.end_s)

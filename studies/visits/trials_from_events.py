@@ -36,6 +36,12 @@ _ENDINGS = {
     "fixed": "After a set time",
     "stimulus": "When its video ends",
 }
+_PARTS = {
+    "When they start": ("source", "starts", "edge", "delay_s", "debounce_s"),
+    "When they end": ("until", "ends", "duration_s"),
+    "What they show": ("names", "orders", "conditions", "roles"),
+    "Which visits": ("everyone", "replacing", "expected"),
+}
 
 
 class LinesField(forms.CharField):
@@ -100,7 +106,11 @@ class RuleForm(SettingsForm):
         self.fields["replacing"] = forms.BooleanField(
             label="Replace existing trials", required=False
         )
-        self.order_fields(["source", "starts", "edge", "until", "ends", "duration_s", "expected"])
+        self.fields["ends"].widget.attrs["data-when"] = "until=marker"
+        self.fields["duration_s"].widget.attrs["data-when"] = "until=fixed"
+
+    def parts(self) -> dict[str, list[forms.BoundField]]:
+        return {heading: [self[name] for name in names] for heading, names in _PARTS.items()}
 
     def clean_edge(self) -> str:
         return self.cleaned_data["edge"] or "start"

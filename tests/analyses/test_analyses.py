@@ -20,6 +20,7 @@ from processing.study import UNTIMED_BEFORE_S
 from processing.workspace import Progress
 from studies.analyses.background import marker_labels
 from studies.analyses.inputs import stale_reasons
+from studies.analyses.start_analysis import analyse_here
 from studies.archives.study_archive import write_archive
 from studies.catalog.models import Trial
 from studies.files.store import temporary_folder
@@ -294,3 +295,25 @@ def test_a_typed_condition_keeps_its_sign():
     assert named("cs+", ["CS+", "CS-"], "condition") == "CS+"
     with pytest.raises(InputError, match=r"no condition “CS[+]”"):
         named("CS+", ["CS-", "US"], "condition")
+
+
+def test_the_form_offers_only_what_the_study_can_answer(cast):
+    rated(cast.study)
+    form = cast.editor.get(reverse("analyses:new", args=["films"])).context["form"]
+    assert not {"events", "words", "correct_pupil", "scoring"} & form.fields.keys()
+    assert [key for key, _ in form.fields["baseline"].choices] == ["none", "before"]
+
+
+def test_one_that_failed_names_its_measure_in_words(cast):
+    examples.populate(cast.study, simulate_study(2, 2, 10, ("eda",)))
+    asked = {"measure": "eda.tonic_mean", "by": "event"}
+    page = cast.editor.post(reverse("analyses:new", args=["films"]), asked).url
+    assert "lock to markers" in work()[0].message
+    assert "Measure: tonic level (skin conductance)" in cast.editor.get(page).text
+
+
+def test_every_measure_is_told_signal_by_signal(cast):
+    examples.populate(cast.study, simulate_study(6, 4, 20, ("eda", "acceleration")))
+    report = analyse_here(cast.study, "differences", {"measure": "all"}).report
+    assert report.sentences[0].count("effect of condition") == 1
+    assert "for acceleration, mean movement and peak movement" in report.methods["Measures"]

@@ -1,3 +1,4 @@
+import re
 from itertools import permutations
 
 import pytest
@@ -105,6 +106,29 @@ def test_a_rate_is_asked_for_and_one_correction_holds_for_all_like_files(cast):
     channel = Channel.objects.get(recording__visit__participant__code="elk")
     assert (channel.kind, channel.unit, channel.rate_hz) == ("ecg", "mV", 50)
     assert channel.signal().values[-1] == pytest.approx(0.1)
+
+
+def test_an_older_tab_neither_undoes_answers_nor_adds_what_it_has_not_shown(cast):
+    batch = review(cast, {"P01.csv": table(ch1=range(100))})
+    [old] = cast.editor.get(batch.get_absolute_url()).context["sets"]
+    marks = re.search('value="(.*)"', old["form"].shown)[1]
+    reviewed = Batch.objects.get().job_id
+    correct(cast, batch, "recording", rate_hz=50, called0="ecg (mV)")
+
+    sent = {"content": "recording", "kind0": "other", "rate_hz": 1000, "shown": marks}
+    assert "Nothing was saved" in cast.editor.post(f"{ADD}sets/{old['set'].pk}/correct/", sent).text
+    page = cast.editor.post(f"{ADD}{batch.pk}/confirm/", {"reviewed": reviewed}, follow=True)
+    assert "Nothing was added" in page.text
+    confirm(cast, batch)
+    assert list(Channel.objects.values_list("kind", "rate_hz")) == [("ecg", 50)]
+    gone = cast.editor.get(batch.get_absolute_url())
+    assert (gone.status_code, "Go to the study" in gone.text) == (404, True)
+
+
+def test_a_damaged_zip_gets_its_reason_and_no_questions(cast):
+    page = cast.editor.get(review(cast, {"lab.zip": b"PK\x03\x04cut"}).get_absolute_url()).text
+    assert "damaged or cut short" in page
+    assert "Samples a second" not in page
 
 
 def test_a_scale_is_asked_for_and_a_shared_file_is_split_and_not_kept(cast):

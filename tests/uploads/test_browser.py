@@ -2,6 +2,7 @@
 
 import re
 
+from tests.live import wait_until
 from tests.uploads.steps import eda, table
 
 
@@ -36,3 +37,14 @@ def test_a_folder_becomes_a_study_although_the_connection_drops(demo_lab, page, 
     page.get_by_role("link", name="Open the visit").click()
     page.get_by_role("heading", name="Participant P01, visit 1").wait_for()
     page.locator(".lanes .main-svg").first.wait_for()
+
+
+def test_a_page_that_is_slower_than_its_polls_is_reloaded_once(demo_lab, page):
+    page.goto(demo_lab.url)
+    loads, polls = [], []
+    page.route("**/*", lambda route: loads.append(route))  # and never answered
+    page.route("**/poll", lambda route: polls.append(route.fulfill(headers={"HX-Refresh": "true"})))
+    page.evaluate("setInterval(() => htmx.ajax('GET', '/poll', {swap: 'none'}), 20)")
+    wait_until(lambda: page.wait_for_timeout(20) or (loads and len(polls) > 10), "it has polled on")
+    assert len(loads) == 1
+    page.unroute_all(behavior="ignoreErrors")

@@ -1,14 +1,18 @@
 """Logs, JSON, trigger lines and files of single trials, answered as on the page."""
 
+import csv
 import io
 import json
 
 import numpy as np
 import pytest
+from django.urls import reverse
 
 from studies.catalog.models import Trial, Visit
+from studies.quality.preprocessing import start_preprocessing
 from studies.recordings.models import Annotation, Channel
 from studies.uploads.models import Item
+from tests.cast import work
 from tests.uploads.steps import PAGES, add, confirm, correct, eda, import_study, review, table
 
 ONSETS = {"storm": 6.0, "lake": 31.5, "pups": 52.25}
@@ -132,18 +136,40 @@ def test_trials_without_times_meet_no_signal(cast):
     page = cast.viewer.get(f"{PAGES}visits/{Trial.objects.first().visit_id}/").text
     assert (page.count("Untimed"), "have no times yet" in page) == (3, True)
 
+    trial = Trial.objects.first()
+    cell = f"/s/films/coverage/{trial.visit.participant_id}/{trial.stimulus_id}/"
+    assert "The trial has no times" in cast.viewer.get(cell).text
+    editing = reverse("visits:edit_trial", args=["films", trial.pk])
+    assert cast.editor.get(editing).context["form"]["onset_s"].value() is None
+    cast.editor.post(editing, {"code": "storm", "duration_s": 10, "role": "filler"})
+    assert Trial.objects.get(role="filler").onset_s == trial.onset_s
+    start_preprocessing(cast.study, None)
+    work()
+    sent = cast.viewer.get(reverse("quality:download", args=["films", "csv"]))
+    rows = list(csv.DictReader(b"".join(sent.streaming_content).decode("utf-8-sig").splitlines()))
+    times = {(row["trial_onset_s"], row["start_s"], row["end_s"]) for row in rows}
+    assert times == {("", "", "")}
+
+
+def test_ratings_alone_are_complete_in_a_study_without_signals(cast):
+    add(cast, {"trials.csv": "participant,stimulus,start,end,valence (1-9)\nP01,storm,0,9,2"})
+    page = cast.viewer.get("/s/films/coverage/")
+    assert page.context["coverage"].counts == {"there": 1, "short": 0, "missing": 0}
+
 
 @pytest.mark.parametrize(
     ("source", "edge", "expected"),
     [
         ("lines:trigger a", "end", [("trigger a", 2.5), ("trigger b", 12.5)]),
         ("code:trigger a", "start", [("1", 2), ("2", 12)]),
+        ("lines:face a", "end", [("face a", 2.5), ("face b", 12.5)]),
     ],
 )
 def test_stored_lines_make_every_visits_trials_at_once(cast, source, edge, expected):
     times = np.arange(400) / 20
+    called = source.partition(":")[2].split()[0]
     lines = {
-        f"trigger {n}": 5 * ((at <= times) & (times < at + 0.5)) for n, at in [("a", 2), ("b", 12)]
+        f"{called} {n}": 5 * ((at <= times) & (times < at + 0.5)) for n, at in [("a", 2), ("b", 12)]
     }
     add(cast, {f"P0{n}.csv": table(time_s=times, eda=n + times / 9, **lines) for n in (1, 2)})
     visits = list(Visit.objects.values_list("pk", flat=True))

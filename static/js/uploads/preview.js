@@ -17,3 +17,7 @@ document.addEventListener("change", ({ target }) => {
   if (!end) return;
   for (const other of target.form.querySelectorAll(`input[name^="${end[1]}"]:enabled`)) other.value ||= target.value;
 });
+
+// The page is reloaded once the files have been read again, and would lose its place.
+const corrected = document.getElementById(location.hash.slice(1));
+if (corrected?.matches(".file-set ~ .file-set")) corrected.scrollIntoView();

@@ -24,7 +24,7 @@ function showTotals() {
   const count = `${totals.ended - totals.refused} of ${totals.files} arrived`;
   const state = totals.refused ? `${count}, ${totals.refused} refused` : count;
   part("state").textContent = connected || !busy() ? state : "The connection is lost. Sending carries on when it is back.";
-  part("amount").textContent = `${megabytes(totals.sent)} of ${megabytes(totals.bytes)} MB`;
+  part("amount").textContent = totals.bytes < 2 ** 17 ? "" : `${megabytes(totals.sent)} of ${megabytes(totals.bytes)} MB`;
   part("total").value = totals.bytes ? totals.sent / totals.bytes : 1;
 }
 

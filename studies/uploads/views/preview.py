@@ -6,6 +6,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST, require_safe
 from django_htmx.http import trigger_client_event
 
+from processing.errors import InputError
 from processing.layouts.answers import PERSONAL, Content
 from studies.access.models import Role
 from studies.access.permissions import Request, authorise
@@ -17,6 +18,8 @@ from studies.uploads.forms import ItemForm
 from studies.uploads.models import Batch, FileSet, Item, KeptAnswers
 from studies.uploads.outlook import outlook
 from studies.uploads.views.upload import batch_for
+
+_OF_A_STIMULUS = (Content.MEDIA, Content.RATINGS, Content.RECORDING)
 
 
 @require_POST
@@ -58,13 +61,17 @@ def _rows(request: Request, file_set: FileSet) -> dict[str, Any]:
     items = sorted(file_set.items.all(), key=lambda item: not item.obstacle)
     kept = KeptAnswers.objects.filter(study__batches=file_set.batch_id)
     useful = file_set.content != Content.NOTHING
+    # No answer can mend a damaged file, so none is asked for.
+    seen = file_set.columns or file_set.answers or file_set.preview.get("format")
+    unreadable = useful and not seen and all(item.problem for item in items)
     return {
         "set": file_set,
         "page": page_of(request, items, 100),
         "useful": useful,
-        "of_a_stimulus": file_set.content in (Content.MEDIA, Content.RATINGS, Content.RECORDING),
+        "of_a_stimulus": file_set.content in _OF_A_STIMULUS and not unreadable,
         "remembered": kept.filter(likeness=file_set.likeness).exists(),
-        "personal": file_set.content in PERSONAL,
+        "personal": file_set.content in PERSONAL and not unreadable,
+        "unreadable": unreadable,
         "blocked": sum(bool(useful and item.wanted and item.obstacle) for item in items),
     }
 
@@ -89,7 +96,7 @@ def correct_set(request: Request, slug: str, file_set_id: int) -> HttpResponse:
         if not form.is_valid():
             return _review(request, file_set.batch, form)
         correct(file_set, form.answers, request.user, form.cleaned_data.get("visit", ""))
-    return redirect(file_set.batch)
+    return redirect(f"{file_set.batch.get_absolute_url()}#set-{file_set.pk}")
 
 
 @require_POST
@@ -107,5 +114,7 @@ def edit_item(request: Request, slug: str, item_id: int) -> HttpResponse:
 def add(request: Request, slug: str, batch_id: int) -> HttpResponse:
     batch = batch_for(request, slug, batch_id)
     with refusals_shown(request):
+        if request.POST.get("reviewed") not in (None, str(batch.job_id)):
+            raise InputError("Nothing was added, as this upload has changed. Check it again.")
         return redirect(start_adding(batch, request.user))
     return redirect(batch)

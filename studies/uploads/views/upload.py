@@ -1,5 +1,5 @@
 from django.contrib import messages
-from django.db.models import Count, Sum
+from django.db.models import Count, Min, Sum
 from django.http import HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
@@ -38,7 +38,9 @@ def upload_page(request: Request, slug: str) -> HttpResponse:
         "incomplete": incomplete,
         "layout": layout,
         "reviewable": layout == PLAIN,
-        "waiting": waiting.annotate(count=Count("uploads"), size=Sum("uploads__size")),
+        "waiting": waiting.annotate(
+            count=Count("uploads"), size=Sum("uploads__size"), first=Min("uploads__name")
+        ),
         "largest_gb": limits.MAX_FILE_BYTES // limits.GIGABYTE,
         "kept_days": transfers.KEPT_FOR.days,
     }

@@ -23,7 +23,7 @@ def edit_trial(
     if trial_id is None:
         visit = get_object_or_404(Visit.objects.of(study), pk=visit_id)
         last = visit.trials.last()
-        trial = Trial(visit=visit, onset_s=round(last.end_s, 3) if last else 0)
+        trial = Trial(visit=visit, onset_s=round(last.end_s, 3) if last and last.timed else 0)
         code = request.GET.get("stimulus", "")
     else:
         trial = get_object_or_404(Trial.objects.of(study), pk=trial_id)
