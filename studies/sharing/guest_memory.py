@@ -115,7 +115,8 @@ def means_of(groups: Sequence[Collection[int]], facts: Mapping[int, object]) -> 
 
 def recipe(run: Run) -> str:
     """What it did, whomever it did that to."""
-    settings = run.settings | dict.fromkeys(("participants", "seed", "keep_model"))
+    # Version 1 has no `correct_pupil`, which changes nothing in most runs.
+    settings = run.settings | dict.fromkeys(("participants", "seed", "keep_model", "correct_pupil"))
     return json.dumps([run.method, run.target, run.protocol, settings], sort_keys=True)
 
 
