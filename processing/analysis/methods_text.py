@@ -10,11 +10,9 @@ from processing.analysis.background import Background
 from processing.analysis.event_scores import EventScores
 from processing.analysis.events import Events
 from processing.analysis.settings import EventSettings, parse_moment
-from processing.features.cleaning_text import ZERO_PHASE, cleaning_sentence
-from processing.features.table import channel_label
+from processing.features.cleaning_text import cleaning_paragraph
 from processing.inference.mixed import random_terms
 from processing.screening.permutation import PERMUTATIONS
-from processing.study import Study
 from processing.wording import capitalised, listed, lowered
 
 if TYPE_CHECKING:
@@ -41,25 +39,15 @@ def references(paragraphs: Mapping[str, str]) -> list[str]:
 
 
 def sample_and_signals(
-    events: Events, channels: Sequence[str], background: Background
+    events: Events, channels: Sequence[str], background: Background, features: Sequence[str] = ()
 ) -> dict[str, str]:
     people = len(np.unique(events.people))
     sample = [
         *background.about_the_sample,
         f"{people:,} participant{'s' * (people != 1)} had trials to analyse.",
     ]
-    return {"Participants": " ".join(sample)} | _signals(events.study, channels)
-
-
-def _signals(study: Study, channels: Sequence[str]) -> dict[str, str]:
-    sentences = [
-        cleaning_sentence(
-            channel_label(key), [p for v in study.visits for p in study.pieces(v, key)]
-        )
-        for key in channels
-    ]
-    sentences += [ZERO_PHASE] * any("-passed" in each for each in sentences)
-    return {"Signals": " ".join(sentences)} if sentences else {}
+    signals = cleaning_paragraph(events.study, channels, features)
+    return {"Participants": " ".join(sample)} | ({"Signals": signals} if signals else {})
 
 
 def measurement(
@@ -67,7 +55,8 @@ def measurement(
 ) -> dict[str, str]:
     channels = list(dict.fromkeys(filter(None, (each.quantity.channel for each in scores))))
     measures = " ".join(_measures(scores, settings))
-    return sample_and_signals(events, channels, background) | {"Measures": measures}
+    keys = [each.quantity.key for each in scores]
+    return sample_and_signals(events, channels, background, keys) | {"Measures": measures}
 
 
 def _measures(scores: Sequence[EventScores], settings: EventSettings) -> Iterator[str]:
@@ -94,7 +83,8 @@ def _measures(scores: Sequence[EventScores], settings: EventSettings) -> Iterato
     else:
         yield from map(_definition, scores)
     if any(each.quantity.is_response for each in scores):
-        how = "deconvolution" if settings.scoring == "deconvolution" else "trough and peak"
+        deconvolved = settings.scoring == "deconvolution"
+        how = "deconvolution (Benedek & Kaernbach, 2010)" if deconvolved else "trough and peak"
         yield (
             f"Skin conductance responses were found by {how}, and counted if they rose by at least "
             f"{settings.smallest_response_us:g} µS, or more in a noisy recording, and began "

@@ -57,6 +57,9 @@ class Summary(BaseModel, frozen=True):
     at_middle: int = 0  # windows rated exactly where high and low meet
     conclusion: Conclusion | None = None  # None: the run was made before there were controls
     controls: Controls | None = None
+    # For a Methods section, as the study was then. Empty unless a lab of version 2 made the run.
+    on_exclusions: str = ""
+    on_signals: str = ""
     audience: AudienceScore | None = None  # of a rating
     twin: "Summary | None" = None  # of an `as-published` run: the same under a strict protocol
     others: list["Summary"] = []  # the further targets
@@ -99,7 +102,8 @@ class Summary(BaseModel, frozen=True):
 
     def to_json(self) -> dict[str, Any]:
         """What `run --json` prints. There, `notes` holds the reason for each null baseline."""
-        printed = self.model_dump(mode="json", exclude={"meaningless", "twin", "others"})
+        apart = {"meaningless", "twin", "others", "on_exclusions", "on_signals"}
+        printed = self.model_dump(mode="json", exclude=apart)
         return printed | {
             "notes": self.meaningless,
             "remarks": self.notes,

@@ -1,12 +1,15 @@
 """How a study's signals were cleaned, in words. A test checks the cut-offs against the code."""
 
+import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from processing.features.definitions import load
+from processing.features.table import channel_label
 from processing.kinds import Kind
 from processing.signals import Signal
+from processing.study import Study
 
 
 class CleaningWords(NamedTuple):
@@ -24,11 +27,7 @@ CLEANING = {
         f"was {{filtered}}, with any mains hum removed; R peaks {_BEATS}", 0.5, 40
     ),
     Kind.PPG: CleaningWords(f"was {{filtered}}; systolic peaks {_BEATS}", 0.5, 8),
-    Kind.EDA: CleaningWords(
-        "had sudden jumps repaired, was {filtered}, and was split into tonic and phasic parts by "
-        "deconvolution (Benedek & Kaernbach, 2010)",
-        high_hz=1,
-    ),
+    Kind.EDA: CleaningWords("had sudden jumps repaired, and was {filtered}", high_hz=1),
     Kind.TEMPERATURE: CleaningWords(
         "had impossible readings removed, and was {filtered}", high_hz=1
     ),
@@ -59,6 +58,8 @@ CLEANING = {
 }
 UNFILTERED = "was not filtered"
 ZERO_PHASE = "Filters were zero-phase, and Butterworth unless stated."
+_SPLIT = "Skin conductance was deconvolved into tonic and phasic parts (Benedek & Kaernbach, 2010)."
+_NEEDS_SPLIT = re.compile(r"eda\b.*\.((tonic|phasic)_\w+|response_(total|amplitude))")
 _ENVELOPE = "was recorded as an envelope, and was only smoothed, as the root mean square over 0.1 s"
 
 
@@ -83,3 +84,19 @@ def cleaning_sentence(label: str, signals: Sequence[Signal], steps: str = "") ->
         return f"{label} ({span} Hz) {ways[0][0]}."
     each = (f"In {count} of them it {way}." for way, count in ways)
     return f"{label} ({span} Hz) had {len(signals)} recordings. {' '.join(each)}"
+
+
+def cleaning_paragraph(
+    study: Study,
+    channels: Iterable[str],
+    features: Iterable[str],
+    steps: Mapping[Kind, str] | None = None,
+) -> str:
+    """`features` are the keys of those read. `steps` is for a method that filters its own way."""
+    sentences = []
+    for key in channels:
+        own = "" if steps is None else steps.get(Kind.of_channel(key), UNFILTERED)
+        if pieces := [piece for visit in study.visits for piece in study.pieces(visit, key)]:
+            sentences.append(cleaning_sentence(channel_label(key), pieces, own))
+    sentences += [ZERO_PHASE] * any("-passed" in each for each in sentences)
+    return " ".join(sentences + [_SPLIT] * any(map(_NEEDS_SPLIT.fullmatch, features)))

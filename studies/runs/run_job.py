@@ -10,6 +10,8 @@ from pydantic import TypeAdapter
 
 from processing.errors import InputError
 from processing.evaluation.result import Result
+from processing.evaluation.summary import Summary
+from processing.features.cleaning_text import cleaning_paragraph
 from processing.findings import Section
 from processing.kinds import Kind
 from processing.methods import describe, running
@@ -19,6 +21,8 @@ from studies.jobs.attempt import Attempt
 from studies.jobs.declare import task
 from studies.jobs.lifecycle import drop_parts
 from studies.jobs.models import Job, Queue
+from studies.recordings.exclusions import Exclusions
+from studies.recordings.loading import included
 from studies.runs.consent import require_consent
 from studies.runs.models import Run, RunInput
 from studies.runs.run_parts import LoadedRun, evaluate_run
@@ -56,16 +60,29 @@ def execute_run(attempt: Attempt) -> None:
 
 
 def _evaluate(run: Run, data: Study, attempt: Attempt, result: Path, model: Path) -> None:
+    kinds = LoadedRun.of(attempt).plan.outline.kinds
+    exclusions = Exclusions.of(run.study, included(run.study, run.settings["participants"]), kinds)
     found = evaluate_run(attempt)
-    if noted := _on_pupils(attempt, found.summary.channels):
-        notes = [*found.summary.notes, *noted]
-        found = replace(found, summary=found.summary.model_copy(update={"notes": notes}))
+    account = {
+        "notes": [*found.summary.notes, *_on_pupils(attempt, found.summary.channels)],
+        "on_exclusions": exclusions.text,
+        "on_signals": _on_signals(run, data, found.summary),
+    }
+    found = replace(found, summary=found.summary.model_copy(update=account))
     found.save(result)
     if found.model:
         model.write_bytes(found.model)
     summary = found.summary
     run.summary_data = summary.model_dump_json()
     run.brief = _brief(found)
+
+
+def _on_signals(run: Run, data: Study, summary: Summary) -> str:
+    own = describe(run.method).preparation(summary.settings)
+    text = cleaning_paragraph(
+        data, summary.channels, summary.features, own.filters if own else None
+    )
+    return f"{own.before} {text} {own.after}" if own else text
 
 
 def _on_pupils(attempt: Attempt, channels: Iterable[str]) -> list[str]:
