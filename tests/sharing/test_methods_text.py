@@ -39,11 +39,9 @@ def test_stated_cut_offs_are_those_of_the_filters_that_run(monkeypatch):
     for kind in CLEANING:
         signal = next(signal for signal in signals if signal.kind is kind)
         designed.clear()
-        filters._design.cache_clear()
         clean(signal, signals)
         assert stated_hz(cleaning_words(signal)) <= designed, kind
         designed.clear()
-        filters._design.cache_clear()
         _filtered(signal, Stream(kind))
         assert stated_hz(INSTANCE_FILTERS.get(kind, "")) == designed, kind
 
