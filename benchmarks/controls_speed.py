@@ -17,7 +17,7 @@ CONTROLS = (
     (TimingBins, "of"),
     (task, "predict_timing"),
     (verdict, "added_to_schedule"),
-    (engine, "with_scaling_chosen"),
+    (engine, "settled"),
     (length_control, "length_goes_with"),
     (length_control.LengthControl, "result"),
 )

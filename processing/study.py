@@ -66,6 +66,7 @@ class Trial:
     ratings: tuple[Rating, ...] = ()
     emotion: str = ""
     resumed_s: float = 0
+    media: str = ""  # the checksum of the stimulus's file, where that is known
 
     @property
     def start_s(self) -> float:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import linalg
 
-from processing.signals import Floats
+from processing.signals import Floats, Mask
 
 SPARSITY = 1e-3  # λ
 _LASSO_STEPS = 50
@@ -51,16 +51,23 @@ class Nodes:
             enhanced = _affine(mapped, self.enhancement_weights)
             yield rows, np.hstack([mapped, np.tanh(enhanced, out=enhanced)], dtype=np.float64)
 
-    def solve(self, features: Floats, wanted: Floats, ridge: float) -> Floats:
-        """Eq. 10: the output weights W. Further columns of `wanted` cost next to nothing."""
-        gram, moments = np.zeros((self.count, self.count)), np.zeros((self.count, wanted.shape[1]))
-        for rows, nodes in self.chunks(features):
-            gram += nodes.T @ nodes
-            moments += nodes.T @ wanted[rows]
-        # The paper's 2^-30 is below the rounding of a large Gram matrix, and would leave it
-        # singular whenever two nodes agree.
-        ridge = max(ridge, np.finfo(float).eps * len(gram) * gram.diagonal().max())
-        return linalg.cho_solve(linalg.cho_factor(gram + ridge * np.eye(len(gram))), moments)
+    def solve(self, features: Floats, wanted: Floats, ridge: float, subsets: Mask) -> list[Floats]:
+        """Eq. 10: the output weights W for each of a few subsets of the rows.
+
+        Each row is read once, so further subsets, like further columns of `wanted`, cost little.
+        """
+        grams = np.zeros((len(subsets), self.count, self.count))
+        moments = np.zeros((len(subsets), self.count, wanted.shape[1]))
+        membership = 2 ** np.arange(len(subsets)) @ subsets
+        for alike in (np.flatnonzero(membership == each) for each in np.unique(membership)):
+            gram, moment = np.zeros_like(grams[0]), np.zeros_like(moments[0])
+            for rows, nodes in self.chunks(features[alike]):
+                gram += nodes.T @ nodes
+                moment += nodes.T @ wanted[alike[rows]]
+            for subset in np.flatnonzero(subsets[:, alike[0]]):
+                grams[subset] += gram
+                moments[subset] += moment
+        return [_ridge_solve(*pair, ridge) for pair in zip(grams, moments, strict=True)]
 
     def predict(self, features: Floats, output_weights: Floats) -> Floats:
         return np.concatenate([nodes @ output_weights for _, nodes in self.chunks(features)])
@@ -102,6 +109,13 @@ def sparse_autoencode(gram: Floats, drawn: Floats) -> Floats:
         dual = moved.clip(-SPARSITY / 2, SPARSITY / 2)
         sparse = moved - dual
     return sparse.mT
+
+
+def _ridge_solve(gram: Floats, moments: Floats, ridge: float) -> Floats:
+    # The paper's 2^-30 is below the rounding of a large Gram matrix, and would leave it singular
+    # whenever two nodes agree.
+    ridge = max(ridge, np.finfo(float).eps * len(gram) * gram.diagonal().max())
+    return linalg.cho_solve(linalg.cho_factor(gram + ridge * np.eye(len(gram))), moments)
 
 
 def _affine(values: Floats, weights: Floats) -> Floats:

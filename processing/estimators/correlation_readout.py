@@ -1,16 +1,18 @@
 """CorrNet's last two stages: CCA for each clip, then one broad learning system over all clips."""
 
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 
 from processing.estimators.broad_learning import NodeCounts, Nodes, fit_nodes
 from processing.estimators.cca import Cca, fit_cca
+from processing.estimators.temperature_scaling import fit_sharpness, probabilities
 from processing.signals import Floats, Ints, Mask, Texts
 
 FEWEST_FOR_OWN_CCA = 10
+_MOST_CALIBRATING = 2000  # windows
 _POOLED = ""
 
 
@@ -38,14 +40,26 @@ class ReadoutDesign:
 
 
 @dataclass(frozen=True, eq=False)
+class Calibration:
+    """Which outputs are to be probabilities, and the splits of the training rows that tune them."""
+
+    tasks: Sequence[Ints]  # each one's columns
+    splits: Mask  # splits, by training and held out, by rows
+
+
+@dataclass(frozen=True, eq=False)
 class Head:
     ccas: dict[str, Cca]
     nodes: Nodes
     weights: Floats
     offsets: Floats
+    sharpness: Sequence[tuple[Ints, float]] = ()  # with the columns of each calibrated task
 
     def predict(self, views: Views) -> Floats:
-        return self.nodes.predict(_features(self.ccas, views), self.weights) + self.offsets
+        outputs = self.nodes.predict(_features(self.ccas, views), self.weights) + self.offsets
+        for columns, factor in self.sharpness:
+            outputs[:, columns] = probabilities(outputs[:, columns], factor)
+        return outputs
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,6 +90,7 @@ def fit_readout(
     views: Views,
     wanted: Floats,
     design: ReadoutDesign,
+    calibration: Calibration,
     serve: Collection[str] | None = None,
     fitted_ccas: dict[str, Cca] | None = None,
 ) -> Readout:
@@ -90,11 +105,8 @@ def fit_readout(
             if fitted_ccas
             else _fit_ccas(views, keys, design)
         )
-        features = _features(ccas, views)[rows]
-        nodes = fit_nodes(features, design.shape.for_instances(len(rows)), design.seed)
-        offsets = wanted[rows].mean(axis=0)
-        weights = nodes.solve(features, wanted[rows] - offsets, design.output_ridge)
-        return Head(ccas, nodes, weights, offsets)
+        own = replace(calibration, splits=calibration.splits[..., rows])
+        return _fit_head(ccas, _features(ccas, views)[rows], wanted[rows], design, own)
 
     by_clip = general = None
     if known and (serve is None or not set(known).isdisjoint(serve)):
@@ -102,6 +114,30 @@ def fit_readout(
     if serve is None or not set(known).issuperset(serve):
         general = head([] if design.correlation == "none" else [_POOLED], np.arange(len(wanted)))
     return Readout(by_clip, general)
+
+
+def _fit_head(
+    ccas: dict[str, Cca],
+    features: Floats,
+    wanted: Floats,
+    design: ReadoutDesign,
+    calibration: Calibration,
+) -> Head:
+    nodes = fit_nodes(features, design.shape.for_instances(len(wanted)), design.seed)
+    offsets = wanted.mean(axis=0)
+    splits = calibration.splits[calibration.splits.any(axis=2).all(axis=1)]
+    subsets = np.vstack([np.ones(len(wanted), bool), splits[:, 0]])
+    weights, *without = nodes.solve(features, wanted - offsets, design.output_ridge, subsets)
+    if not without:  # nothing can be held out, so the outputs stay shares
+        return Head(ccas, nodes, weights, offsets)
+    step = 1 + len(wanted) // _MOST_CALIBRATING
+    held_out = [np.flatnonzero(rows)[::step] for rows in splits[:, 1]]
+    scores = offsets + np.concatenate(
+        [nodes.predict(features[rows], own) for rows, own in zip(held_out, without, strict=True)]
+    )
+    truth = wanted[np.concatenate(held_out)]
+    sharpness = [(own, fit_sharpness(scores[:, own], truth[:, own])) for own in calibration.tasks]
+    return Head(ccas, nodes, weights, offsets, sharpness)
 
 
 def fit_all_ccas(views: Views, design: ReadoutDesign) -> dict[str, Cca]:

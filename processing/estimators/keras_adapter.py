@@ -1,20 +1,16 @@
 """The only door to TensorFlow: arrays go in, and weights come out as plain arrays."""
 
 import functools
-import math
 import os
 from collections.abc import Hashable
-from dataclasses import dataclass
 from typing import Any, Literal, Protocol
 
 import numpy as np
 
-from processing.errors import InputError
-from processing.signals import Floats, Ints
-from processing.workspace import Workspace
+from processing.estimators.epochs import Learner, Schedule
+from processing.signals import Floats
 
-Loss = Literal["binary_cross_entropy", "cross_entropy", "squared_error"]  # all on linear outputs
-Examples = tuple[Floats, Floats]  # inputs, and the outputs wanted for them
+Loss = Literal["cross_entropy", "squared_error"]  # both on linear outputs
 
 
 class Architecture(Hashable, Protocol):
@@ -26,54 +22,11 @@ class Architecture(Hashable, Protocol):
     def build(self, keras: Any) -> Any: ...
 
 
-@dataclass(frozen=True)
-class Schedule:
-    max_epochs: int
-    batch_size: int
-    seed: int
-    patience: int = 5
-
-
-@dataclass(frozen=True, eq=False)
-class Trained:
-    weights: list[Floats]  # of the epoch with the lowest validation loss
-    losses: Floats  # one row an epoch: training, validation
-
-
-def train(
-    architecture: Architecture,
-    training: Examples,
-    validation: Examples,
-    schedule: Schedule,
-    workspace: Workspace,
-    name: str,
-) -> Trained:
-    """Adadelta with early stopping. The result does not depend on what was trained before."""
+def untrained(architecture: Architecture, schedule: Schedule) -> Learner:
+    """With Adadelta. What it learns does not depend on what was trained before."""
     network = _compile(architecture, schedule.batch_size, schedule.seed)
     network.restart()
-    random = np.random.default_rng(schedule.seed)
-    inputs, wanted = training
-    losses: list[tuple[float, float]] = []
-    best_loss, best_epoch, best_weights = math.inf, 0, network.model.get_weights()
-    for epoch in range(schedule.max_epochs):
-        workspace.progress.advance(epoch / schedule.max_epochs, f"Training: {name}")
-        batches = network.batches(random.permutation(len(inputs)))
-        loss = float(np.mean([network.step(inputs[rows], wanted[rows]) for rows in batches]))
-        validation_loss = float(network.map(network.losses, *validation).mean())
-        if not math.isfinite(loss + validation_loss):
-            raise InputError(
-                f"{name} diverged in epoch {epoch + 1}. Look for extreme values in the signals "
-                "or ratings, or choose another seed."
-            )
-        losses.append((loss, validation_loss))
-        workspace.progress.point(f"{name}, training loss", loss)
-        workspace.progress.point(f"{name}, validation loss", validation_loss)
-        if validation_loss < best_loss:
-            best_loss, best_epoch = validation_loss, epoch
-            best_weights = network.model.get_weights()
-        elif epoch - best_epoch >= schedule.patience:
-            break
-    return Trained(best_weights, np.array(losses))
+    return network
 
 
 def predict(
@@ -84,7 +37,8 @@ def predict(
 ) -> Floats:
     network = _compile(architecture, schedule.batch_size, schedule.seed)
     network.model.set_weights(weights)
-    return network.map(network.forward, inputs)
+    batches = schedule.batches(np.arange(len(inputs)))
+    return np.concatenate([network.forward(inputs[rows]) for rows in batches])[: len(inputs)]
 
 
 class _Network:
@@ -94,14 +48,11 @@ class _Network:
         tf, keras = _load()
         keras.utils.set_random_seed(seed)
         self.model = model = architecture.build(keras)
-        self.batch_size = batch_size
+        self.weights = model.get_weights
         optimizer = keras.optimizers.Adadelta(learning_rate=1.0)  # Keras's 0.001 barely learns
         optimizer.build(model.trainable_variables)
         self._start = [(v, v.numpy()) for v in (*model.variables, *optimizer.variables)]
         measure = {
-            "binary_cross_entropy": keras.losses.BinaryCrossentropy(
-                from_logits=True, reduction=None
-            ),
             "cross_entropy": keras.losses.CategoricalCrossentropy(from_logits=True, reduction=None),
             "squared_error": keras.losses.MeanSquaredError(reduction=None),
         }[architecture.loss]
@@ -122,15 +73,6 @@ class _Network:
     def restart(self) -> None:
         for variable, value in self._start:
             variable.assign(value)
-
-    def batches(self, rows: Ints) -> Ints:
-        """The last batch is filled from the first rows: another shape would be compiled anew."""
-        return np.resize(rows, (math.ceil(len(rows) / self.batch_size), self.batch_size))
-
-    def map(self, function: Any, *arrays: Floats) -> Floats:
-        count = len(arrays[0])
-        batches = self.batches(np.arange(count))
-        return np.concatenate([function(*(a[rows] for a in arrays)) for rows in batches])[:count]
 
 
 _compile = functools.lru_cache(maxsize=4)(_Network)

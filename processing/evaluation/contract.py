@@ -11,6 +11,7 @@ from threadpoolctl import threadpool_limits
 
 from processing.errors import InputError
 from processing.evaluation.folds import CannotFit, Fold, Prediction
+from processing.evaluation.label_spread import LabelSpread
 from processing.evaluation.labels import Labels
 from processing.evaluation.outcome import Outcome
 from processing.evaluation.outline import Outline
@@ -110,6 +111,12 @@ class Description(Generic[S]):
         usual_s = self.settings.model_fields["window_s"].default
         durations_s = [trial.duration_s for trial in outline.trials]
         return {"window_s": usual_s and window_that_fits(durations_s, usual_s)}
+
+    def settle(self, settings: S, protocol: Protocol, label: LabelSpread) -> dict[str, str]:
+        """A choice for each setting that is "auto" and depends on where the label varies."""
+        if getattr(settings, "normalise", None) != "auto":
+            return {}
+        return {"normalise": "none" if label.between_people else "person"}
 
     def obstacle(self, outline: Outline) -> str | None:
         """Why the method cannot run on this study, beyond lacking `kinds` or `targets`."""

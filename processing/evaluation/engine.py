@@ -25,13 +25,13 @@ from processing.evaluation.baselines import BASELINES
 from processing.evaluation.blinding import in_order
 from processing.evaluation.contract import EarlierClasses, Method, Prepared, Report
 from processing.evaluation.folds import CannotFit
+from processing.evaluation.label_spread import LabelSpread
 from processing.evaluation.length_control import LengthControl
 from processing.evaluation.outcome import Outcome
 from processing.evaluation.planning import Plan
 from processing.evaluation.protocols import Protocol
 from processing.evaluation.result import Predictions, Result
 from processing.evaluation.saved_models import pack_model
-from processing.evaluation.scaling import with_scaling_chosen
 from processing.evaluation.summarise import summarise
 from processing.evaluation.summary import Summary
 from processing.evaluation.task import Task
@@ -53,7 +53,7 @@ def prepare(
     study: Study, plan: Plan, workspace: Workspace, earlier: EarlierClasses | None = None
 ) -> "Evaluation":
     study, arms = in_order(study), []
-    plans = _plans(plan := with_scaling_chosen(study, plan))
+    plans = _plans(plan := settled(study, plan))
     workspace.progress.advance(0, "Preparing the signals")
     with threadpool_limits(1):
         for own, share in zip(plans, workspace.shares(len(plans)), strict=True):
@@ -68,7 +68,7 @@ def prepare_people(study: Study, plan: Plan, people: Collection[str], workspace:
     """For what it leaves in the cache, which `prepare` then need not compute."""
     study = in_order(study)
     windows = visible_windows(chosen_windows(study, plan), plan)
-    for own in _plans(with_scaling_chosen(study, plan)):
+    for own in _plans(settled(study, plan)):
         # Only what is wrong with the whole study counts, and `prepare` reports that.
         with threadpool_limits(1), suppress(Exception):
             _method(own, workspace).prepare(windows[np.isin(windows.participant, list(people))])
@@ -114,6 +114,13 @@ class Evaluation:
         if self.plan.protocol is Protocol.AS_PUBLISHED:
             return _joined([_with_twin(self.plan, *pair) for pair in zip(*results, strict=True)])
         return _joined(results[0])
+
+
+def settled(study: Study, plan: Plan) -> Plan:
+    """With a choice in place of each automatic setting."""
+    label = LabelSpread(chosen_windows(study, plan), plan.targets[0], plan.settings)
+    chosen = plan.description.settle(plan.settings, plan.protocol, label)
+    return replace(plan, settings=plan.settings.model_copy(update=chosen))
 
 
 def _plans(plan: Plan) -> list[Plan]:

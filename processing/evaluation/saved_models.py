@@ -19,7 +19,8 @@ from processing.errors import InputError
 from processing.evaluation.blinding import blinded, in_order
 from processing.evaluation.changed_inputs import refuse_changed_inputs
 from processing.evaluation.contract import Description, EarlierClasses
-from processing.evaluation.protocols import Protocol
+from processing.evaluation.known_clips import ClipMarks, clip_marks, without_reused_codes
+from processing.evaluation.protocols import Protocol, Told
 from processing.evaluation.result import Predictions
 from processing.evaluation.task import Task
 from processing.kinds import Kind
@@ -65,6 +66,7 @@ class ModelCard(BaseModel, frozen=True):
     participants: int
     windows: int
     audience_verdict: str = ""  # from the run that tested it
+    clips: dict[str, ClipMarks] = {}  # by code, if it is told the clip
 
     def obstacle(self, channels: Mapping[str, Kind]) -> str | None:
         """Why the model cannot be applied to a study with these channels."""
@@ -101,6 +103,7 @@ def pack_model(task: Task, model: Any, units: Mapping[str, str], audience_verdic
         participants=len(np.unique(task.windows.participant[task.rows])),
         windows=len(task.rows),
         audience_verdict=audience_verdict,
+        clips=clip_marks(task.windows) if plan.told is Told.CLIP else {},
     )
     file = io.BytesIO()
     with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive:
@@ -154,7 +157,9 @@ def predict_study(
     )
     model = _unpack(file, method.stored_types)
     with threadpool_limits(1):
-        prepared = method.prepare(blinded(windows, card.target == "condition"))
+        visible = blinded(windows, card.target == "condition")
+        visible, notes = without_reused_codes(visible, card.clips)
+        prepared = method.prepare(visible)
         if not len(rows := np.flatnonzero(prepared.usable)):
             raise InputError(nobody)
         _check_units(card.units, prepared.units)
@@ -167,7 +172,7 @@ def predict_study(
     predictions = Predictions.unscored(windows[rows], answer)
     answered = set(predictions.participant.tolist())
     skipped = {person: why for person, why in skipped.items() if person not in answered}
-    return Applied(card, predictions, skipped, list(prepared.notes))
+    return Applied(card, predictions, skipped, [*prepared.notes, *notes])
 
 
 def _check_units(trained: Mapping[str, str], given: Mapping[str, str]) -> None:

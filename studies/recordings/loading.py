@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
 
 from processing import study as plain
 from studies.access.models import Study
@@ -45,7 +45,8 @@ def load_study(rows: Included, with_ratings: bool = True) -> plain.Study:
     ratings, trials, signals = defaultdict(list), defaultdict(list), defaultdict(list)
     for trial_id, rating in _ratings(rows.annotations) if with_ratings else ():
         ratings[trial_id].append(rating)
-    for trial in rows.trials.select_related("stimulus"):
+    with_media = rows.trials.annotate(media=F("stimulus__original__sha256"))
+    for trial in with_media.select_related("stimulus"):
         trials[trial.visit_id].append(
             plain.Trial(
                 stimulus=trial.stimulus.code,
@@ -56,6 +57,7 @@ def load_study(rows: Included, with_ratings: bool = True) -> plain.Study:
                 ratings=tuple(ratings[trial.pk]),
                 emotion=trial.emotion,
                 resumed_s=trial.resumed_s,
+                media=trial.media or "",
             )
         )
     for channel in readable(rows.channels):

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from processing.evaluation.contract import QueuedRuns, Workload
+from processing.evaluation.label_spread import LabelSpread
 from processing.evaluation.outline import Outline
 from processing.evaluation.protocols import Protocol, Told
 from processing.evaluation.result import Result
@@ -17,7 +18,7 @@ class CorrNet(ReadsInstances[CorrNetSettings]):
     purpose = "What two groups of signals share"
     summary = (
         "Classifies each two seconds from what two groups of signals have in common while people "
-        "watch the same clip. It is told the clip."
+        "watch the same clip. It is told the clip, unless that gives the answer away."
     )
     settings = CorrNetSettings
     implementation = "processing.methods.corrnet.method:CorrNetMethod"
@@ -32,9 +33,23 @@ class CorrNet(ReadsInstances[CorrNetSettings]):
         "length and sampling rate, each beside the baselines that use no sensor."
     )
 
+    def settle(
+        self, settings: CorrNetSettings, protocol: Protocol, label: LabelSpread
+    ) -> dict[str, str]:
+        """The paper's choices, unless they would give the label away or erase it."""
+        chosen, correlation = super().settle(settings, protocol, label), settings.correlation
+        if correlation == "auto":
+            tells = protocol is not Protocol.AS_PUBLISHED and label.fixed_by_clip
+            hidden = tells or protocol is Protocol.UNSEEN_PEOPLE_AND_CLIPS
+            correlation = "pooled" if hidden else "per-stimulus"
+        by_person = chosen.get("normalise") == "person"
+        if by_person and correlation == "per-stimulus" and not label.fixed_by_trial:
+            chosen["normalise"] = "trial"
+        return chosen | {"correlation": correlation}
+
     def told(self, settings: CorrNetSettings) -> Told:
-        # Scaled to its trial's range, a signal moves more slowly in a long clip than a short one.
-        return Told.CLIP if settings.correlation == "per-stimulus" else Told.ONSET
+        is_told = settings.correlation in ("auto", "per-stimulus")
+        return Told.CLIP if is_told else super().told(settings)
 
     def strict_twin(self, settings: CorrNetSettings) -> Protocol:
         dependent = settings.published_split == "subject-dependent"
@@ -48,7 +63,7 @@ class CorrNet(ReadsInstances[CorrNetSettings]):
         products = settings.length * settings.kernel * settings.latent
         trained = settings.max_epochs * min(settings.max_training_windows, workload.windows)
         pairs = min(settings.encoder_groups or folds, folds)
-        return 10 + readouts + pairs * products * (4e-10 * trained + 4e-11 * workload.windows)
+        return 2 + readouts + pairs * products * (8e-10 * trained + 4e-11 * workload.windows)
 
     def experiment(self, outline: Outline) -> QueuedRuns:
         from processing.methods.corrnet.experiment import plan_experiment

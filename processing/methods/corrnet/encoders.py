@@ -7,17 +7,18 @@ from dataclasses import dataclass
 import numpy as np
 
 from processing.estimators.autoencoder import AutoEncoder, Encoder
-from processing.estimators.keras_adapter import Schedule, train
+from processing.estimators.epochs import Schedule, train
 from processing.evaluation.folds import Fold
 from processing.evaluation.protocols import Protocol
 from processing.evaluation.splits import Splitter, group_people
 from processing.methods.corrnet.settings import CorrNetSettings
 from processing.methods.instances.cutting import Instances
+from processing.methods.instances.scaling import within
 from processing.methods.instances.training import sample_sides
 from processing.signals import Floats, Ints
 from processing.workspace import Arrays, Workspace
 
-_FORMAT_VERSION = 1
+_FORMAT_VERSION = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +35,7 @@ def encoder_pools(
     Under the strict protocols a pair sees nobody it is tested on, nor any clip that is held out.
     """
     windows, usable = instances.windows, np.flatnonzero(instances.usable)
-    if protocol is Protocol.AS_PUBLISHED or not settings.autoencoder:
+    if protocol is Protocol.AS_PUBLISHED or (instances.is_scaled and not settings.autoencoder):
         return [(usable, list(range(len(folds))))]
     people, clips = windows.participant, windows.stimulus
     groups = [set(g) for g in group_people(people[usable], settings.encoder_groups, settings.seed)]
@@ -55,17 +56,21 @@ def train_encoders(
     instances: Instances,
     modalities: Sequence[slice],
     pool: Ints,
+    ranges: Floats | None,
     protocol: Protocol,
     settings: CorrNetSettings,
     workspace: Workspace,
 ) -> list[TrainedEncoder]:
     splits = Splitter(instances.windows, protocol, settings.seed).inner(pool, 5)
     sides = (splits[0].train, splits[0].test) if splits else (pool, pool)
-    training, validation = sample_sides(sides, settings.max_training_windows, settings.seed)
+    training, validation = (
+        within(instances.values[rows], ranges)
+        for rows in sample_sides(sides, settings.max_training_windows, settings.seed)
+    )
     return [
         _train(
-            np.ascontiguousarray(instances.values[training, :, columns]),
-            np.ascontiguousarray(instances.values[validation, :, columns]),
+            np.ascontiguousarray(training[..., columns]),
+            np.ascontiguousarray(validation[..., columns]),
             settings,
             workspace.part(number / 2, (number + 1) / 2),
             f"Auto-encoder {number + 1}",
@@ -77,16 +82,17 @@ def train_encoders(
 def _train(
     training: Floats, validation: Floats, settings: CorrNetSettings, workspace: Workspace, name: str
 ) -> TrainedEncoder:
-    network = AutoEncoder(settings.length, training.shape[2], settings.latent, settings.kernel)
+    sizes = settings.length, training.shape[2], settings.latent, settings.kernel
     schedule = Schedule(settings.max_epochs, settings.batch_size, settings.seed)
 
     def compute() -> Arrays:
         examples = (training, training), (validation, validation)
-        trained = train(network, *examples, schedule, workspace, name)
-        return {**vars(Encoder.from_weights(trained.weights)), "losses": trained.losses}
+        network = AutoEncoder(*sizes, settings.seed)
+        trained = train(network, *examples, schedule, workspace.progress, name)
+        return {**vars(Encoder(*trained.weights)), "losses": trained.losses}
 
     digests = [hashlib.sha256(sample.data).hexdigest() for sample in (training, validation)]
-    key = ("auto-encoder", _FORMAT_VERSION, network, schedule, digests)
+    key = ("auto-encoder", _FORMAT_VERSION, sizes, schedule, digests)
     arrays = dict(workspace.cache.arrays(key, compute))
     losses = arrays.pop("losses")
     return TrainedEncoder(Encoder(**arrays), losses)

@@ -18,6 +18,7 @@ INDEPENDENT, DEPENDENT, CORRNET = "Subject-independent", "Subject-dependent", "C
 LENGTHS_S = (0.25, 0.5, 1.0, 2.0, 4.0, 8.0)
 RATES_HZ = (1.0, 5.0, 10.0, 25.0, 50.0, 100.0)
 
+_AS_IN_THE_PAPER = {"corrnet": {"correlation": "per-stimulus"}}
 _CLASSIC = {"SVM": "svm", "kNN": "knn", "Random forest": "forest", "Naive Bayes": "naive-bayes"}
 _ABLATIONS: dict[str, dict[str, Any]] = {
     "BLS": {"autoencoder": False, "correlation": "none"},
@@ -89,7 +90,8 @@ def _steps(tasks: Sequence[str], common: Mapping[str, Any]) -> Iterator[Experime
     def spec(
         method: str, targets: Sequence[str], protocol: str = "unseen-people", **own: Any
     ) -> RunSpec:
-        return RunSpec(method, targets[0], protocol, {**own, **common, "more_targets": targets[1:]})
+        settings = {"normalise": "trial", **_AS_IN_THE_PAPER.get(method, {}), **own, **common}
+        return RunSpec(method, targets[0], protocol, settings | {"more_targets": targets[1:]})
 
     yield ExperimentStep(
         ExperimentPart.RESULTS, INDEPENDENT, spec("corrnet", tasks, "as-published")
@@ -111,11 +113,7 @@ def _steps(tasks: Sequence[str], common: Mapping[str, Any]) -> Iterator[Experime
             ExperimentPart.RIVALS, row, spec("deep", levels, groups=5, network=network)
         )
     for row, model in _CLASSIC.items():
-        classic: dict[str, Any] = {
-            "model": model,
-            "features": ["corrnet-statistics"],
-            "normalise": "trial",
-        }
+        classic: dict[str, Any] = {"model": model, "features": ["corrnet-statistics"]}
         yield ExperimentStep(
             ExperimentPart.RIVALS, row, spec("features", levels, groups=5, **classic)
         )

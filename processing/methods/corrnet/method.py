@@ -13,6 +13,7 @@ from processing.estimators.autoencoder import Encoder
 from processing.estimators.broad_learning import NodeCounts, Nodes
 from processing.estimators.cca import Cca
 from processing.estimators.correlation_readout import (
+    Calibration,
     Head,
     Readout,
     ReadoutDesign,
@@ -25,26 +26,28 @@ from processing.evaluation.folds import CannotFit, Fold, Prediction
 from processing.evaluation.labels import Labels
 from processing.evaluation.outcome import Outcome
 from processing.evaluation.protocols import Protocol
-from processing.evaluation.splits import Split, shuffled_splits
+from processing.evaluation.splits import Split, Splitter, shuffled_splits
 from processing.methods.corrnet.encoders import TrainedEncoder, encoder_pools, train_encoders
 from processing.methods.corrnet.modalities import group_channels
 from processing.methods.corrnet.report import FoldDetails, corrnet_report
 from processing.methods.corrnet.settings import CorrNetSettings
 from processing.methods.instances.cutting import Instances, prepare_instances
 from processing.methods.instances.overfitting import training_sample, training_score
+from processing.methods.instances.scaling import within
 from processing.methods.instances.streams import Stream
 from processing.methods.instances.training import (
     Coding,
     splits_across_people,
     too_few,
 )
-from processing.signals import Ints
+from processing.signals import Floats, Ints
 from processing.windows import Windows
 from processing.workspace import Workspace
 
 _PUBLISHED_FOLDS = 10
 _MOST_RAW_SAMPLES = 4000  # CCA on more takes minutes for each clip
-_TRAINING_SHARE = 0.7  # of the progress bar
+_CALIBRATION_SPLITS = 5
+_TRAINING_SHARE = 0.5  # of the progress bar
 _TIMED_INSTANCES = 5
 
 
@@ -53,6 +56,7 @@ class CorrNetModel:
     encoders: list[Encoder]  # none when they are switched off
     readout: Readout
     coding: Coding
+    ranges: Floats | None = None
 
 
 class CorrNetMethod(Method[CorrNetSettings, Instances, CorrNetModel]):
@@ -80,14 +84,17 @@ class CorrNetMethod(Method[CorrNetSettings, Instances, CorrNetModel]):
     def fit(self, data: Instances, fold: Fold) -> CorrNetModel:
         if problem := too_few(fold):
             raise problem
-        trained = self._train(data, np.unique(fold.train), self.workspace)
+        ranges = data.ranges(pool := np.unique(fold.train))
+        trained = self._train(data, pool, ranges, self.workspace)
         encoders, coding = [each.encoder for each in trained], Coding.of(fold)
-        views = self._views(encoders, data, fold.train)
-        readout = fit_readout(views, coding.encode(fold.labels), self._design)
-        return CorrNetModel(encoders, readout, coding)
+        views = self._views(encoders, ranges, data, fold.train)
+        calibration = self._calibration(data, fold, [coding])
+        readout = fit_readout(views, coding.encode(fold.labels), self._design, calibration)
+        return CorrNetModel(encoders, readout, coding, ranges)
 
     def predict(self, model: CorrNetModel, data: Instances, rows: Ints) -> Prediction:
-        return model.coding.decode(model.readout.predict(self._views(model.encoders, data, rows)))
+        views = self._views(model.encoders, model.ranges, data, rows)
+        return model.coding.decode(model.readout.predict(views))
 
     def run_folds(self, data: Instances, folds: Sequence[Fold]) -> list[Prediction | CannotFit]:
         answers: dict[Fold, Prediction | CannotFit] = {}
@@ -101,12 +108,13 @@ class CorrNetMethod(Method[CorrNetSettings, Instances, CorrNetModel]):
         pools = encoder_pools(data, [batch[0] for batch in batches], self.protocol, self.settings)
         for number, (pool, places) in enumerate(pools):
             workspace = self.workspace.part(number / len(pools), (number + 1) / len(pools))
-            trained = self._train(data, pool, workspace.part(0, _TRAINING_SHARE))
-            views = self._views([each.encoder for each in trained], data, slice(None))
+            ranges = data.ranges(pool)
+            trained = self._train(data, pool, ranges, workspace.part(0, _TRAINING_SHARE))
+            views = self._views([each.encoder for each in trained], ranges, data, slice(None))
             published = self.protocol is Protocol.AS_PUBLISHED
             ccas = fit_all_ccas(views[pool], self._design) if published else None
             for answered in replace(self, workspace=workspace.part(_TRAINING_SHARE, 1)).in_parallel(
-                partial(self._answer, data, trained, views, ccas),
+                partial(self._answer, data, trained, ranges, views, ccas),
                 [batches[place] for place in places],
                 "Fitting CCA and the classifier, fold",
             ):
@@ -138,6 +146,7 @@ class CorrNetMethod(Method[CorrNetSettings, Instances, CorrNetModel]):
         self,
         data: Instances,
         trained: list[TrainedEncoder],
+        ranges: Floats | None,
         views: Views,
         ccas: dict[str, Cca] | None,
         folds: list[Fold],
@@ -148,7 +157,10 @@ class CorrNetMethod(Method[CorrNetSettings, Instances, CorrNetModel]):
         codings = [Coding.of(fold) for fold in folds]
         wanted = [coding.encode(fold.labels) for coding, fold in zip(codings, folds, strict=True)]
         wanted.append(np.eye(len(clips))[clip_codes])
-        readout = fit_readout(training, np.hstack(wanted), self._design, set(test.clips), ccas)
+        calibration = self._calibration(data, folds[0], codings)
+        readout = fit_readout(
+            training, np.hstack(wanted), self._design, calibration, set(test.clips), ccas
+        )
         borders = np.cumsum([columns.shape[1] for columns in wanted[:-1]])
         *outputs, clip_scores = np.hsplit(readout.predict(test), borders)
 
@@ -159,7 +171,7 @@ class CorrNetMethod(Method[CorrNetSettings, Instances, CorrNetModel]):
 
         def seconds_for(row: Ints) -> float:
             began = time.perf_counter()
-            readout.predict(self._views([each.encoder for each in trained], data, row))
+            readout.predict(self._views([each.encoder for each in trained], ranges, data, row))
             return time.perf_counter() - began
 
         details = FoldDetails(
@@ -177,13 +189,35 @@ class CorrNetMethod(Method[CorrNetSettings, Instances, CorrNetModel]):
             )
         return answers
 
-    def _train(self, data: Instances, pool: Ints, workspace: Workspace) -> list[TrainedEncoder]:
+    def _calibration(self, data: Instances, fold: Fold, codings: list[Coding]) -> Calibration:
+        """Its splits read no label, so that all targets share them."""
+        firsts = np.cumsum([0, *(coding.classes or 1 for coding in codings[:-1])])
+        tasks = [
+            first + c.seen.astype(int)
+            for first, c in zip(firsts, codings, strict=True)
+            if c.classes
+        ]
+        settings, protocol = self.settings, self.protocol
+        if protocol is Protocol.AS_PUBLISHED and settings.published_split == "subject-independent":
+            protocol = Protocol.UNSEEN_PEOPLE
+        splitter = Splitter.for_settings(data.windows, protocol, settings, groups=0)
+        splits = splitter.inner(fold.train, _CALIBRATION_SPLITS)
+        sides = [[np.isin(fold.train, rows) for rows in (s.train, s.test)] for s in splits]
+        return Calibration(tasks, np.array(sides, bool).reshape(-1, 2, len(fold.train)))
+
+    def _train(
+        self, data: Instances, pool: Ints, ranges: Floats | None, workspace: Workspace
+    ) -> list[TrainedEncoder]:
         if not self.settings.autoencoder:
             return []
-        return train_encoders(data, self._columns, pool, self.protocol, self.settings, workspace)
+        settings = self.settings
+        return train_encoders(data, self._columns, pool, ranges, self.protocol, settings, workspace)
 
-    def _views(self, encoders: list[Encoder], data: Instances, rows: Ints | slice) -> Views:
-        parts = [data.values[rows, :, columns] for columns in self._columns]
+    def _views(
+        self, encoders: list[Encoder], ranges: Floats | None, data: Instances, rows: Ints | slice
+    ) -> Views:
+        values = within(data.values[rows], ranges)
+        parts = [values[..., columns] for columns in self._columns]
         first, second = (
             [encoder.encode(part) for encoder, part in zip(encoders, parts, strict=True)]
             if encoders
@@ -210,6 +244,7 @@ class CorrNetMethod(Method[CorrNetSettings, Instances, CorrNetModel]):
     def _design(self) -> ReadoutDesign:
         s = self.settings
         shape = NodeCounts(s.feature_groups, s.nodes_per_group, s.enhancement_nodes, s.shrinkage)
+        correlation = "per-stimulus" if s.correlation == "auto" else s.correlation
         return ReadoutDesign(
-            s.correlation, s.cca_components, s.cca_ridge, s.centre, shape, s.output_ridge, s.seed
+            correlation, s.cca_components, s.cca_ridge, s.centre, shape, s.output_ridge, s.seed
         )

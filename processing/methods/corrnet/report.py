@@ -60,11 +60,8 @@ def corrnet_report(
             "cover. They went through one CCA pooled over the training clips, and its own "
             "classifier."
         )
-    if settings.correlation == "per-stimulus" and outcome.target.name == "condition":
-        notes.append(
-            "CorrNet is told the clip, so where a clip always has one condition this score says "
-            "nothing about the body. Set correlation to pooled."
-        )
+    if settings.correlation == "pooled":
+        notes.append("One CCA served all clips. The paper's one for each tells the model the clip.")
     return Report(sections, notes=notes, figures=figures)
 
 

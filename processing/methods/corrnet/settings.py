@@ -6,6 +6,7 @@ from pydantic import Field, model_validator
 
 from processing.methods.instances.settings import (
     ADVANCED,
+    BatchSize,
     InstanceSettings,
     MaxEpochs,
     MaxTrainingWindows,
@@ -35,11 +36,12 @@ class CorrNetSettings(InstanceSettings):
         description="Channels that the other reads. None chosen: all the rest.",
         json_schema_extra={"options": "channels", **ADVANCED},
     )
-    correlation: Literal["per-stimulus", "pooled", "none"] = Field(
-        "per-stimulus",
+    correlation: Literal["auto", "per-stimulus", "pooled", "none"] = Field(
+        "auto",
         title="Correlation features",
         description="One CCA for each stimulus, as in the paper, tells the model the clip. "
-        "A pooled one does not.",
+        "A pooled one does not. Auto pools where the clip would give the answer away, "
+        "or is held out.",
         json_schema_extra=ADVANCED,
     )
     published_split: Literal["subject-independent", "subject-dependent"] = Field(
@@ -61,8 +63,10 @@ class CorrNetSettings(InstanceSettings):
     components: int = _size(
         "Correlation features K", "For each modality. 0: half an instance's samples.", 0, 0, 1000
     )
-    max_epochs: MaxEpochs = 30
-    max_training_windows: MaxTrainingWindows = 1024
+    # Adadelta's progress follows the number of steps, and hardly the windows in each.
+    batch_size: BatchSize = 4
+    max_epochs: MaxEpochs = 5
+    max_training_windows: MaxTrainingWindows = 256
     encoder_groups: int = _size(
         "Auto-encoder groups",
         "Each group of people is tested with auto-encoders trained on the other groups. "

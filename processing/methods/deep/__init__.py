@@ -4,11 +4,11 @@ from pydantic import Field
 
 from processing.estimators.sequence_networks import Network
 from processing.evaluation.contract import Workload
-from processing.evaluation.protocols import Told
 from processing.evaluation.targets import Target
 from processing.methods.instances import ReadsInstances
 from processing.methods.instances.settings import (
     ADVANCED,
+    BatchSize,
     InstanceSettings,
     MaxEpochs,
     MaxTrainingWindows,
@@ -38,6 +38,7 @@ class DeepSettings(InstanceSettings):
         description="Filters in each convolutional layer, or recurrent units.",
         json_schema_extra=ADVANCED,
     )
+    batch_size: BatchSize = 64
     max_epochs: MaxEpochs = 20
     max_training_windows: MaxTrainingWindows = 8192
 
@@ -63,9 +64,6 @@ class Deep(ReadsInstances[DeepSettings]):
 
     def account(self, settings: DeepSettings, target: Target) -> str:
         return f"A network ({NETWORK_TITLES[settings.network]}) learned from each window's samples."
-
-    def told(self, settings: DeepSettings) -> Told:
-        return Told.ONSET  # its instances are scaled by the trial, as CorrNet's are
 
     def seconds(self, workload: Workload, settings: DeepSettings) -> float:
         windows = min(workload.training_windows, settings.max_training_windows)

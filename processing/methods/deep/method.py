@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import softmax
 
 from processing.estimators import keras_adapter
+from processing.estimators.epochs import Schedule, train
 from processing.estimators.sequence_networks import SequenceNetwork
 from processing.evaluation.contract import Method, Prepared, Report
 from processing.evaluation.folds import CannotFit, Fold, Prediction
@@ -21,6 +22,7 @@ from processing.methods.instances.overfitting import (
     training_sample,
     training_score,
 )
+from processing.methods.instances.scaling import within
 from processing.methods.instances.streams import Stream, streams_of
 from processing.methods.instances.training import (
     Coding,
@@ -38,6 +40,7 @@ class DeepModel:
     weights: list[Floats]
     losses: Floats
     coding: Coding
+    ranges: Floats | None = None
 
 
 class DeepMethod(Method[DeepSettings, Instances, DeepModel]):
@@ -52,21 +55,25 @@ class DeepMethod(Method[DeepSettings, Instances, DeepModel]):
             raise problem
         coding, everything = Coding.of(fold), np.arange(len(fold.train))
         sides = next(iter(fold.inner()), (everything, everything))
+        ranges = data.ranges(fold.train)
         training, validation = (
-            (data.values[fold.train[places]], coding.encode(fold.labels[places]))
+            (within(data.values[fold.train[places]], ranges), coding.encode(fold.labels[places]))
             for places in sample_sides(
                 sides, self.settings.max_training_windows, self.settings.seed
             )
         )
-        network, name = self._network(coding), fold.target.label
-        trained = keras_adapter.train(
-            network, training, validation, self._schedule, self.workspace, name
+        learner, name = (
+            keras_adapter.untrained(self._network(coding), self._schedule),
+            fold.target.label,
         )
-        return DeepModel(trained.weights, trained.losses, coding)
+        trained = train(
+            learner, training, validation, self._schedule, self.workspace.progress, name
+        )
+        return DeepModel(trained.weights, trained.losses, coding, ranges)
 
     def predict(self, model: DeepModel, data: Instances, rows: Ints) -> Prediction:
-        network = self._network(model.coding)
-        outputs = keras_adapter.predict(network, model.weights, data.values[rows], self._schedule)
+        network, inputs = self._network(model.coding), within(data.values[rows], model.ranges)
+        outputs = keras_adapter.predict(network, model.weights, inputs, self._schedule)
         return model.coding.decode(softmax(outputs, 1) if model.coding.classes else outputs)
 
     def run_folds(self, data: Instances, folds: Sequence[Fold]) -> Iterator[Prediction | CannotFit]:
@@ -122,6 +129,6 @@ class DeepMethod(Method[DeepSettings, Instances, DeepModel]):
         return streams_of(self.channels, self.settings.reads_saccades)
 
     @property
-    def _schedule(self) -> keras_adapter.Schedule:
+    def _schedule(self) -> Schedule:
         settings = self.settings
-        return keras_adapter.Schedule(settings.max_epochs, settings.batch_size, settings.seed)
+        return Schedule(settings.max_epochs, settings.batch_size, settings.seed)

@@ -10,6 +10,7 @@ from processing.evaluation.outline import Outline
 from processing.evaluation.protocols import Protocol, Told
 from processing.evaluation.settings import RunSettings
 from processing.evaluation.targets import TargetKind
+from processing.features.settings import AUTOMATIC
 from processing.kinds import Kind
 
 # In the order in which they are trusted.
@@ -42,6 +43,15 @@ class FieldSettings(RunSettings):
         title="Restart at each onset",
         description="Otherwise the field runs through the whole visit. Restarting tells it the "
         "time within the clip.",
+    )
+    normalise: Literal["auto", "person", "none"] = Field(
+        "auto",
+        title="Normalise against",
+        description=f"{AUTOMATIC} Nothing: the level of skin conductance is a further input.",
+        json_schema_extra={
+            "labels": {"auto": "Automatic", "person": "The person", "none": "Nothing"},
+            "advanced": True,
+        },
     )
     longest_time_constant_s: float | None = Field(
         None,

@@ -2,14 +2,14 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from processing.errors import InputError
 from processing.evaluation.contract import EarlierClasses
 from processing.features.curves import slow_curves, stretch_numbers
-from processing.features.normalise import z_scores
+from processing.features.normalise import FINEST_SPREAD, z_scores
 from processing.features.windowed import Windowed
 from processing.kinds import Kind
 from processing.methods.dynamic_field import HEART_KINDS, FieldSettings
@@ -35,6 +35,7 @@ class Input:
 
 
 SKIN = Input("Skin conductance change", (Kind.EDA,), "level", rises_only=True)
+LEVEL = Input("Skin conductance level", (Kind.EDA,), "level")
 HEART = Input("Heart rate", HEART_KINDS, "heart_rate")
 BREATH = Input("Breathing rate", (Kind.RESPIRATION,), "breathing_rate")
 
@@ -52,6 +53,12 @@ class DrivenSpan:
         """The end of each step."""
         return self.start_s + STEP_S * np.arange(1, len(self.drive.sites) + 1)
 
+    def with_signals(self, signals: Floats) -> "DrivenSpan":
+        return replace(self, drive=self.drive._replace(signals=signals))
+
+    def scaled(self, scaling: Floats | None) -> "DrivenSpan":
+        return self.with_signals(standardised(self.drive.signals, scaling))
+
 
 @dataclass(frozen=True, eq=False)
 class Drives:
@@ -62,19 +69,46 @@ class Drives:
     stretch: Ints  # each window's
     window_inputs: Floats  # each window's mean inputs, for the static rival
     usable: Mask
+    is_scaled: bool  # if not, each model scales it by the `scaling` of its own training rows
 
-    def spans(self, rows: Ints, inputs: int) -> Spans:
+    def scaling(self, rows: Ints) -> Floats | None:
+        """A row of means and one of standard deviations."""
+        if self.is_scaled:
+            return None
+        known = np.ma.masked_invalid(self.window_inputs[rows])
+        return np.ma.array([known.mean(axis=0), known.std(axis=0)]).filled(0)
+
+    def apart(self, train: Ints, test: Ints, run_up_s: float) -> tuple["Drives", "Drives"]:
+        """For training and for testing, with no signal in both: the field never quite forgets."""
+        training, testing = list(self.stretches), list(self.stretches)
+        for number in np.intersect1d(self.stretch[train], self.stretch[test]):
+            stretch, rows = self.stretches[number], train[self.stretch[train] == number]
+            middle_s = stretch.times_s - STEP_S / 2
+            begun = np.searchsorted(np.sort(self.windows.start_s[rows]) - run_up_s, middle_s)
+            own = (begun > np.searchsorted(np.sort(self.windows.end_s[rows]), middle_s))[:, None]
+            training[number] = stretch.with_signals(np.where(own, stretch.drive.signals, np.nan))
+            testing[number] = stretch.with_signals(np.where(own, np.nan, stretch.drive.signals))
+        return replace(self, stretches=training), replace(self, stretches=testing)
+
+    def spans(self, rows: Ints, inputs: int, scaling: Floats | None = None) -> Spans:
         """With `inputs` 0, the same windows with no signal."""
-        drives = [
-            s.drive if inputs else Drive(np.empty((len(s.drive.sites), 0)), s.drive.sites)
-            for s in self.stretches
-        ]
+        numbers, places = np.unique(self.stretch[rows], return_inverse=True)
+        drives = [self.stretches[number].scaled(scaling).drive for number in numbers]
+        drives = [Drive(drive.signals[:, :inputs].copy(), drive.sites) for drive in drives]
         origin_s = np.array([stretch.start_s for stretch in self.stretches])[self.stretch[rows]]
         starts, ends = (
             (edge_s[rows] - origin_s) / STEP_S
             for edge_s in (self.windows.start_s, self.windows.end_s)
         )
-        return Spans(drives, self.stretch[rows], starts, ends)
+        return Spans(drives, places, starts, ends)
+
+
+def standardised(inputs: Floats, scaling: Floats | None) -> Floats:
+    """Where an input is missing, it is at its mean."""
+    if scaling is not None:
+        mean, spread = scaling
+        inputs = (inputs - mean) / np.where(spread > FINEST_SPREAD * np.abs(mean), spread, np.inf)
+    return np.nan_to_num(inputs)
 
 
 def choose_inputs(settings: FieldSettings, channels: Mapping[str, Kind]) -> list[Input]:
@@ -85,7 +119,7 @@ def choose_inputs(settings: FieldSettings, channels: Mapping[str, Kind]) -> list
                 f"The input layer “{source.label}” has no channel to read. Include a channel of "
                 f"kind {' or '.join(source.kinds)}{'' if source is SKIN else ', or turn it off'}."
             )
-    return inputs
+    return inputs + [LEVEL] * (settings.normalise == "none")
 
 
 def make_drives(
@@ -98,7 +132,7 @@ def make_drives(
     inputs = choose_inputs(settings, channels)
     study, people = windows.study, set(windows.participant.tolist())
     visits = [visit for visit in study.visits if visit.participant in people]
-    signals = {}
+    signals, by_person = {}, settings.normalise != "none"
     for done, visit in enumerate(visits):
         workspace.progress.advance(done / len(visits), "Reading signals")
         signals[visit] = [_signal(study, visit, source, channels, workspace) for source in inputs]
@@ -109,6 +143,7 @@ def make_drives(
     for visit, rows, start_s, end_s in _extents(windows, None if settings.restart else signals):
         own, shown = signals[visit], windows[rows]
         everywhen = [signals[other] for other in visits if other.participant == visit.participant]
+        everywhen = everywhen if by_person else []
         edges_s = start_s + STEP_S * np.arange(math.ceil((end_s - start_s) / STEP_S + 1e-6) + 1)
         stepped = _scaled_means(own, everywhen, edges_s[:-1], edges_s[1:])
         window_inputs[rows] = _scaled_means(own, everywhen, shown.start_s, shown.end_s)
@@ -127,7 +162,7 @@ def make_drives(
         DrivenSpan(visit, start_s, Drive(stepped, np.searchsorted(qualities, names)))
         for visit, start_s, stepped, names in parts
     ]
-    return Drives(windows, inputs, qualities, stretches, stretch, window_inputs, usable)
+    return Drives(windows, inputs, qualities, stretches, stretch, window_inputs, usable, by_person)
 
 
 def _signal(
@@ -170,14 +205,14 @@ def _scaled_means(
     start_s: Floats,
     end_s: Floats,
 ) -> Floats:
-    """In standard deviations of all that the person recorded. Where a signal is missing, zero."""
-    means = np.zeros((len(start_s), len(signals)))
+    """In standard deviations of `everywhen`, all that the person recorded, if it is given."""
+    means = np.full((len(start_s), len(signals)), np.nan)
     for layer, stretches in enumerate(signals):
         if stretches:
-            reference = np.concatenate([s.values for visit in everywhen for s in visit[layer]])
-            found = [Windowed.of_signal(each, start_s, end_s).mean for each in stretches]
-            means[:, layer] = z_scores(np.fmax.reduce(found), reference)
-    return np.nan_to_num(means)
+            found = np.fmax.reduce([Windowed.of_signal(s, start_s, end_s).mean for s in stretches])
+            reference = [s.values for visit in everywhen for s in visit[layer]]
+            means[:, layer] = z_scores(found, np.concatenate(reference)) if reference else found
+    return means
 
 
 def _qualities(visit: Visit, times_s: Floats, source: str, earlier: EarlierClasses | None) -> Texts:

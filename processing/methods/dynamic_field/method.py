@@ -12,11 +12,13 @@ from processing.evaluation.labels import Labels
 from processing.evaluation.outcome import Outcome
 from processing.evaluation.protocols import Protocol
 from processing.evaluation.splits import Split
+from processing.kinds import Kind
 from processing.methods.dynamic_field import FieldSettings
-from processing.methods.dynamic_field.drives import Drives, make_drives
+from processing.methods.dynamic_field.drives import Drives, make_drives, standardised
 from processing.methods.dynamic_field.fitting import Shape, fit_field
 from processing.methods.dynamic_field.model import FieldModel
 from processing.methods.dynamic_field.report import findings
+from processing.methods.units import shared_units
 from processing.signals import Ints
 from processing.windows import Windows
 
@@ -33,11 +35,21 @@ class FieldMethod(Method[FieldSettings, Drives, FieldModel]):
         usual_s = PERSONAL_LONGEST_S if self.protocol is Protocol.PERSONAL else LONGEST_S
         return self.settings.longest_time_constant_s or usual_s
 
+    @property
+    def reach_s(self) -> float:
+        return 2 * self.longest_s
+
     def prepare(self, windows: Windows) -> Prepared[Drives]:
         drives = make_drives(
             windows, self.settings, self.channels, self.earlier_classes, self.workspace
         )
         notes = ["Each input is scaled against the person's own whole recording, without labels."]
+        units = {}
+        if not drives.is_scaled:
+            notes = ["Inputs are not scaled by the person, so differences between people remain."]
+            units = shared_units(
+                windows, [key for key, kind in self.channels.items() if kind is Kind.EDA]
+            )
         if self.settings.restart:
             notes.append(
                 "The field restarts at each onset, which tells it the time within the clip. "
@@ -48,27 +60,34 @@ class FieldMethod(Method[FieldSettings, Drives, FieldModel]):
                 "Each person's qualities are the earlier run's out-of-fold predictions. Those of "
                 "the people trained on came from classifiers that had seen the person tested."
             )
-        return Prepared(drives, drives.usable, 2 * self.longest_s, notes)
+        return Prepared(drives, drives.usable, self.reach_s, notes, units)
 
     def fit(self, data: Drives, fold: Fold) -> FieldModel:
         return self._fit(data, fold, len(data.inputs))
 
     def predict(self, model: FieldModel, data: Drives, rows: Ints) -> Prediction:
-        output = data.spans(rows, model.shape.inputs).means(model.field(data.qualities))[:, 0]
+        spans = data.spans(rows, model.shape.inputs, model.scaling)
+        output = spans.means(model.field(data.qualities))[:, 0]
         return Prediction(model.ratings(output), details=model)
 
     def run_folds(self, data: Drives, folds: Sequence[Fold]) -> Iterable[Prediction | CannotFit]:
         def run(fold: Fold) -> Prediction:
-            model, deaf = self.fit(data, fold), self._fit(data, fold, inputs=0)
-            linear = LinearRegression().fit(data.window_inputs[fold.train], fold.labels)
+            training = testing = data
+            if self.protocol is Protocol.PERSONAL:
+                training, testing = data.apart(fold.train, fold.test, self.reach_s)
+            model, deaf = self.fit(training, fold), self._fit(data, fold, inputs=0)
+            known, new = (
+                standardised(data.window_inputs[r], model.scaling) for r in (fold.train, fold.test)
+            )
+            linear = LinearRegression().fit(known, fold.labels)
             random, count = np.random.default_rng([fold.seed, *fold.test[:1]]), len(fold.test)
             sides = {
                 NO_INPUT: self.predict(deaf, data, fold.test).values,
-                LINEAR: linear.predict(data.window_inputs[fold.test]),
+                LINEAR: linear.predict(new),
                 "Random, from the training ratings": random.choice(fold.labels, count),
                 "Random, across the scale": model.ratings(random.random(count)),
             }
-            return replace(self.predict(model, data, fold.test), sides=sides)
+            return replace(self.predict(model, testing, fold.test), sides=sides)
 
         return self.in_parallel(run, folds, "Fitting fold")
 
@@ -99,5 +118,6 @@ class FieldMethod(Method[FieldSettings, Drives, FieldModel]):
             low, high = fold.labels.min() - margin, fold.labels.max() + margin
         shape = Shape(inputs, len(data.qualities), self.settings.restart, self.longest_s)
         targets = (fold.labels - low) / (high - low)
-        free = fit_field(shape, data.spans(fold.train, inputs).means, targets)
-        return FieldModel(shape, free, list(data.qualities), float(low), float(high))
+        scaling = data.scaling(fold.train)
+        free = fit_field(shape, data.spans(fold.train, inputs, scaling).means, targets)
+        return FieldModel(shape, free, list(data.qualities), float(low), float(high), scaling)

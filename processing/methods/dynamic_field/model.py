@@ -17,6 +17,7 @@ class FieldModel:
     qualities: list[str]
     low: float  # the ratings at outputs 0 and 1
     high: float
+    scaling: Floats | None = None  # of the inputs, unless each person scales their own
 
     def field(self, qualities: Sequence[str]) -> Field:
         """With a site for each quality. One that was not fitted gets the others' mean."""

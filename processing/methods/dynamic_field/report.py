@@ -144,8 +144,9 @@ def _held_out_layers(
         halfway_s = (middle_s[rows[1:]] + middle_s[rows[:-1]]) / 2
         nearest = fold_of[rows[np.searchsorted(halfway_s, stretch.times_s)]]
         for fold_number in np.unique(nearest):
-            field = outcome.folds[fold_number][1].details.field(data.qualities)
-            columns = (stretch.times_s, stretch.drive.sites, *simulate(field, stretch.drive))
+            model = outcome.folds[fold_number][1].details
+            field, drive = model.field(data.qualities), stretch.scaled(model.scaling).drive
+            columns = (stretch.times_s, drive.sites, *simulate(field, drive))
             parts[stretch.visit].append([column[nearest == fold_number] for column in columns])
     for visit, pieces in parts.items():
         joined = [np.concatenate(column) for column in zip(*pieces, strict=True)]

@@ -1,4 +1,4 @@
-"""The paper's inputs: resampled, filtered, scaled to 0-1 in each trial, and cut into windows."""
+"""The paper's inputs: resampled, filtered, scaled to 0-1, and cut into windows."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,7 +18,9 @@ from processing.features.axes import stand_ins
 from processing.features.clean import clean
 from processing.features.table import channel_label
 from processing.kinds import Kind
+from processing.methods.instances import SCALED_BY, scaling
 from processing.methods.instances.streams import SACCADE_PARTS, Part, Stream
+from processing.methods.units import shared_units
 from processing.signals import Floats, Ints, Mask, Signal
 from processing.study import Study, Trial, Visit
 from processing.windows import Windows
@@ -27,7 +29,6 @@ from processing.workspace import Cache, Workspace
 MAX_SAMPLES = 250_000_000
 _FORMAT_VERSION = 1
 _BRIDGED_GAP_S = 0.5  # a blink, or a lost packet
-_FLAT = 1e-6  # of the level: about what single precision resolves
 _SLOW_BELOW_HZ = {Kind.ECG: 5.0, Kind.PPG: 1.5, Kind.RESPIRATION: 0.25, Kind.EEG: 8, Kind.EMG: 8}
 _USUALLY_SLOW_BELOW_HZ = 0.05
 
@@ -38,6 +39,10 @@ class Instances:
     values: Floats  # windows by samples by streams
     usable: Mask
     varies: Mask  # for each stream, whether it does in any usable window
+    is_scaled: bool  # if not, each model scales it by `ranges` of its own training rows
+
+    def ranges(self, rows: Ints) -> Floats | None:
+        return None if self.is_scaled else scaling.stream_ranges(self.values, rows)
 
 
 def prepare_instances(
@@ -54,12 +59,15 @@ def prepare_instances(
     published = method.protocol is Protocol.AS_PUBLISHED
     drop = settings.downsample == "drop" or (settings.downsample == "auto" and published)
     envelopes = settings.downsample == "auto" and not published
+    by_trial, by_person = settings.scales_by_trial, settings.normalise == "person"
+    units = {} if by_trial or by_person else shared_units(windows, [s.channel for s in streams])
     enveloped: set[str] = set()
     values = np.empty(shape, np.float32)
     flat = np.empty((len(windows), len(streams)), bool)
 
-    def cut_visit(visit_and_rows: tuple[Visit, Ints]) -> None:
-        visit, rows = visit_and_rows
+    def cut_visit(visit_and_rows: tuple[Visit, Ints]) -> Floats:
+        """Gives each stream's range, where that is needed."""
+        (visit, rows), ranges = visit_and_rows, np.zeros((2, len(streams)))
         for column, stream in enumerate(streams):
             if stream.part in SACCADE_PARTS:
                 resampled = _saccades(windows.study, visit, stream, settings.rate_hz, workspace)
@@ -76,25 +84,39 @@ def prepare_instances(
                     resampled = [
                         _on_skin(*pair, workspace) for pair in zip(resampled, pieces, strict=True)
                     ]
-            filtered = [_filtered(piece, stream) for piece in resampled]
+            filtered = [_filtered(piece, stream, by_trial) for piece in resampled]
+            if by_person:
+                windows.study.check_unit(stream.channel, [visit.participant])
+                ranges[:, column] = scaling.usual_range([piece.values for piece in filtered])
             for _, trial, places in windows[rows].by_trial():
                 own = rows[places]
-                flat[own, column] = is_flat = _is_flat(
+                flat[own, column] = is_flat = scaling.is_flat(
                     _in_trial(resampled, trial, settings.rate_hz)
                 )
-                scaled = _scaled(_in_trial(filtered, trial, settings.rate_hz), is_flat)
+                samples = _in_trial(filtered, trial, settings.rate_hz)
+                if by_trial:
+                    samples = scaling.by_own_range(samples, is_flat)
                 firsts = np.floor(windows.clip_time_s[own] * settings.rate_hz + 1e-3).astype(int)
-                values[own, :, column] = scaled.take(
+                values[own, :, column] = samples.take(
                     firsts[:, None] + np.arange(settings.length), mode="clip"
                 )
+        return ranges
 
-    list(method.in_parallel(cut_visit, list(windows.by_visit()), "Preparing visit"))
+    visits = list(windows.by_visit())
+    ranges = np.array(list(method.in_parallel(cut_visit, visits, "Preparing visit")))
+    people = np.array([visit.participant for visit, _ in visits])
+    for visit, rows in visits if by_person else ():
+        lows, highs = ranges[people == visit.participant].swapaxes(0, 1)
+        widest = np.array([np.fmin.reduce(lows), np.fmax.reduce(highs)])
+        values[rows] = scaling.within(values[rows], widest)
     missing = np.asarray(np.isnan(values).any(axis=1))
     usable = np.asarray(~missing.any(axis=1) & ~flat.all(axis=1))
-    instances = Instances(windows, values, usable, np.asarray(~flat[usable].all(axis=0)))
-    notes = _notes(streams, missing, flat & usable[:, None])
+    varies = np.asarray(~flat[usable].all(axis=0))
+    instances = Instances(windows, values, usable, varies, by_trial or by_person)
+    notes = [] if by_trial else [f"Signals are scaled {SCALED_BY[settings.normalise]}."]
+    notes += _notes(streams, missing, flat & usable[:, None])
     notes += [f"{channel_label(key)} was read as its envelope." for key in sorted(enveloped)]
-    return Prepared(instances, usable, notes=notes)
+    return Prepared(instances, usable, notes=notes, units=units)
 
 
 def _emg_envelope(piece: Signal, rate_hz: float, workspace: Workspace) -> Signal | None:
@@ -153,13 +175,15 @@ def _at_rate(piece: Signal, rate_hz: float, drop: bool, cache: Cache) -> Signal:
     return with_values(piece, values, rate_hz)
 
 
-def _filtered(signal: Signal, stream: Stream) -> Signal:
+def _filtered(signal: Signal, stream: Stream, by_trial: bool) -> Signal:
     if signal.kind is Kind.EDA:
         signal = filters.low_pass(signal, 2.0)
     elif signal.kind is Kind.PPG:
         signal = filters.band_pass(signal, 30 / 60, 200 / 60)  # 30 to 200 beats a minute
-    elif signal.kind is Kind.TEMPERATURE:
+    elif signal.kind is Kind.TEMPERATURE and by_trial:
         signal = filters.band_pass(signal, 0.005, 0.1, design="ellip")
+    elif signal.kind is Kind.TEMPERATURE:  # its level is wanted
+        signal = filters.low_pass(signal, 0.1)
     if stream.part not in ("slow", "fast"):
         return signal
     border_hz = min(_SLOW_BELOW_HZ.get(signal.kind, _USUALLY_SLOW_BELOW_HZ), signal.rate_hz / 4)
@@ -176,19 +200,6 @@ def _in_trial(pieces: Sequence[Signal], trial: Trial, rate_hz: float) -> Floats:
         samples[inside] = piece.values[places[inside]]
     samples[: int(trial.resumed_s * rate_hz)] = np.nan
     return samples
-
-
-def _is_flat(samples: Floats) -> bool:
-    present = samples[~np.isnan(samples)]
-    return bool(len(present) and np.ptp(present) <= _FLAT * np.abs(present).max())
-
-
-def _scaled(samples: Floats, is_flat: bool) -> Floats:
-    """Eq. 11. Flatness is judged before filtering too, since scaling would blow up its ripple."""
-    if is_flat or _is_flat(samples):
-        return samples * 0 + 0.5
-    low, high = np.fmin.reduce(samples), np.fmax.reduce(samples)
-    return (samples - low) / (high - low)
 
 
 def _notes(streams: Sequence[Stream], missing: Mask, flat: Mask) -> list[str]:

@@ -30,6 +30,17 @@ MaxTrainingWindows = Annotated[
     ),
 ]
 
+BatchSize = Annotated[
+    int,
+    Field(
+        ge=1,
+        le=4096,
+        title="Batch size",
+        description="Windows in each step of training a network.",
+        json_schema_extra=ADVANCED,
+    ),
+]
+
 
 class InstanceSettings(RunSettings):
     window_s: float = Field(
@@ -38,6 +49,21 @@ class InstanceSettings(RunSettings):
         le=600,
         title="Instance length (s)",
         description="The stretch of signal behind each prediction.",
+    )
+    normalise: Literal["auto", "trial", "person", "none"] = Field(
+        "auto",
+        title="Scale signals by",
+        description="Each is brought to 0–1. The paper scales by the trial. Automatic avoids a "
+        "scaling that would erase the label.",
+        json_schema_extra={
+            "labels": {
+                "auto": "Automatic",
+                "trial": "The trial",
+                "person": "The person",
+                "none": "One range for everyone",
+            },
+            **ADVANCED,
+        },
     )
     rate_hz: float = Field(
         50.0,
@@ -61,19 +87,15 @@ class InstanceSettings(RunSettings):
         "the eyes point.",
         json_schema_extra=ADVANCED,
     )
-    batch_size: int = Field(
-        64,
-        ge=1,
-        le=4096,
-        title="Batch size",
-        description="Windows in each step of training a network.",
-        json_schema_extra=ADVANCED,
-    )
 
     @property
     def length(self) -> int:
         """L, the samples in an instance."""
         return math.floor(self.window_s * self.rate_hz + 1e-6)
+
+    @property
+    def scales_by_trial(self) -> bool:
+        return self.normalise in ("auto", "trial")  # saved models of version 1 leave it unset
 
     @property
     def reads_saccades(self) -> bool:

@@ -141,7 +141,7 @@ def _signals(run: Run) -> Iterator[str]:
     rest = read.filter(kind__in=_kinds(run) - {Kind.EMG}).order_by("name")
     for pk, name, kind, unit, rate_hz in rest.values_list("pk", "name", "kind", "unit", "rate_hz"):
         signals[keys[pk]].append(Signal(name, Kind(kind), unit, rate_hz, np.empty(0)))
-    own = describe(run.method).preparation(run.settings)
+    own = describe(run.method).preparation(run.summary.settings)
     if own:
         yield own.before
     for key in run.summary.channels:

@@ -17,7 +17,8 @@ def lasso(features, drawn):
 
 def fit_predict(training, wanted, test, shape):
     nodes = fit_nodes(training, shape, seed=3)
-    return nodes.predict(test, nodes.solve(training, wanted, 2**-30))
+    [weights] = nodes.solve(training, wanted, 2**-30, np.ones((1, len(training)), bool))
+    return nodes.predict(test, weights)
 
 
 def test_sparse_autoencoder_finds_the_lasso_minimum():
@@ -76,3 +77,13 @@ def test_flat_and_repeated_features_give_finite_answers(rows, rank, level):
     found = fit_predict(features, np.ones((rows, 1)), features, NodeCounts(3, 4, 20))
 
     np.testing.assert_allclose(found, 1, atol=1e-3)
+
+
+def test_each_subset_is_solved_as_if_it_were_alone():
+    random = np.random.default_rng(0)
+    features, wanted = random.normal(size=(300, 5)).astype(np.float32), random.random((300, 2))
+    nodes, subsets = fit_nodes(features, NodeCounts(1, 4, 10), 0), random.random((4, 300)) < 0.7
+
+    for rows, weights in zip(subsets, nodes.solve(features, wanted, 0.1, subsets), strict=True):
+        [alone] = nodes.solve(features[rows], wanted[rows], 0.1, rows[None, rows])
+        np.testing.assert_allclose(weights, alone, atol=1e-4)

@@ -61,7 +61,9 @@ def test_a_design_conclusion_names_the_fault_and_the_remedy(name, method, cause,
 
 def test_being_told_the_clip_is_not_the_body():
     quick = {"autoencoder": False, "rate_hz": 4, "enhancement_nodes": 30, "groups": 3}
-    summary = concluded(NULL["Random order, random walk"], "corrnet", **quick)
+    summary = concluded(
+        NULL["Random order, random walk"], "corrnet", correlation="per-stimulus", **quick
+    )
     assert summary.beats["constant"]
     assert (summary.conclusion, summary.controls.cause) == ("design", "clip")
     assert "rival" not in summary.verdict

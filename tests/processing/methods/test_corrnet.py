@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from benchmarks.designs import NULL, REAL
 from processing.errors import InputError
 from processing.evaluation.arms import prepare_tasks
 from processing.evaluation.outline import Outline
@@ -16,6 +17,7 @@ from processing.study import Rating, Scale, Study, Trial, Visit
 from processing.workspace import Cache, Progress, Workspace
 from tests.processing.methods.findings import block
 from tests.processing.methods.quick import corrnet, deep
+from tests.processing.methods.registry import with_trials
 
 RAW = corrnet.QUICK | {"autoencoder": False}
 
@@ -61,7 +63,7 @@ def test_planted_structure_is_recovered_in_unseen_people(autoencoder, correlatio
     result = corrnet_run(planted(), autoencoder=autoencoder, correlation=correlation)
 
     assert accuracy(result) > 0.8
-    assert result.summary.told == ("clip" if correlation == "per-stimulus" else "onset")
+    assert result.summary.told == ("clip" if correlation == "per-stimulus" else "nothing")
     assert result.summary.figures[INSTANCE_MS] > 0
     np.testing.assert_allclose(result.predictions.probabilities.sum(axis=1), 1)
 
@@ -97,9 +99,9 @@ def test_no_autoencoder_sees_whom_or_what_it_is_tested_on(protocol):
 
 
 def test_unseen_clips_go_through_the_pooled_cca_and_the_run_says_so():
+    settings = RAW | {"protocol": "unseen-people-and-clips", "normalise": "trial"}
     own, pooled = (
-        corrnet_run(planted(), protocol="unseen-people-and-clips", correlation=how, **RAW)
-        for how in ("per-stimulus", "pooled")
+        corrnet_run(planted(), correlation=how, **settings) for how in ("per-stimulus", "auto")
     )
 
     np.testing.assert_allclose(own.predictions.probabilities, pooled.predictions.probabilities)
@@ -206,3 +208,81 @@ def test_noise_is_fitted_in_training_but_not_in_the_test():
     training = result.summary.figures["Training accuracy, valence, two classes"]
     assert training > accuracy(result) + 0.08
     assert block(result, "Training against test").rows[0][2:4] == [training, accuracy(result)]
+
+
+@pytest.mark.parametrize("shared", [True, False])
+def test_probabilities_are_as_sure_as_they_are_right(shared):
+    predictions = corrnet_run(planted(people=4, shared=shared), autoencoder=False).predictions
+
+    sure = predictions.probabilities.max(axis=1).mean()
+    right = np.mean(predictions.model == predictions.truth) if shared else 0.5
+    assert sure == pytest.approx(right, abs=0.04)
+    assert (predictions.probabilities.argmax(axis=1) == predictions.model).all()
+
+
+@pytest.mark.parametrize(
+    ("design", "protocol", "chosen", "conclusion"),
+    [
+        (REAL["Random order"], "", ("pooled", "person"), "body"),
+        (NULL["Random order, random walk"], "", ("pooled", "person"), "none"),
+        (NULL["Random order, random walk"], "as-published", ("per-stimulus", "trial"), "design"),
+        (REAL["Two groups"], "", ("pooled", "none"), "body"),
+        (NULL["Two groups, no difference"], "", ("pooled", "none"), "none"),
+    ],
+)
+def test_the_papers_choices_give_way_where_they_would_tell_or_erase_the_label(
+    design, protocol, chosen, conclusion
+):
+    summary = corrnet_run(design.study(0), "condition", protocol, groups=3, **RAW).summary
+
+    assert (summary.settings["correlation"], summary.settings["normalise"]) == chosen
+    assert summary.conclusion == conclusion
+
+
+@pytest.mark.parametrize(
+    ("method", "target", "settings"),
+    [
+        ("corrnet", "condition", corrnet.QUICK),
+        ("deep", "condition", deep.QUICK | {"batch_size": 4, "max_epochs": 10}),
+        ("dynamic-field", "arousal", {}),
+    ],
+)
+def test_a_saved_model_sees_a_groups_level_in_one_new_person(method, target, settings):
+    def levels(seed):
+        """The second group's signal is higher throughout, and no more lively."""
+        visits = replace(NULL["Two groups, no difference"], people=6).study(seed).visits
+        for visit in visits[1::2]:
+            visit.signals[0].values[:] += 10
+        return visits
+
+    spec = RunSpec(method, target, settings=settings | {"groups": 2, "keep_model": True})
+    model = run(Study(levels(0)), spec).model
+
+    low, high = (apply_model(model, Study((v,))).predictions.model.mean() for v in levels(1)[:2])
+    assert (low - high > 0.9) if target == "condition" else (high - low > 2)  # "negative" is 0
+    other_unit = replace(levels(1)[0], signals=(replace(levels(1)[0].signals[0], unit="V"),))
+    with pytest.raises(InputError, match="reads eda in µS"):
+        apply_model(model, Study((other_unit,)))
+
+
+@pytest.mark.parametrize(
+    ("change", "is_known"),
+    [
+        ({"media": "", "duration_s": 60.5}, True),
+        ({"duration_s": 30}, True),
+        ({"media": "another"}, False),
+        ({"media": "", "duration_s": 30}, False),
+    ],
+)
+def test_a_reused_clip_code_is_a_new_clip_to_a_saved_model(change, is_known):
+    def shown(study, **facts):
+        return with_trials(study, lambda _, trial: replace(trial, **facts))
+
+    trained = shown(planted(people=3, clips="ab"), media="film")
+    model = corrnet_run(trained, keep_model=True, **RAW).model
+    newcomer = shown(planted(people=1, clips="a", seed=1), **{"media": "film", **change})
+
+    reused, new = (apply_model(model, shown(newcomer, stimulus=code)) for code in "az")
+
+    same = np.array_equal(reused.predictions.probabilities, new.predictions.probabilities)
+    assert same == any("not told the clip in a" in note for note in reused.notes) != is_known

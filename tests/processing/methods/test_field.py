@@ -4,13 +4,15 @@ import numpy as np
 import pytest
 
 from processing.errors import InputError
+from processing.evaluation.arms import prepare_tasks
+from processing.evaluation.outline import Outline
 from processing.evaluation.protocols import Told
 from processing.evaluation.settings import RunSpec
 from processing.kinds import Kind
 from processing.layouts import load_study
 from processing.methods.dynamic_field.method import LINEAR, NO_INPUT
 from processing.methods.dynamic_field.report import accuracy_by_margin
-from processing.methods.running import apply_model, run
+from processing.methods.running import apply_model, plan_run, run
 from processing.signals import Signal
 from processing.simulation import simulate_study
 from processing.study import Rating, Scale, Study, Trial, Visit
@@ -154,3 +156,24 @@ def test_case_floor():
     study = load_study(real_file("case-eda.zip"))
     scores = rmse(field(study, stimuli="scary-1,scary-2", groups=5))
     assert scores["model"] < 0.9 * min(scores[LINEAR], scores["constant"])
+
+
+def test_under_personal_no_signal_reaches_both_training_and_the_test():
+    study = Study(planted(8).visits[:1])
+    plan = plan_run(RunSpec("dynamic-field", "arousal", "personal"), Outline.of(study))
+    method = plan.description.load()(plan.settings, plan.protocol, plan.outline.channels)
+    prepared, (task,) = prepare_tasks(study, plan, method)
+    data, fold = prepared.data, task.fold(task.splits()[2])  # it tests 240 to 360 s
+    [stretch] = data.stretches
+    tested = (stretch.times_s > 240) & (stretch.times_s <= 360)
+    louder = stretch.with_signals(stretch.drive.signals + 50 * tested[:, None])
+
+    (usual,), (loud,) = (
+        method.run_folds(replace(data, stretches=[each]), [fold]) for each in (stretch, louder)
+    )
+
+    np.testing.assert_array_equal(usual.details.free, loud.details.free)
+    assert (loud.values > usual.values).all()
+    sides = data.apart(fold.train, fold.test, method.reach_s)
+    training, testing = (np.isfinite(side.stretches[0].drive.signals) for side in sides)
+    assert not (training & testing).any()
