@@ -1,9 +1,11 @@
 """Form fields that several apps use."""
 
+from collections.abc import Iterator
 from html import escape
 from typing import Any
 
 from django import forms
+from django.forms.models import ModelChoiceIterator
 from django.forms.utils import flatatt
 from django.utils.safestring import SafeString
 
@@ -23,10 +25,17 @@ class TickBoxes(forms.CheckboxSelectMultiple):
         return SafeString(f'<div id="{own_id}">{"".join(boxes)}</div>')
 
 
+class _FetchedOnce(ModelChoiceIterator):
+    """Django's own asks the database again, though the page has looked whether there are any."""
+
+    def __iter__(self) -> Iterator[Any]:
+        return map(self.choice, self.queryset)
+
+
 class RowsField(forms.ModelMultipleChoiceField):
     """Rows to tick."""
 
-    widget = TickBoxes
+    widget, iterator = TickBoxes, _FetchedOnce
 
     def clean(self, value: Any) -> Any:
         try:

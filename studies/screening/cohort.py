@@ -261,7 +261,7 @@ class Cohort:
 
 
 def _with_values(measures: Iterable[Measure]) -> list[Measure]:
-    kept = (measure.of(np.isfinite(measure.values).any(axis=1)) for measure in measures)
+    kept = (measure.of(np.isfinite(measure.values).sum(axis=1) > 0) for measure in measures)
     return [measure for measure in kept if len(measure.people)]
 
 

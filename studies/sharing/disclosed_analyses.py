@@ -1,6 +1,5 @@
 """What someone outside the study is given of analyses. They never get a trial table."""
 
-import json
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
@@ -18,9 +17,9 @@ from studies.sharing.disclosure import (
     DisclosedSeries,
     Disclosure,
 )
-from studies.sharing.guest_memory import GuestMemory, Subjects, means_of
+from studies.sharing.guest_memory import GuestMemory, Subjects, choices, means_of
 
-_NOT_IN_THE_VALUES = ("measure", "by", "covariates", "single_people", "against")
+_NOT_IN_THE_VALUES = {"measure", "by", "covariates", "single_people", "against"}
 
 
 @dataclass(frozen=True)
@@ -72,7 +71,7 @@ def disclosed_analyses(
 
 
 def _means(analysis: Analysis, memory: GuestMemory) -> Subjects:
-    how = json.dumps(analysis.settings | dict.fromkeys(_NOT_IN_THE_VALUES), sort_keys=True)
+    how = choices(analysis.parsed_settings, _NOT_IN_THE_VALUES)
     inputs = list(analysis.inputs.values_list("participant", "checksums"))
     for key, groups in analysis.report.groups.items():
         parts = ("trials", f"ratings:{key}", f"signal:{key.partition(':')[0].partition('.')[0]}")

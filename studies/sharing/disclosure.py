@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, replace
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Self
 
 import numpy as np
@@ -66,7 +66,7 @@ class Disclosure:
         return people >= self.reader().fewest
 
     def admits(self, source: object, means: Callable[[GuestMemory], Subjects]) -> bool:
-        return (memory := self.memory) is None or memory.admits(source, lambda: means(memory))
+        return self.memory is None or self.memory.admits(source, partial(means, self.memory))
 
     def reader(self, media: bool = False, run_ids: Collection[int] = ()) -> Reader:
         """For video pages, which draw predictions from `run_ids` alone."""

@@ -14,7 +14,9 @@ from functools import cached_property
 
 import numpy as np
 from django.db import transaction
+from pydantic import BaseModel
 
+from processing.methods import describe
 from processing.screening.curves import Measure
 from processing.screening.disclosure import GroupMeans
 from processing.signals import Mask
@@ -115,9 +117,15 @@ def means_of(groups: Sequence[Collection[int]], facts: Mapping[int, object]) -> 
 
 def recipe(run: Run) -> str:
     """What it did, whomever it did that to."""
-    # Version 1 has no `correct_pupil`, which changes nothing in most runs.
-    settings = run.settings | dict.fromkeys(("participants", "seed", "keep_model", "correct_pupil"))
-    return json.dumps([run.method, run.target, run.protocol, settings], sort_keys=True)
+    settings = describe(run.method).settings.parse(run.settings)
+    chosen = choices(settings, {"participants", "seed", "keep_model"})
+    return f"{run.method} {run.target} {run.protocol} {chosen}"
+
+
+def choices(settings: BaseModel, but: set[str]) -> str:
+    """Without defaults, so that a setting which is added later does not tell two results apart."""
+    chosen = settings.model_dump(mode="json", exclude=but, exclude_defaults=True)
+    return json.dumps(chosen, sort_keys=True)
 
 
 def forget_values(participant: Participant) -> None:

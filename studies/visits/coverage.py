@@ -5,7 +5,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from html import escape
 from typing import Any
+
+from django.utils.safestring import SafeString
 
 from processing.kinds import Kind
 from processing.signals import Span
@@ -60,6 +63,18 @@ class CoverageCell:
         ratings = f" Ratings: {self.ratings.lacking or 'complete'}." * self.ratings.expected
         return f"Signals: {signals}.{ratings}{' Excluded.' * self.excluded}"
 
+    def html(self, participant_id: int, signals: bool, ratings: bool) -> str:
+        """A template takes several times as long over a page's 1,600 cells."""
+        states = [self.signals.state] * signals + [
+            self.ratings.state * self.ratings.expected
+        ] * ratings
+        marks = "".join(f'<i class="mark {state}"></i>' for state in states)
+        told, excluded = escape(self.description), ' class="excluded"' * self.excluded
+        return (
+            f'<td><a href="{participant_id}/{self.stimulus.pk}/" title="{told}" '
+            f'aria-label="{told}"{excluded}>{marks if self.shown else "–"}</a></td>'
+        )
+
     @property
     def state(self) -> Completeness:
         if not self.shown:
@@ -76,6 +91,14 @@ class Coverage:
     ratings_only: bool
     rated: bool  # whether the study has any ratings
     unscaled: list[str]  # the study's dimensions for which no scale is stated
+
+    @property
+    def drawn_rows(self) -> list[tuple[Participant, SafeString]]:
+        parts = not self.ratings_only, self.rated
+        return [
+            (person, SafeString("".join(cell.html(person.pk, *parts) for cell in cells)))
+            for person, cells in self.rows
+        ]
 
     @property
     def counts(self) -> dict[str, int]:

@@ -173,6 +173,8 @@ def test_a_result_that_has_left_bars_its_repeat_with_one_persons_data_changed(ca
         return run, examples.finished_analysis(study, measure="valence")
 
     run, analysis = results()
+    del run.settings["correct_pupil"]  # as if that setting had been added since
+    run.save()
     report = cast.viewer.post("/s/films/share/report/", {"runs": run.pk, "analyses": analysis.pk})
     assert "Content-Disposition" in report
     Trial.objects.filter(pk=examples.trial(study).pk).update(duration_s=15)

@@ -12,8 +12,8 @@ from studies.runs.settings_text import changed_settings, setting_texts
 @require_safe
 def run_list(request: Request, slug: str) -> HttpResponse:
     study = authorise(request, slug)
-    runs = study.runs.select_related("job", "series", "source")
-    runs = for_listing(runs).defer("source__summary_data", "job__curves")
+    runs = for_listing(study.runs.select_related("job", "series", "source"))
+    runs = runs.defer("source__summary_data", "job__curves")
     page = page_of(request, runs, 30)
     rows = [(run, setting_texts(run, changed_settings(run))) for run in page]
     return render(request, "results/runs.html", {"page": page, "rows": rows})
