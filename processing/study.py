@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
 from functools import cached_property
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -37,6 +38,9 @@ class Scale:
         """A joystick may pass its calibrated ends a little. A missing value is never outside."""
         slack = 0.02 * (self.high - self.low)
         return ~(np.less(values, self.low - slack) | np.greater(values, self.high + slack))
+
+
+INTENDED_SCALE = Scale(1, 9)  # of the valence and arousal that a stimulus is meant to give
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,6 +85,9 @@ class Trial:
         return self.onset_s > UNTIMED_BEFORE_S
 
 
+AnyTrial = TypeVar("AnyTrial", bound=Any)  # a `Trial`, or its row
+
+
 def showing_numbers(trials: Iterable[tuple[Hashable, float]]) -> list[int]:
     """For each trial's stimulus and `resumed_s`, in order, the place where its showing began."""
     latest: dict[Hashable, int] = {}
@@ -90,6 +97,15 @@ def showing_numbers(trials: Iterable[tuple[Hashable, float]]) -> list[int]:
             latest[stimulus] = number
         numbers.append(latest.setdefault(stimulus, number))
     return numbers
+
+
+def showings(trials: Iterable[AnyTrial]) -> list[list[AnyTrial]]:
+    """One visit's, in order. Each is one trial or, if it was interrupted, several."""
+    ordered, found = sorted(trials, key=lambda trial: trial.start_s), defaultdict(list)
+    numbers = showing_numbers((trial.stimulus, trial.resumed_s) for trial in ordered)
+    for number, trial in zip(numbers, ordered, strict=True):
+        found[number].append(trial)
+    return list(found.values())
 
 
 @dataclass(frozen=True, eq=False)

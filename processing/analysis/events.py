@@ -15,7 +15,7 @@ from processing.analysis.settings import EventSettings, parse_moment
 from processing.analysis.video_events import video_events
 from processing.errors import InputError
 from processing.signals import Event, Floats, Ints, Span, Texts
-from processing.study import Study, Trial, TrialRole, Visit, showing_numbers
+from processing.study import Study, Trial, TrialRole, Visit, showings
 from processing.windows import MAX_WINDOWS, Windows
 
 _SAME_MARKER_S = 0.05  # two devices that heard one marker agree as well as this
@@ -130,7 +130,7 @@ def find_events(study: Study, settings: EventSettings, background: Background) -
         found = [
             event
             for visit in study.visits
-            for order, pieces in enumerate(_showings(visit), 1)
+            for order, pieces in enumerate(showings(filter(_is_shown, visit.trials)), 1)
             for moment in (
                 moments[pieces[0].stimulus] if not settings.at_onsets else [Event(0, "")]
             )
@@ -151,14 +151,8 @@ def find_events(study: Study, settings: EventSettings, background: Background) -
     return Events(study, kept)
 
 
-def _showings(visit: Visit) -> list[list[Trial]]:
-    shown = (trial for trial in visit.trials if trial.role is TrialRole.STIMULUS)
-    trials = sorted(shown, key=lambda trial: trial.start_s)
-    pieces = defaultdict(list)
-    numbers = showing_numbers((trial.stimulus, trial.resumed_s) for trial in trials)
-    for number, trial in zip(numbers, trials, strict=True):
-        pieces[number].append(trial)
-    return list(pieces.values())
+def _is_shown(trial: Trial) -> bool:
+    return trial.role is TrialRole.STIMULUS
 
 
 def _in_showing(

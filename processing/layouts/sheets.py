@@ -15,11 +15,10 @@ from processing.readers.file_names import is_media, is_subtitles
 from processing.readers.ratings_scales import check_within
 from processing.readers.table import TextTable, load_table
 from processing.readers.table_names import EMOTION, PARTICIPANT, STIMULUS, codes
-from processing.study import Scale
+from processing.study import INTENDED_SCALE
 
 _CODE = ("code", "id")
 PEOPLE_WORDS = {"participants", "subjects", "demographics", "people", "teilnehmer", "probanden"}
-_INTENDED_SCALE = Scale(1, 9)
 
 
 def required_codes(table: TextTable, column: str) -> list[str]:
@@ -154,5 +153,5 @@ def _intended(table: TextTable, dimension: str) -> list[float | None]:
     if column is None:
         return [None] * len(table)
     values = table.numbers(column)
-    check_within(table, column, values, _INTENDED_SCALE)
+    check_within(table, column, values, INTENDED_SCALE)
     return [None if np.isnan(value) else value for value in values.tolist()]

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from django.db.models import QuerySet
@@ -63,17 +63,19 @@ def _scenes(study: Study) -> dict[str, list[Event]]:
 
 def stimulus_digests(study: Study) -> dict[str, str]:
     """Of what an analysis can read of the stimuli. Scenes do not move the study's revision."""
-    scenes = sorted(map(repr, _scenes(study).values()))
-    return {"scenes": _digest(scenes), "content": _content_digest(study)}
+    return {"scenes": _digest(study, _scenes(study)), "content": _content_digest(study)}
 
 
 @until_changed
 def _content_digest(study: Study) -> str:
-    contents = contents_by_code(study).values()
-    return _digest(sorted(one.fingerprint for one in contents if one.curves or one.lines))
+    contents = contents_by_code(study).items()
+    return _digest(study, {c: one.fingerprint for c, one in contents if one.curves or one.lines})
 
 
-def _digest(facts: list[str]) -> str:
+def _digest(study: Study, by_code: Mapping[str, object]) -> str:
+    """Stimuli are known by the order of their making, which outlasts a rename and an archive."""
+    codes = study.stimuli.order_by("pk").values_list("code", flat=True)
+    facts = [(place, by_code[code]) for place, code in enumerate(codes) if code in by_code]
     return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
 
 

@@ -17,8 +17,8 @@ from studies.archives import bundles
 from studies.archives.inventory import backed_up_tables
 from studies.archives.read_rows import Loader
 from studies.archives.write_rows import dump
-from studies.exports.destination import whole_or_not_at_all
 from studies.files import bucket
+from studies.files.destination import whole_or_not_at_all
 from studies.files.folders import studies_folder
 from studies.files.models import StoredFile
 from studies.files.orphans import orphans, orphans_in_bucket

@@ -4,13 +4,13 @@ from django.urls import reverse
 
 from processing.codes import CODE_LENGTH
 from processing.names import natural_key
-from processing.study import UNTIMED_BEFORE_S, TrialRole
+from processing.study import INTENDED_SCALE, UNTIMED_BEFORE_S, TrialRole
 from studies.access.fields import OrderedJSONField
 from studies.access.models import Study
 from studies.access.revisions import StudyData
 from studies.files.models import StoredFile
 
-_ON_THE_NINE_POINT_SCALE = [MinValueValidator(1), MaxValueValidator(9)]
+_ON_THE_SCALE = [MinValueValidator(INTENDED_SCALE.low), MaxValueValidator(INTENDED_SCALE.high)]
 
 
 class NaturalKeyField(models.TextField):
@@ -70,8 +70,8 @@ class Stimulus(StudyData):
     sort_key = NaturalKeyField(editable=False)
     title = models.TextField(blank=True)
     intended_emotion = models.CharField(max_length=CODE_LENGTH, blank=True)
-    intended_valence = models.FloatField(null=True, blank=True, validators=_ON_THE_NINE_POINT_SCALE)
-    intended_arousal = models.FloatField(null=True, blank=True, validators=_ON_THE_NINE_POINT_SCALE)
+    intended_valence = models.FloatField(null=True, blank=True, validators=_ON_THE_SCALE)
+    intended_arousal = models.FloatField(null=True, blank=True, validators=_ON_THE_SCALE)
 
     original = models.ForeignKey(StoredFile, models.RESTRICT, null=True, related_name="+")
     # A job fills in the rest from the original.

@@ -10,12 +10,11 @@ from processing.evaluation.labels import rescale
 from processing.missing_values import mean
 from processing.screening.curves import Measure, thinned
 from processing.signals import Floats
-from processing.study import Scale
+from processing.study import INTENDED_SCALE, Scale
 from studies.catalog.models import Stimulus
 from studies.charts.parts import Figure, Trace, numbers, plain
 from studies.screening.tables import GroupMean
 
-_INTENDED = Scale(1, 9)
 _ROUTE_POINTS = 100
 _MOST_LABELLED = 16
 _SIDES = {
@@ -79,7 +78,7 @@ def _context(point: Point, x: Floats, y: Floats, scale: Scale) -> list[Trace]:
     aim = np.array([stimulus.intended_valence, stimulus.intended_arousal], float)
     if np.isnan(aim).any():
         return [route]
-    aim_x, aim_y = rescale(aim, _INTENDED, scale)
+    aim_x, aim_y = rescale(aim, INTENDED_SCALE, scale)
     intended = {
         "x": numbers([aim_x, x[0]]),
         "y": numbers([aim_y, y[0]]),

@@ -1,6 +1,7 @@
 """Kept ratings name their stimuli by code, so they follow a new one."""
 
 from functools import cache
+from pathlib import Path
 
 from processing.layouts.codes_in_names import stimulus_in
 from studies.catalog.codes import Codes
@@ -21,7 +22,10 @@ def follow_stimulus(stimulus: Stimulus, old_code: str) -> None:
     for kept in rows:
         code = kept.stimulus
         if not code and kept.visit_id in showing:
-            code = stimulus_in(kept.name, known, kept.visit.participant.code)
+            who = kept.visit.participant.code
+            code = stimulus_in(kept.name, known, who)
+            if not code and len({trace["stimulus"] for trace in kept.traces}) < 2:
+                code = known.within(Path(kept.name).stem, who, run_together=True)
         if known.learn(code) == old_code:
             kept.stimulus = stimulus.code
         kept.traces = [trace | {"stimulus": followed(trace["stimulus"])} for trace in kept.traces]

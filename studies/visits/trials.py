@@ -1,6 +1,5 @@
 """Adding, changing and removing a visit's trials. Its ratings follow."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
@@ -39,7 +38,7 @@ def merge_trials(
         visit.refresh_from_db(fields=["started_at"])
         if started_at and not (visit.started_at and visit.trials.exists()):
             move_zero(visit, started_at)
-        old, zero = _showings(visit), visit.started_at
+        old, zero = plain.showings(visit.trials.select_related("stimulus")), visit.started_at
         shift_s = (started_at - zero).total_seconds() if started_at and zero else 0.0
         new, corrected = [], []
         for trial in trials:
@@ -61,16 +60,6 @@ def merge_trials(
             tie_trials(rows, on or (Timebase.DATES if started_at else Timebase.VISIT), shift_s)
         refuse_overlap(visit)
     return rows
-
-
-def _showings(visit: Visit) -> list[list[Trial]]:
-    """Each is one trial or, if it was interrupted, several."""
-    rows = sorted(visit.trials.select_related("stimulus"), key=lambda row: row.start_s)
-    numbers = plain.showing_numbers((row.stimulus_id, row.resumed_s) for row in rows)
-    showings = defaultdict(list)
-    for number, row in zip(numbers, rows, strict=True):
-        showings[number].append(row)
-    return list(showings.values())
 
 
 def _meet(parts: list[Trial], trial: plain.Trial) -> bool:

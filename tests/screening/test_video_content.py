@@ -15,6 +15,7 @@ from processing.signals import Signal
 from processing.simulation import simulate
 from processing.simulation.videos import BANGING, write_video
 from processing.study import Rating, Study, Trial, Visit
+from studies.analyses.background import stimulus_digests
 from studies.analyses.inputs import stale_reasons
 from studies.analyses.start_analysis import analyse_here
 from studies.quality.preprocessing import changed_since, start_preprocessing
@@ -218,6 +219,17 @@ def test_responses_lock_to_events_in_the_video_and_turn_stale_with_them(cast, fi
     assert stale_reasons(cast.study, [analysis, lines]) == {analysis: ["The scenes changed."]}
     save(cast, film, subtitles=("a.srt", SRT.encode()))
     assert "subtitles changed" in stale_reasons(cast.study, [lines])[lines][0]
+
+
+def test_scenes_that_move_to_another_stimulus_count_as_changed_but_a_rename_does_not(cast, film):
+    other = cast.study.stimuli.create(code="other")
+    film.scenes.create(name="Calm", start_s=2, end_s=5)
+    before = stimulus_digests(cast.study)
+    film.code = "renamed"
+    film.save()
+    assert stimulus_digests(cast.study) == before
+    film.scenes.update(stimulus=other)
+    assert stimulus_digests(cast.study)["scenes"] != before["scenes"]
 
 
 def test_each_flash_and_bang_of_the_demo_is_named_at_its_moment(demo_lab, page):

@@ -149,9 +149,10 @@ def test_the_grid_takes_a_fixed_number_of_queries(cast, django_assert_max_num_qu
     ("name", "text"),
     [
         ("P01_storm_ratings.csv", ramp(20)),
+        ("P01_take2storm.csv", ramp(20)),
         ("P01_sam.csv", table(stimulus=["calm", "storm"], valence_1_9=[7, 1])),
     ],
-    ids=["in the name", "in the rows"],
+    ids=["in the name", "run together", "in the rows"],
 )
 def test_kept_ratings_follow_a_renamed_stimulus(cast, name, text):
     trials = "participant,stimulus,start,end\nP01,calm,0,20\nP01,storm,30,50"

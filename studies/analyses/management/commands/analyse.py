@@ -13,6 +13,7 @@ from studies.access.studies import study_named
 from studies.analyses.downloads import script_zip
 from studies.analyses.start_analysis import analyse_here
 from studies.charts.tables import shown_rows
+from studies.files.destination import whole_or_not_at_all
 from studies.pages.assignments import add_assignments, parse_assignments
 
 
@@ -60,7 +61,8 @@ class Command(BaseCommand):
         if options["script"]:
             if not report.script:
                 raise InputError(f"Analysis {analysis.number} has no tests that R could repeat.")
-            options["script"].write_bytes(script_zip(analysis, None))
+            with whole_or_not_at_all(options["script"]) as partial:
+                partial.write_bytes(script_zip(analysis, None))
         if options["json"]:
             about = {"analysis": analysis.number, "simulated": study.simulated}
             words = report.model_dump(include={"sentences", "warnings", "methods"})

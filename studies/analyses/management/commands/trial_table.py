@@ -7,6 +7,7 @@ from django.core.management.base import BaseCommand, CommandError
 from studies.access.studies import study_named
 from studies.analyses.downloads import trial_rows
 from studies.analyses.start_analysis import analyse_here
+from studies.files.destination import whole_or_not_at_all
 from studies.pages.assignments import add_assignments, parse_assignments
 from studies.pages.downloads import MEDIA_TYPES, table_bytes
 
@@ -23,6 +24,7 @@ class Command(BaseCommand):
     def handle(self, *args: Any, slug: str, file: Path, **options: Any) -> str:
         if (form := file.suffix[1:].lower()) not in MEDIA_TYPES:
             raise CommandError("Name a file that ends in .csv or .parquet.")
-        analysis = analyse_here(study_named(slug), "table", parse_assignments(options["set"]))
-        file.write_bytes(b"".join(table_bytes(form, [trial_rows(analysis, None)])))
+        with whole_or_not_at_all(file) as partial:
+            analysis = analyse_here(study_named(slug), "table", parse_assignments(options["set"]))
+            partial.write_bytes(b"".join(table_bytes(form, [trial_rows(analysis, None)])))
         return str(file)

@@ -5,7 +5,7 @@ from typing import Any
 from django.core.management.base import BaseCommand
 
 from studies.archives.backups import back_up
-from studies.exports.destination import written
+from studies.files.destination import written
 
 
 class Command(BaseCommand):

@@ -8,7 +8,7 @@ from processing.workspace import Progress
 from studies.access import audit
 from studies.access.studies import study_named
 from studies.archives.study_archive import write_archive
-from studies.exports.destination import whole_or_not_at_all, written
+from studies.files.destination import whole_or_not_at_all, written
 from studies.files.store import temporary_folder
 
 

@@ -7,6 +7,7 @@ from django.core.management.base import BaseCommand, CommandError
 from processing.features.settings import PreprocessSettings
 from studies.access import audit
 from studies.access.studies import study_named
+from studies.files.destination import whole_or_not_at_all
 from studies.jobs.perform import jobs_run_here
 from studies.pages.assignments import add_assignments, parse_assignments
 from studies.pages.downloads import MEDIA_TYPES, table_bytes
@@ -36,7 +37,7 @@ class Command(BaseCommand):
         with jobs_run_here():
             job = start_preprocessing(study, None, PreprocessSettings.parse(values))
         if output:
-            with output.open("wb") as file:
+            with whole_or_not_at_all(output) as partial, partial.open("wb") as file:
                 file.writelines(table_bytes(form, table.parts(Preprocessing.objects.get(job=job))))
             audit.record(study, None, "Downloaded the feature table")
         return job.message
