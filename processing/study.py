@@ -118,6 +118,7 @@ class Visit:
     trials: tuple[Trial, ...]
     attributes: Mapping[str, str] = field(default_factory=dict)  # the participant's
     started_at: datetime | None = None  # when its clock read zero, if that is known
+    excluded: tuple[Trial, ...] = ()  # stimulus trials that count only for the schedule
 
 
 # An electrode's site matters for these kinds, so their channels are never matched by kind alone.

@@ -27,6 +27,7 @@ from processing.analysis.trial_table import (
     trial_table,
     unmeasured_table,
 )
+from processing.citations import references
 from processing.confounds import Cause, find_confounds
 from processing.errors import InputError
 from processing.evaluation.outline import Outline
@@ -68,7 +69,7 @@ def answer(
         title=f"{what} by {by}" if by else f"{what} against its baseline",
         warnings=list(dict.fromkeys(_warnings(measures))),
         methods=methods,
-        references=methods_text.references(methods),
+        references=references(methods),
         script=script,
         groups={each.scores.quantity.key: each.groups for each in measures},
         measures=[each.quantity.key for each in scores],

@@ -1,6 +1,6 @@
 """An analysis's methods section: only what was done to this study."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import TYPE_CHECKING
 
@@ -25,17 +25,6 @@ _CHANGES = {
     "log-ratio": "the natural logarithm of its ratio to",
     "percent": "its percentage change from",
 }
-_REFERENCES = {
-    "Benedek & Kaernbach": "Benedek and Kaernbach (2010), A continuous measure of phasic "
-    "electrodermal activity, Journal of Neuroscience Methods 190:80–91",
-    "Morey": "Morey (2008), Confidence intervals from normalized data: a correction to Cousineau "
-    "(2005), Tutorials in Quantitative Methods for Psychology 4:61–64",
-}
-
-
-def references(paragraphs: Mapping[str, str]) -> list[str]:
-    text = " ".join(paragraphs.values())
-    return [reference for cited, reference in _REFERENCES.items() if cited in text]
 
 
 def sample_and_signals(

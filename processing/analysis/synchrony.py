@@ -14,6 +14,7 @@ from processing.analysis.figures import floats
 from processing.analysis.result import AnalysisReport, AnalysisResult
 from processing.analysis.settings import EventSettings, SynchronySettings
 from processing.analysis.tables import apa_table
+from processing.citations import references
 from processing.cleaning.filters import band_pass, sample_at
 from processing.errors import InputError
 from processing.features.curves import slow_curves
@@ -161,7 +162,7 @@ def answer(
         sentences=[sentence],
         sections=[Section(title="", blocks=blocks)],
         methods=methods,
-        references=methods_text.references(methods),
+        references=references(methods),
         numbers={"participants": len(set(people)), "trials": len(pairs), "stimuli": rows},
         measures=[f"{channel}.synchrony"],
         fewest_people=min(len(each.people) for each in found),

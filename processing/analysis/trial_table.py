@@ -12,6 +12,7 @@ from processing.analysis.quantities import list_quantities
 from processing.analysis.result import AnalysisReport, AnalysisResult, Columns
 from processing.analysis.settings import EventSettings, TrialTableSettings
 from processing.analysis.stretches import window_stretches
+from processing.citations import references
 from processing.evaluation.outline import Outline
 from processing.features.clean import clean
 from processing.features.measure import best_piece
@@ -131,7 +132,7 @@ def answer(
         sentences=[],
         sections=[Section(title="The table", blocks=blocks)],
         methods=methods,
-        references=methods_text.references(methods),
+        references=references(methods),
         numbers={"participants": len(people), "trials": len(events), "columns": list(columns)},
         measures=[each.quantity.key for each in scores],
         attributes=events.attributes.names,

@@ -56,8 +56,8 @@ CLEANING = {
         "was taken as the device gave it, without impossible or ectopic intervals"
     ),
 }
-UNFILTERED = "was not filtered"
-ZERO_PHASE = "Filters were zero-phase, and Butterworth unless stated."
+_UNFILTERED = "was not filtered"
+_ZERO_PHASE = "Filters were zero-phase, and Butterworth unless stated."
 _SPLIT = "Skin conductance was deconvolved into tonic and phasic parts (Benedek & Kaernbach, 2010)."
 _NEEDS_SPLIT = re.compile(r"eda\b.*\.((tonic|phasic)_\w+|response_(total|amplitude))")
 _ENVELOPE = "was recorded as an envelope, and was only smoothed, as the root mean square over 0.1 s"
@@ -66,7 +66,7 @@ _ENVELOPE = "was recorded as an envelope, and was only smoothed, as the root mea
 def cleaning_words(signal: Signal) -> str:
     if signal.kind is Kind.EMG and load("processing.cleaning.emg:is_rectified")(signal):
         return _ENVELOPE
-    words = CLEANING.get(signal.kind, CleaningWords(UNFILTERED))
+    words = CLEANING.get(signal.kind, CleaningWords(_UNFILTERED))
     holds = load("processing.cleaning.filters:holds")
     low, high = (hz if hz and holds(signal, hz) else None for hz in words[1:])
     if low and high:
@@ -95,8 +95,8 @@ def cleaning_paragraph(
     """`features` are the keys of those read. `steps` is for a method that filters its own way."""
     sentences = []
     for key in channels:
-        own = "" if steps is None else steps.get(Kind.of_channel(key), UNFILTERED)
+        own = "" if steps is None else steps.get(Kind.of_channel(key), _UNFILTERED)
         if pieces := [piece for visit in study.visits for piece in study.pieces(visit, key)]:
             sentences.append(cleaning_sentence(channel_label(key), pieces, own))
-    sentences += [ZERO_PHASE] * any("-passed" in each for each in sentences)
+    sentences += [_ZERO_PHASE] * any("-passed" in each for each in sentences)
     return " ".join(sentences + [_SPLIT] * any(map(_NEEDS_SPLIT.fullmatch, features)))

@@ -76,13 +76,13 @@ _RESPONSES = group(
             "response_total",
             "Summed response amplitude",
             "{unit}/min",
-            "Their amplitudes added up, a minute; 0 without a response.",
+            "Responses' amplitudes added up, a minute; 0 without one.",
         ): per_minute(of_marks("responses", "alone", "sum")),
         _filtered(
             "response_amplitude",
             "Response amplitude",
             "{unit}",
-            "Mean amplitude that each would have had alone.",
+            "Mean amplitude that each response would have had alone.",
         ): of_marks("responses", "alone"),
         _of_responses(
             "response_rise_time", "Response rise time", "s", "Mean time from onset to peak."

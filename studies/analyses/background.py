@@ -13,10 +13,11 @@ from processing.names import natural_key
 from processing.signals import Event
 from studies.access.models import Study
 from studies.access.revisions import until_changed
-from studies.catalog.models import Participant, Trial
+from studies.catalog.models import Trial
 from studies.pages.wording import counted
+from studies.recordings.exclusions import Exclusions
 from studies.recordings.loading import Included, included
-from studies.recordings.models import Channel, Edit, Recording
+from studies.recordings.models import Recording
 from studies.stimuli.contents import contents_by_code
 from studies.visits.markers import sources_of
 
@@ -25,31 +26,17 @@ _SCANNED = 5  # recordings whose trigger lines a form may read
 
 
 def load_background(study: Study, rows: Included, with_markers: bool) -> Background:
-    consenting = study.participants.filter(consent=Participant.Consent.GIVEN)
-    people = consenting.exclude(excluded_reason="").values_list("code", "excluded_reason")
-    trials = Trial.objects.filter(visit__in=rows.visits).exclude(excluded_reason="")
-    channels = Channel.objects.filter(recording__visit__in=rows.visits).exclude(excluded_reason="")
-    lost = Counter(trials.values_list("visit__participant__code", "excluded_reason"))
-    unplugged = channels.values_list(
-        "recording__visit__participant__code", "name", "excluded_reason"
-    )
+    out = Exclusions.of(study, rows)
     exclusions = [
-        *(Omission(code, WHOLE_PERSON, f"Excluded: {why}") for code, why in people),
+        *(Omission(code, WHOLE_PERSON, f"Excluded: {why}") for code, why in out.people),
         *(
             Omission(code, counted(n, "trial"), f"Excluded: {why}")
-            for (code, why), n in lost.items()
+            for (code, why), n in Counter(out.trials).items()
         ),
-        *(Omission(code, name, f"Excluded: {why}") for code, name, why in unplugged),
+        *(Omission(code, name, f"Excluded: {why}") for code, name, why in out.channels),
     ]
-    counts = {"participant": len(people), "trial": lost.total(), "channel": len(unplugged)}
-    told = [counted(count, noun) for noun, count in counts.items() if count]
-    if pending := study.participants.filter(consent=Participant.Consent.PENDING).count():
-        told.append(f"{counted(pending, 'participant')} who had not consented")
-    sample = ["The data are simulated: no real person was recorded."] * study.simulated
-    sample += [f"Excluded beforehand: {', '.join(told)}."] * bool(told)
-    if edits := Edit.objects.filter(channel__in=rows.channels).count():
-        sample.append(f"Reviewers made {counted(edits, 'correction')} to beats and artefacts.")
-    markers = _markers(rows, trials) if with_markers else {}
+    sample = ["The data are simulated: no real person was recorded."] * study.simulated + [out.text]
+    markers = _markers(rows) if with_markers else {}
     return Background(markers, exclusions, sample, contents_by_code(study), _scenes(study))
 
 
@@ -79,10 +66,10 @@ def _digest(study: Study, by_code: Mapping[str, object]) -> str:
     return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
 
 
-def _markers(rows: Included, excluded: QuerySet[Trial]) -> dict[tuple[str, str], list[Event]]:
+def _markers(rows: Included) -> dict[tuple[str, str], list[Event]]:
     gaps = defaultdict(list)
     markers: dict[tuple[str, str], list[Event]] = defaultdict(list)
-    for trial in excluded:
+    for trial in Trial.objects.filter(visit__in=rows.visits).exclude(excluded_reason=""):
         gaps[trial.visit_id].append(trial)
     for recording in _recordings(rows).select_related("visit__participant"):
         visit = recording.visit

@@ -12,11 +12,12 @@ from processing.kinds import Kind
 from processing.study import TrialRole
 from studies.access.models import Study
 from studies.access.revisions import until_changed
+from studies.catalog.models import Trial
 from studies.recordings.loading import Included, included
 from studies.recordings.models import Edit, Recording
 
 VISIT_ORDER = "order of visits"
-BRIGHTNESS = "brightness"
+BRIGHTNESS, SCHEDULE = "brightness", "schedule"
 Checksums = dict[str, str]  # by part: "trials", "ratings:valence", "signal:eda"
 _Facts = Iterator[tuple[int, str, list[Any]]]  # whose, of which part, and its values
 
@@ -83,6 +84,10 @@ def _label_facts(study: Study, scope: ChecksumScope) -> _Facts:
     rating = ("dimension", "trial__onset_s", "rater", "scale_low", "scale_high", "checksum")
     for person, dimension, *fact in _listed(rows.annotations, "trial__visit", *rating):
         yield person, f"ratings:{dimension}", fact
+    # Excluded or not, and read or not, every showing sets the others' order and pauses.
+    shown = Trial.objects.filter(visit__in=rows.visits, role=TrialRole.STIMULUS)
+    for person, *fact in _listed(shown, "visit", "onset_s", "resumed_s", "duration_s"):
+        yield person, SCHEDULE, fact
     marked = Recording.objects.filter(visit__in=rows.visits).exclude(events=[])
     for person, *fact in _listed(marked, "visit", "name", "offset_s", "drift_ppm"):
         yield person, "markers", fact

@@ -60,6 +60,12 @@ def load_study(rows: Included, with_ratings: bool = True) -> plain.Study:
                 media=trial.media or "",
             )
         )
+    excluded, shown = defaultdict(list), Trial.objects.filter(role=plain.TrialRole.STIMULUS)
+    for trial in (
+        shown.filter(visit__in=rows.visits).exclude(excluded_reason="").order_by("onset_s")
+    ):
+        times = plain.Trial("", trial.onset_s, trial.duration_s, resumed_s=trial.resumed_s)
+        excluded[trial.visit_id].append(times)
     for channel in readable(rows.channels):
         signals[channel.recording.visit_id].append(channel.signal())
     return plain.Study(
@@ -71,6 +77,7 @@ def load_study(rows: Included, with_ratings: bool = True) -> plain.Study:
                 tuple(trials[visit.pk]),
                 visit.participant.attributes,
                 visit.started_at,
+                tuple(excluded[visit.pk]),
             )
             for visit in rows.visits.select_related("participant")
         )

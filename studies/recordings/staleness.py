@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 
 from processing.kinds import Kind
-from studies.recordings.checksums import BRIGHTNESS, Checksums
+from studies.recordings.checksums import BRIGHTNESS, SCHEDULE, Checksums
 
 _MOST_NAMED = 5
 
@@ -54,8 +54,8 @@ def changes(
             people["Left out since"].append(code)
         elif then[person] != now[person]:
             differing = [p for p in sorted(reads) if then[person].get(p) != now[person].get(p)]
-            if "trials" in differing:  # their ratings come and go with them
-                differing = [part for part in differing if not part.startswith("ratings:")]
+            if "trials" in differing:  # their ratings and times come and go with them
+                differing = [p for p in differing if not p.startswith(("ratings:", SCHEDULE))]
             for part in differing:
                 people[f"{part_label(part)} changed"].append(code)
     removed = ["A participant has been removed."] if None in then else []

@@ -99,7 +99,7 @@ def rating_lanes(trial: Trial, ratings: Iterable[Rating], predicted: Predicted) 
             by_dimension.setdefault(output.target.name, [])
         else:
             height = 24 * len(output.classes) + 16
-            extra = [Lane(output.target.label, traces, height, class_axis(output.classes))]
+            extra = [Lane(output.target.label, traces, height, class_axis(output.class_labels))]
 
     lanes = []
     for dimension, own in by_dimension.items():

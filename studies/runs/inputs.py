@@ -11,6 +11,7 @@ from studies.access.models import Study
 from studies.access.revisions import until_changed
 from studies.recordings.checksums import (
     BRIGHTNESS,
+    SCHEDULE,
     VISIT_ORDER,
     Checksums,
     ChecksumScope,
@@ -107,7 +108,7 @@ def _reads(run: Run, people: Iterable[Checksums]) -> set[str]:
     if Kind.PUPIL in read.values() and corrects_pupil(run):
         parts.add(BRIGHTNESS)
     if run.brief.get("conclusion"):  # only the controls read it, and version 1 had none
-        parts.add(VISIT_ORDER)
+        parts |= {SCHEDULE, VISIT_ORDER}
     if run.kind != Run.Kind.APPLICATION:
         for target in (run.target, *run.settings.get("more_targets", ())):
             parts |= {f"ratings:{name}" for name in Target.parse(target).dimensions}

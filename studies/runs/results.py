@@ -65,6 +65,10 @@ class Output:
         return self._brief["classes"]
 
     @property
+    def class_labels(self) -> list[str]:
+        return self._brief.get("class_labels", self.classes)
+
+    @property
     def scale(self) -> list[float] | None:
         return self._brief["scale"]
 

@@ -95,6 +95,7 @@ def _brief(result: Result) -> dict[str, Any]:
     return summary.model_dump(
         mode="json", include={"target", "classes", "scale", "beats", "conclusion", "participants"}
     ) | {
+        "class_labels": summary.class_labels,
         "metric": summary.headline,
         "score": summary.headline_score,
         "twin": summary.twin and summary.twin.protocol.value,

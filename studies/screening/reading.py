@@ -152,7 +152,7 @@ def _predicted(run: Run, showings: list[Showing], grid: Grid) -> Iterator[Measur
             trials = list(_by_showing(output.predictions_of(None, unrated=True), showings))
         if trials and not output.classes:
             yield _audience(output, trials, grid)
-        for number, name in enumerate(output.classes):
+        for number, name in enumerate(output.class_labels):
             rows = [(who, _over(grid, own, 100.0 * (own.model == number))) for who, own in trials]
             yield Measure.by_person(name, Source.PREDICTED_CLASS, rows, unit=output.target.label)
 

@@ -58,6 +58,10 @@ def test_other_clips_and_new_codes_do_not_make_a_run_stale(study):
     assert reasons(run) == []
     again = done(start_again(run, None))
     assert again.summary.headline_score == pytest.approx(run.summary.headline_score)
+    assert again.summary.scores["timing"] == pytest.approx(run.summary.scores["timing"])
+    assert again.summary.controls.share == pytest.approx(run.summary.controls.share)
+    theirs.filter(stimulus__code=other).update(duration_s=3)
+    assert reasons(run) == ["Schedule changed: participant 2."]
     theirs.filter(stimulus__code=chosen[0]).update(excluded_reason="Sneezed")
     assert reasons(run) == reasons(released) == ["Trials changed: participant 2."]
 

@@ -11,6 +11,8 @@ from processing.methods.instances import INSTANCE_FILTERS
 from processing.methods.instances.cutting import Stream, _filtered
 from processing.simulation import simulate_study
 from studies.catalog.models import Trial
+from studies.recordings.models import Channel
+from studies.runs.models import Run
 from studies.sharing.disclosure import DisclosedRun, Disclosure
 from studies.sharing.report.methods_text import methods_text
 from tests import examples
@@ -42,7 +44,7 @@ def test_stated_cut_offs_are_those_of_the_filters_that_run(monkeypatch):
         clean(signal, signals)
         assert stated_hz(cleaning_words(signal)) <= designed, kind
         designed.clear()
-        _filtered(signal, Stream(kind))
+        _filtered(signal, Stream(kind), by_trial=True)
         assert stated_hz(INSTANCE_FILTERS.get(kind, "")) == designed, kind
 
 
@@ -66,11 +68,11 @@ def test_text_follows_the_run(cast):
     text = written(run)
     for phrase in (
         "read 4 participants, and scored 4",
-        "Excluded: 1 participant and 1 trial.",
+        "Excluded beforehand: 1 participant and 1 trial.",
         "was low-passed at 1 Hz",
         "windows of 4 s, one every 1 s",
         f"{run.summary.windows} windows were scored",
-        "rated from 1 to 9, in the classes “low” and “high” (cut at 5)",
+        "rated from 1 to 9, in the classes “low” and “middle or high” (cut at 5)",
         "a lag of 1.5 s",
         "undersampled",
         "for penalised logistic regression.",
@@ -83,7 +85,25 @@ def test_text_follows_the_run(cast):
         assert phrase in text
     assert re.findall(".{20}(?:Asleep| ECG|forest|simulated|today's)", text) == []
     assert "(trial): Fire alarm." in written(run, individuals=True)
-    assert "today's" in written(run, stale=True)
+    assert "deconvol" not in text  # no feature that it read needs that
+
+
+def test_text_tells_what_was_done_then_and_never_what_would_be_done_now(cast, monkeypatch):
+    run = examples.finished_run(cast.study, features=["phasic_mean"], channels=["eda"])
+    then = written(run)
+    assert "No participant, trial or channel was excluded" in then
+    assert "low-passed at 1 Hz. Filters were zero-phase" in then
+    assert "deconvolved" in then
+    monkeypatch.setitem(CLEANING, Kind.EDA, CLEANING[Kind.ECG])
+    Channel.objects.update(rate_hz=77)
+    Trial.objects.filter(pk=examples.trial(cast.study).pk).update(excluded_reason="Fire alarm")
+    assert written(run, stale=True, individuals=True) == written(run, individuals=True) == then
+
+    unrecorded = run.summary.model_dump_json(exclude={"on_exclusions", "on_signals"})
+    Run.objects.update(summary_data=unrecorded)
+    released = written(Run.objects.get(), stale=True)
+    assert re.findall("passed|deconvol| Hz|Excluded", released) == []
+    assert "The run read Skin conductance. It is from an earlier version" in released
 
 
 @pytest.mark.parametrize(

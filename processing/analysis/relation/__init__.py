@@ -13,6 +13,7 @@ from processing.analysis.result import AnalysisReport, AnalysisResult, as_json
 from processing.analysis.settings import RelationSettings
 from processing.analysis.tables import apa_table
 from processing.analysis.trial_table import trial_table
+from processing.citations import references
 from processing.errors import InputError
 from processing.evaluation.outline import Outline
 from processing.findings import Section
@@ -76,7 +77,7 @@ def answer(
         warnings=[note for each in scores for note in each.notes],
         sections=[Section(title="", blocks=blocks)],
         methods=methods,
-        references=methods_text.references(methods),
+        references=references(methods),
         script=script_of(found.script),
         numbers=numbers,
         measures=[each.key for each in quantities],

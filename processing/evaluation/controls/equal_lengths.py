@@ -83,9 +83,8 @@ class Cut:
 
     @classmethod
     def short(cls, windows: Windows) -> Self:
-        recorded_s = sum(
-            max(t.end_s for t in v.trials) - v.trials[0].onset_s for v, _ in windows.by_visit()
-        )
+        shown = ((*visit.trials, *visit.excluded) for visit, _ in windows.by_visit())
+        recorded_s = sum(max(t.end_s for t in own) - min(t.onset_s for t in own) for own in shown)
         affordable_s = _SHARE_OF_RECORDING * recorded_s / len(np.unique(windows.trial_index))
         least_s = _FEWEST_WINDOWS * (windows.window_s or 5)
         return cls(min(_shortest_s(windows), max(float(round(affordable_s)), least_s)))

@@ -32,8 +32,12 @@ class TimingBins:
 
     @classmethod
     def of(cls, windows: Windows, channels: Iterable[str]) -> Self:
-        trials = TrialSchedule.of(Slot.of(*each) for each in windows.trials)
-        own, times_s = trials[windows.trial_index], (windows.start_s + windows.end_s) / 2
+        # An excluded trial still came before the next, so it keeps its place. All go in one order.
+        shown = [*windows.trials, *((v, t) for v in windows.study.visits for t in v.excluded)]
+        slots = [Slot.of(*each) for each in shown]
+        trials = TrialSchedule.of(sorted(slots))
+        index = np.argsort(sorted(range(len(slots)), key=slots.__getitem__))[windows.trial_index]
+        own, times_s = trials[index], (windows.start_s + windows.end_s) / 2
         # Finer bins would tell two lists of trials apart by where their windows happen to fall.
         grain_s = max(np.median(windows.end_s - windows.start_s), np.median(own.pause_before_s) / 2)
         share = own.share_of_visit(times_s)
@@ -49,8 +53,8 @@ class TimingBins:
             (Cause.TIME, equal_bins(share // grain, _BINS)),
             (Cause.TIME, equal_bins(codes(own.visit, share // grain), _BINS)),
             (Cause.MOMENT, equal_bins(windows.clip_time_s, _BINS)),
-            (Cause.PAUSE, equal_bins(roughly(trials.pause_before_s), 16)[windows.trial_index]),
-            (spacing, equal_bins(roughly(trials.since_last_onset_s), 16)[windows.trial_index]),
+            (Cause.PAUSE, equal_bins(roughly(trials.pause_before_s), 16)[index]),
+            (spacing, equal_bins(roughly(trials.since_last_onset_s), 16)[index]),
             (
                 Cause.GAPS,
                 equal_bins(codes(own.person * 0, *_recorded(windows, channels, times_s)), _BINS),

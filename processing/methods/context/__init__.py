@@ -7,6 +7,7 @@ from pydantic import Field
 from processing.evaluation.contract import Description, Workload
 from processing.evaluation.protocols import Protocol
 from processing.evaluation.settings import RunSettings
+from processing.evaluation.targets import Target
 from processing.features.settings import AUTOMATIC
 
 
@@ -49,6 +50,9 @@ class Context(Description[ContextSettings]):
     )
     settings = ContextSettings
     implementation = "processing.methods.context.method:ContextMethod"
+
+    def account(self, settings: ContextSettings, target: Target) -> str:
+        return "Blended ridge regressions read each signal at several time scales around a window."
 
     def seconds(self, workload: Workload, settings: ContextSettings) -> float:
         each_fold = 0.01 + 1e-6 * workload.training_windows

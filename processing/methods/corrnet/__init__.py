@@ -7,6 +7,7 @@ from processing.evaluation.label_spread import LabelSpread
 from processing.evaluation.outline import Outline
 from processing.evaluation.protocols import Protocol, Told
 from processing.evaluation.result import Result
+from processing.evaluation.targets import Target
 from processing.findings import Section
 from processing.methods.corrnet.settings import CorrNetSettings
 from processing.methods.instances import ReadsInstances
@@ -54,6 +55,9 @@ class CorrNet(ReadsInstances[CorrNetSettings]):
     def strict_twin(self, settings: CorrNetSettings) -> Protocol:
         dependent = settings.published_split == "subject-dependent"
         return Protocol.PERSONAL if dependent else Protocol.UNSEEN_PEOPLE
+
+    def account(self, settings: CorrNetSettings, target: Target) -> str:
+        return "Each window was classified from what two groups of signals had in common."
 
     def seconds(self, workload: Workload, settings: CorrNetSettings) -> float:
         folds = workload.folds / (1 + len(settings.more_targets))

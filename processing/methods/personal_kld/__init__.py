@@ -151,6 +151,9 @@ class PersonalKld(Description[PersonalKldSettings]):
         )
         return {"window_s": next((each for each in _WINDOWS_S if each <= room_s), _WINDOWS_S[-1])}
 
+    def account(self, settings: PersonalKldSettings, target: Target) -> str:
+        return "A small network learned from the features whose distributions differed most."
+
     def seconds(self, workload: Workload, settings: PersonalKldSettings) -> float:
         rows = min(workload.training_windows, settings.max_training_windows)
         folds = workload.folds

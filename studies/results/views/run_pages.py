@@ -132,7 +132,9 @@ def _trial_curves(output: Output, participant: Participant, code: str) -> Iterat
         if not len(rows := own.for_trial(code, trial.visit.name, trial.onset_s)):
             continue
         traces = timeline.prediction_traces(output, rows)
-        axis = timeline.class_axis(output.classes) if output.classes else {"range": output.scale}
+        axis = (
+            timeline.class_axis(output.class_labels) if output.classes else {"range": output.scale}
+        )
         if rows.truth is not None and not output.classes:
             times_s, truth = timeline.over_time(rows, rows.truth)
             traces.append(curve("Rated", times_s, truth, colour(output.target.name, 1)))

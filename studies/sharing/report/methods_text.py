@@ -4,27 +4,22 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-import numpy as np
-
+from processing.citations import references
 from processing.evaluation.metrics import METRICS
 from processing.evaluation.protocols import Protocol
 from processing.evaluation.settings import RunSettings
 from processing.evaluation.summary import PREDICTORS, Summary
 from processing.evaluation.targets import Target
 from processing.features.catalogue import choose
-from processing.features.cleaning_text import UNFILTERED, ZERO_PHASE, cleaning_sentence
 from processing.features.table import channel_label
 from processing.kinds import Kind
 from processing.methods import describe
-from processing.signals import Signal
 from processing.wording import listed
 from studies.access.models import Study
 from studies.access.revisions import until_changed
-from studies.catalog.models import Participant, Trial
 from studies.pages.wording import counted
-from studies.recordings.loading import included, readable
-from studies.recordings.models import Channel, Edit
-from studies.recordings.naming import channel_keys
+from studies.recordings.exclusions import Exclusions
+from studies.recordings.loading import included
 from studies.runs.models import Run
 from studies.runs.settings_text import setting_texts
 from studies.sharing.disclosure import DisclosedRun
@@ -35,6 +30,7 @@ _BASELINES = {
     "clip": "the same for each clip",
     "clip_time": "the same for each moment of each clip",
 }
+_UNRECORDED_EXCLUSIONS = "Its exclusions were not recorded, and the study has changed since."
 _SOFTWARE_NAMES = {
     "valab": "VA Lab",
     "python": "Python",
@@ -73,17 +69,16 @@ def _methods_text(
     versions = (f"{_SOFTWARE_NAMES.get(name, name)} {v}" for name, v in run.versions.items())
     sentences: dict[str, Iterable[str]] = {
         "Participants and exclusions": _participants(run, with_reasons, stale),
-        "Signals and filters": _signals(run),
+        "Signals and filters": [run.summary.on_signals or _unrecorded_signals(run.summary)],
         "Windows and labels": _windows(run),
         "Model": _model(run),
         "Protocol": _protocol(run),
         "Baselines and statistics": _statistics(run.summary),
         "Software": [f"The run had seed {run.settings['seed']}. Installed: {listed(versions)}."],
     }
-    return MethodsText(
-        {heading: " ".join(each) for heading, each in sentences.items()},
-        [*filter(None, [method.paper]), *_SOFTWARE_REFERENCES],
-    )
+    paragraphs = {heading: " ".join(each) for heading, each in sentences.items()}
+    cited = [*filter(None, [method.paper]), *references(paragraphs), *_SOFTWARE_REFERENCES]
+    return MethodsText(paragraphs, cited)
 
 
 def _kinds(run: Run) -> set[Kind]:
@@ -99,59 +94,27 @@ def _participants(run: Run, with_reasons: bool, stale: bool) -> Iterator[str]:
         f"The run read {counted(read.count(), 'participant')}{chosen}, "
         f"and scored {summary.participants:,}."
     )
-    people = run.study.participants
-    trials = Trial.objects.filter(visit__participant__in=read)
-    channels = Channel.objects.filter(recording__visit__participant__in=read, kind__in=_kinds(run))
-    excluded = {
-        noun: list(rows.exclude(excluded_reason="").values_list(code, "excluded_reason"))
-        for noun, rows, code in (
-            ("participant", people, "code"),
-            ("trial", trials, "visit__participant__code"),
-            ("channel", channels, "recording__visit__participant__code"),
-        )
-    }
-    counts = [counted(len(rows), noun) for noun, rows in excluded.items() if rows]
-    if pending := people.filter(consent=Participant.Consent.PENDING, excluded_reason="").count():
-        counts.append(f"{counted(pending, 'participant')} who had not consented")
-    if stale:
-        yield (
-            "The study has changed since the run, so the exclusions, corrections and sampling "
-            "rates given here are today's, and may not be the run's."
-        )
-    yield (
-        f"Excluded: {listed(counts)}."
-        if counts
-        else "No participant, trial or channel was excluded."
+    chosen_today = run.spec_today().settings["participants"]
+    today = None
+    if not stale and (with_reasons or not summary.on_exclusions):
+        today = Exclusions.of(run.study, included(run.study, chosen_today), _kinds(run))
+    yield summary.on_exclusions or (today.text if today else _UNRECORDED_EXCLUSIONS)
+    if not with_reasons:
+        return
+    # Reasons name people, so a run does not keep them. Today's serve if nothing has changed.
+    if today and summary.on_exclusions in ("", today.text):
+        lists = {"participant": today.people, "trial": today.trials, "channel": today.channels}
+        for noun, rows in lists.items():
+            yield from dict.fromkeys(f"{row[0]} ({noun}): {row[-1].rstrip('.')}." for row in rows)
+    yield from (f"{code}: {why}" for code, why in summary.skipped.items())
+
+
+def _unrecorded_signals(summary: Summary) -> str:
+    return (
+        f"The run read {listed(map(channel_label, summary.channels))}. It is from an earlier "
+        "version, which cleaned some signals differently and kept no record of how. Run it again "
+        "for its filters."
     )
-    if edits := Edit.objects.filter(channel__in=channels.filter(excluded_reason="")).count():
-        yield f"Reviewers made {counted(edits, 'correction')} to beats and artefacts."
-    if with_reasons:
-        for noun, rows in excluded.items():
-            yield from (f"{code} ({noun}): {why.rstrip('.')}." for code, why in dict.fromkeys(rows))
-        yield from (f"{code}: {why}" for code, why in summary.skipped.items())
-
-
-def _signals(run: Run) -> Iterator[str]:
-    everyones = included(run.study).channels
-    keys, signals = channel_keys(everyones), defaultdict(list)
-    read = everyones.filter(recording__visit__participant__in=run.inputs.values("participant"))
-    # Only muscle is cleaned by what its samples show, so no other file need be fetched.
-    for channel in readable(read.filter(kind=Kind.EMG)) if Kind.EMG in _kinds(run) else ():
-        signals[keys[channel.pk]].append(channel.signal())
-    rest = read.filter(kind__in=_kinds(run) - {Kind.EMG}).order_by("name")
-    for pk, name, kind, unit, rate_hz in rest.values_list("pk", "name", "kind", "unit", "rate_hz"):
-        signals[keys[pk]].append(Signal(name, Kind(kind), unit, rate_hz, np.empty(0)))
-    own = describe(run.method).preparation(run.summary.settings)
-    if own:
-        yield own.before
-    for key in run.summary.channels:
-        steps = own.filters.get(Kind.of_channel(key), UNFILTERED) if own else ""
-        pieces = signals[key]
-        gone = f"{channel_label(key)} was read, and is no longer in the study."
-        yield cleaning_sentence(channel_label(key), pieces, steps) if pieces else gone
-    if own:
-        yield own.after
-    yield ZERO_PHASE
 
 
 def _features(summary: Summary) -> Iterator[str]:
@@ -191,7 +154,7 @@ def _windows(run: Run) -> Iterator[str]:
 def _target(summary: Summary) -> str:
     scale = ", rated from {:g} to {:g}".format(*summary.scale) if summary.scale else ""
     classes = (
-        f", in the classes {listed(f'“{name}”' for name in summary.classes)}"
+        f", in the classes {listed(f'“{name}”' for name in summary.class_labels)}"
         if summary.classes
         else ""
     )
@@ -228,7 +191,7 @@ def _protocol(run: Run) -> Iterator[str]:
         yield "The run followed the paper's own protocol, which can flatter a model."
         yield method.published_difference
         yield "It was repeated under a strict protocol."
-    settings = method.settings.parse(run.settings)
+    settings = method.settings.parse(strict.settings)
     if strict.protocol is Protocol.PERSONAL:
         held_out = {
             "trial": "whole trials",
@@ -272,7 +235,9 @@ def _statistics(summary: Summary) -> Iterator[str]:
         "both the labels and the out-of-fold predictions, and the remaining covariance was tested "
         "over participants."
     )
-    if cut := controls.equal_lengths:
+    if any(each.at_middle for each in (summary, *summary.others)):
+        yield "Conclusions left out the windows that were rated at the scale's very middle."
+    if (cut := controls.equal_lengths) and cut.score is not None:
         yield (
             f"To control for trial length, the method was run again on {cut.stretch}, in fewer "
             "folds, and tested in the same way."
