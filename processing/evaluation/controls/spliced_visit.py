@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from processing.arrays import release
 from processing.signals import Edits, Signal
 from processing.study import Trial, Visit
 
@@ -58,6 +59,7 @@ def _joined(pieces: Sequence[Signal]) -> Sequence[Signal]:
     values = np.full(length, np.nan, pieces[0].values.dtype)
     for first, piece in zip(firsts, pieces, strict=True):
         values[first : first + len(piece.values)] = piece.values
+        release(piece.values)
     edits = Edits(
         tuple(span for piece in pieces for span in piece.edits.artefacts),
         tuple(time_s for piece in pieces for time_s in piece.edits.added_beats_s),

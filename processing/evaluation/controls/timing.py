@@ -10,6 +10,7 @@ from typing import Self
 
 import numpy as np
 
+from processing.arrays import release
 from processing.confounds import Cause
 from processing.evaluation.labels import Labels
 from processing.evaluation.splits import Split
@@ -153,4 +154,5 @@ def _recorded(windows: Windows, channels: Iterable[str], times_s: Floats) -> lis
             if (channel := study.channel_key(piece)) in found:
                 samples = piece.index_at(times_s[inside]).clip(max=len(piece.values) - 1)
                 found[channel][inside] |= ~np.isnan(piece.values[samples])
+                release(piece.values)
     return list(found.values())
