@@ -1,6 +1,6 @@
 """What reviewers kept out of a study's results, and the words for it in a Methods section."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -38,10 +38,13 @@ class Exclusions:
         )
 
     @property
+    def by_noun(self) -> dict[str, Sequence[tuple[str, ...]]]:
+        return {"participant": self.people, "trial": self.trials, "channel": self.channels}
+
+    @property
     def text(self) -> str:
         """It names nobody."""
-        lists = {"participant": self.people, "trial": self.trials, "channel": self.channels}
-        told = [counted(len(each), noun) for noun, each in lists.items() if each]
+        told = [counted(len(each), noun) for noun, each in self.by_noun.items() if each]
         if self.without_consent:
             told.append(f"{counted(self.without_consent, 'participant')} who had not consented")
         edits = f" Reviewers made {counted(self.corrections, 'correction')} to beats and artefacts."

@@ -61,11 +61,9 @@ def load_study(rows: Included, with_ratings: bool = True) -> plain.Study:
             )
         )
     excluded, shown = defaultdict(list), Trial.objects.filter(role=plain.TrialRole.STIMULUS)
-    for trial in (
-        shown.filter(visit__in=rows.visits).exclude(excluded_reason="").order_by("onset_s")
-    ):
-        times = plain.Trial("", trial.onset_s, trial.duration_s, resumed_s=trial.resumed_s)
-        excluded[trial.visit_id].append(times)
+    for row in shown.filter(visit__in=rows.visits).exclude(excluded_reason="").order_by("onset_s"):
+        times = plain.Trial("", row.onset_s, row.duration_s, resumed_s=row.resumed_s)
+        excluded[row.visit_id].append(times)
     for channel in readable(rows.channels):
         signals[channel.recording.visit_id].append(channel.signal())
     return plain.Study(

@@ -103,8 +103,7 @@ def _participants(run: Run, with_reasons: bool, stale: bool) -> Iterator[str]:
         return
     # Reasons name people, so a run does not keep them. Today's serve if nothing has changed.
     if today and summary.on_exclusions in ("", today.text):
-        lists = {"participant": today.people, "trial": today.trials, "channel": today.channels}
-        for noun, rows in lists.items():
+        for noun, rows in today.by_noun.items():
             yield from dict.fromkeys(f"{row[0]} ({noun}): {row[-1].rstrip('.')}." for row in rows)
     yield from (f"{code}: {why}" for code, why in summary.skipped.items())
 
