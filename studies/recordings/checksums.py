@@ -35,10 +35,7 @@ class ChecksumScope:
         rows, chosen = included(study), Q()
         for column, names in (("stimulus__code", self.stimuli), ("condition", self.conditions)):
             chosen &= Q(**{f"{column}__in": names}) if names else Q()
-        if not chosen:
-            return rows
-        trials = rows.trials.filter(chosen | Q(role=TrialRole.BASELINE))
-        return replace(rows, trials=trials, annotations=rows.annotations.filter(trial__in=trials))
+        return replace(rows, only_trials=chosen | Q(role=TrialRole.BASELINE)) if chosen else rows
 
     def has_channel(self, kind: str, name: str) -> bool:
         named = [key for key in self.channels if key.startswith(f"{kind}:")]

@@ -2,10 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
-from django.db.models import F, QuerySet
+from django.db.models import F, Q, QuerySet
 
 from processing import study as plain
 from studies.access.models import Study
@@ -19,25 +20,33 @@ _TRACES_AT_ONCE = 32
 class Included:
     """The rows that analyses may use, in an order that does not depend on database ids."""
 
-    visits: QuerySet[Visit]
-    trials: QuerySet[Trial]
-    channels: QuerySet[Channel]
-    annotations: QuerySet[Annotation]
+    people: QuerySet[Participant]
+    only_trials: Q = field(default_factory=Q)
+
+    @cached_property
+    def visits(self) -> QuerySet[Visit]:
+        visits = Visit.objects.filter(participant__in=self.people)
+        return visits.order_by("participant__sort_key", "name")
+
+    @cached_property
+    def trials(self) -> QuerySet[Trial]:
+        own = Q(visit__participant__in=self.people, excluded_reason="")
+        return Trial.objects.filter(own & self.only_trials).order_by("onset_s", "stimulus__code")
+
+    @cached_property
+    def channels(self) -> QuerySet[Channel]:
+        own = Q(recording__visit__participant__in=self.people, excluded_reason="")
+        return Channel.objects.filter(own).order_by("name", "array__sha256")
+
+    @cached_property
+    def annotations(self) -> QuerySet[Annotation]:
+        return Annotation.objects.filter(trial__in=self.trials).order_by("dimension", "rater")
 
 
 def included(study: Study, participants: Collection[str] = ()) -> Included:
     """No codes means everyone."""
     people = study.participants.filter(excluded_reason="", consent=Participant.Consent.GIVEN)
-    if participants:
-        people = people.filter(code__in=participants)
-    trials = Trial.objects.filter(visit__participant__in=people, excluded_reason="")
-    channels = Channel.objects.filter(recording__visit__participant__in=people, excluded_reason="")
-    return Included(
-        Visit.objects.filter(participant__in=people).order_by("participant__sort_key", "name"),
-        trials.order_by("onset_s", "stimulus__code"),
-        channels.order_by("name", "array__sha256"),
-        Annotation.objects.filter(trial__in=trials).order_by("dimension", "rater"),
-    )
+    return Included(people.filter(code__in=participants) if participants else people)
 
 
 def load_study(rows: Included, with_ratings: bool = True) -> plain.Study:

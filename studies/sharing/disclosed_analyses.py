@@ -1,5 +1,6 @@
 """What someone outside the study is given of analyses. They never get a trial table."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
@@ -7,9 +8,12 @@ from functools import partial
 from django.db.models import QuerySet
 
 from processing.findings import Section
+from processing.study import TrialRole
 from studies.access.models import Study
 from studies.analyses.inputs import stale_reasons, withheld_analyses
 from studies.analyses.models import Analysis
+from studies.catalog.models import Trial
+from studies.recordings.checksums import Checksums, signal_checksums
 from studies.sharing.disclosure import (
     OVERLAPPING,
     REDONE,
@@ -17,7 +21,7 @@ from studies.sharing.disclosure import (
     DisclosedSeries,
     Disclosure,
 )
-from studies.sharing.guest_memory import GuestMemory, Subjects, choices, means_of
+from studies.sharing.guest_memory import GuestMemory, Subjects, choices, means_of, viewers_of
 
 _NOT_IN_THE_VALUES = {"measure", "by", "covariates", "single_people", "against"}
 
@@ -72,12 +76,31 @@ def disclosed_analyses(
 
 def _means(analysis: Analysis, memory: GuestMemory) -> Subjects:
     how = choices(analysis.parsed_settings, _NOT_IN_THE_VALUES)
-    inputs = list(analysis.inputs.values_list("participant", "checksums"))
+    inputs = dict(analysis.inputs.exclude(checksums={}).values_list("participant", "checksums"))
     for key, groups in analysis.report.groups.items():
         parts = ("trials", f"ratings:{key}", f"signal:{key.partition(':')[0].partition('.')[0]}")
-        facts = {person: [*map(checksums.get, parts)] for person, checksums in inputs}
+        facts = {person: [*map(checksums.get, parts)] for person, checksums in inputs.items()}
         if groups:
             yield key + how, means_of([{memory.ids[code] for code in own} for own in groups], facts)
+    for stimulus_id, people in _viewers(analysis.study, inputs).items():
+        yield from viewers_of(stimulus_id, people)
+
+
+def _viewers(study: Study, read: dict[int, Checksums]) -> dict[int, set[int]]:
+    """By stimulus. Where a person's trials have changed since, an excluded one was likely read."""
+    today, viewers = signal_checksums(study), defaultdict(set)
+    changed = {
+        person
+        for person in read.keys() & today.keys()
+        if read[person].get("trials") != today[person].get("trials")
+    }
+    trials = Trial.objects.of(study).filter(role=TrialRole.STIMULUS).order_by()
+    for stimulus_id, person, excluded in trials.values_list(
+        "stimulus", "visit__participant", "excluded_reason"
+    ):
+        if person in read and (not excluded or person in changed):
+            viewers[stimulus_id].add(person)
+    return viewers
 
 
 def reasons_withheld(

@@ -59,7 +59,7 @@ class GuestMemory:
             return True
         new = [(digest(subject), one) for subject, one in means()]
         with self._turn():
-            seen = {subject: self._seen(subject) for subject, _ in new}
+            seen = self._seen({subject for subject, _ in new})
             for subject, one in new:
                 if not one.safe_beside(seen[subject], SMALLEST_SHARED_GROUP).all():
                     return False
@@ -74,7 +74,7 @@ class GuestMemory:
         people = np.array([self.ids[code] for code in measure.people.tolist()])
         means = GroupMeans(people, groups, GroupMeans.marks_of(measure.values), step_s)
         with self._turn():
-            safe = means.safe_beside(self._seen(subject), SMALLEST_SHARED_GROUP)
+            safe = means.safe_beside(self._seen({subject})[subject], SMALLEST_SHARED_GROUP)
             shown = replace(means, marks=means.marks * safe)
             name = hashlib.sha256(subject.encode() + _packed(shown)).hexdigest()
             if shown.marks.any() and name not in self._sources:
@@ -91,9 +91,11 @@ class GuestMemory:
             self._study.lock()
             yield
 
-    def _seen(self, subject: str) -> list[GroupMeans]:
-        stored = self._study.seen_means.filter(subject=subject).values_list("arrays", flat=True)
-        return [*map(_unpacked, stored), *self._unstored[subject]]
+    def _seen(self, subjects: set[str]) -> dict[str, list[GroupMeans]]:
+        seen = {subject: list(self._unstored[subject]) for subject in subjects}
+        for row in self._study.seen_means.filter(subject__in=subjects):
+            seen[row.subject].append(_unpacked(row.arrays))
+        return seen
 
     def _remember(self, source: str, means: Subjects) -> None:
         self._sources.add(source)
@@ -113,6 +115,12 @@ def means_of(groups: Sequence[Collection[int]], facts: Mapping[int, object]) -> 
     members = np.array([np.isin(people, list(own)) for own in groups], bool).T
     numbers = [int(digest(repr(facts.get(who)))[:6], 16) for who in people.tolist()]
     return GroupMeans(people, members, GroupMeans.marks_of(np.array(numbers, float)[:, None]))
+
+
+def viewers_of(stimulus_id: int, people: Collection[int]) -> Subjects:
+    """An analysis's curves can be set beside a video page's, so both give who saw the video."""
+    if len(people) >= SMALLEST_SHARED_GROUP:
+        yield f"video {stimulus_id}", means_of([people], {})
 
 
 def recipe(run: Run) -> str:

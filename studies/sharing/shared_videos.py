@@ -20,7 +20,7 @@ from studies.catalog.models import Participant, Stimulus
 from studies.recordings.loading import included
 from studies.screening.sources import Showing, Sources, ViewingPart, add_ratings, sources_of
 from studies.sharing.disclosure import OVERLAPPING, Disclosure
-from studies.sharing.guest_memory import means_of
+from studies.sharing.guest_memory import viewers_of
 from studies.sharing.models import SharedVideo, ShareLink
 
 
@@ -74,10 +74,8 @@ def disclosed_videos(
 
 def admits_watchers(disclosure: Disclosure, stimulus: Stimulus, people: Iterable[int]) -> bool:
     """Each curve is checked again, time by time. This spares guests a page of blanks."""
-    everyone, subject = sorted(people), f"video {stimulus.pk}"
-    if not disclosure.allows_group_of(len(everyone)):  # so it has no means
-        return True
-    return disclosure.admits((subject, everyone), lambda _: [(subject, means_of([everyone], {}))])
+    everyone = sorted(people)
+    return disclosure.admits((stimulus.pk, everyone), lambda _: viewers_of(stimulus.pk, everyone))
 
 
 @transaction.atomic

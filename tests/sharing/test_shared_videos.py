@@ -101,6 +101,18 @@ def test_two_links_cannot_be_subtracted_but_an_unopened_one_does_not_count(cast,
     assert analysis(new_link(cast, with_small_groups=True)).raters == 9
 
 
+@pytest.mark.parametrize("excluded", ["nobody", "a person", "a trial"])
+def test_an_analysis_cannot_be_subtracted_from_a_video_page(cast, people, excluded):
+    analysed = make_link(cast.study)
+    analysed.analyses.add(examples.finished_analysis(cast.study, by=["stimulus"]))
+    if excluded == "a person":
+        change(people[0], excluded_reason="Asleep")
+    elif excluded == "a trial":
+        change(examples.trial(cast.study), excluded_reason="Sneezed")
+    assert "withheld" not in Client().get(analysed.url).text
+    assert ("withheld" in Client().get(new_link(cast).page).text) == (excluded != "nobody")
+
+
 @pytest.mark.usefixtures("preprocessed")
 def test_values_that_change_for_one_person_are_left_blank(cast, link, people):
     before = analysis(link)
