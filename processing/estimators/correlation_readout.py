@@ -125,7 +125,7 @@ def _fit_head(
 ) -> Head:
     nodes = fit_nodes(features, design.shape.for_instances(len(wanted)), design.seed)
     offsets = wanted.mean(axis=0)
-    splits = calibration.splits[calibration.splits.any(axis=2).all(axis=1)]
+    splits = calibration.splits[np.all(calibration.splits.any(axis=2), axis=1)]
     subsets = np.vstack([np.ones(len(wanted), bool), splits[:, 0]])
     weights, *without = nodes.solve(features, wanted - offsets, design.output_ridge, subsets)
     if not without:  # nothing can be held out, so the outputs stay shares

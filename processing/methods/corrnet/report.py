@@ -61,7 +61,9 @@ def corrnet_report(
             "classifier."
         )
     if settings.correlation == "pooled":
-        notes.append("One CCA served all clips. The paper's one for each tells the model the clip.")
+        notes.append("All clips shared one CCA, so the model was not told the clip.")
+    elif settings.correlation == "per-stimulus":
+        notes.append("To see what the signals tell without the clip, set correlation to pooled.")
     return Report(sections, notes=notes, figures=figures)
 
 

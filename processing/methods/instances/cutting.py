@@ -87,7 +87,7 @@ def prepare_instances(
             filtered = [_filtered(piece, stream, by_trial) for piece in resampled]
             if by_person:
                 windows.study.check_unit(stream.channel, [visit.participant])
-                ranges[:, column] = scaling.usual_range([piece.values for piece in filtered])
+                ranges[:, column] = _recorded_range(resampled, filtered)
             for _, trial, places in windows[rows].by_trial():
                 own = rows[places]
                 flat[own, column] = is_flat = scaling.is_flat(
@@ -200,6 +200,13 @@ def _in_trial(pieces: Sequence[Signal], trial: Trial, rate_hz: float) -> Floats:
         samples[inside] = piece.values[places[inside]]
     samples[: int(trial.resumed_s * rate_hz)] = np.nan
     return samples
+
+
+def _recorded_range(resampled: Sequence[Signal], filtered: Sequence[Signal]) -> Floats:
+    """Of no width for a dead sensor, whose filter's ripple scaling would blow up."""
+    usual = scaling.usual_range([piece.values for piece in filtered])
+    is_dead = all(scaling.is_flat(piece.values) for piece in resampled)
+    return np.full(2, usual.mean()) if is_dead else usual
 
 
 def _notes(streams: Sequence[Stream], missing: Mask, flat: Mask) -> list[str]:

@@ -200,3 +200,13 @@ def test_sizes_follow_the_papers_table():
     ]
     with pytest.raises(InputError, match=r"0\.25 s at 4 Hz is 1\. Change"):
         CorrNetSettings.parse({"window_s": 0.25, "rate_hz": 4})
+
+
+def test_scaling_by_the_person_keeps_levels_and_a_dead_sensor_flat():
+    warmer = signal("temperature", lambda times_s: np.where(times_s < 45, 30, 34) + times_s / 1e3)
+    dead = signal("ppg", lambda times_s: np.full(len(times_s), 512.3))
+
+    values = prepare(dead, warmer, signal("ecg", wave(1)), normalise="person").data.values
+
+    assert np.ptp(values[..., 1]) == 0
+    assert values[..., 2].mean(axis=1) == pytest.approx([0] * 10 + [1] * 10, abs=0.15)
