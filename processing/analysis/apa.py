@@ -54,13 +54,14 @@ def f_text(effect: Effect) -> str:
     return f"{text}, η²G {'< .01' if effect.ges < 0.005 else '= ' + bounded(effect.ges)}"
 
 
-def t_text(test: Contrast, family: Sequence[Contrast], sign: int = 1) -> str:
+def t_text(test: Contrast, family: Sequence[Contrast], unit: str, sign: int = 1) -> str:
     """`sign` -1 turns the difference round."""
     low, high = sorted([sign * test.low, sign * test.high])
     decimals = decimals_for((each.high - each.low) / 2 for each in family)
     p = p_text(test.p_adjusted, "Holm-adjusted p" if len(family) > 1 else "p")
     return (
-        f"{fixed(sign * test.estimate, decimals)}, 95% CI {interval(low, high, decimals)}, "
+        f"{fixed(sign * test.estimate, decimals)}{f' {unit}' * bool(unit)}, "
+        f"95% CI {interval(low, high, decimals)}, "
         f"t({degrees(test.df)}) = {fixed(sign * test.t)}, {p}, "
         f"{test.effect_size_name} = {fixed(sign * test.effect_size)}"
     )

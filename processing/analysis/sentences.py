@@ -42,14 +42,19 @@ def screen_paragraph(clear: Sequence[tuple[str, Effect, float]], tests: int, mea
 def _sentences(tested: MeasureTests) -> Iterator[str]:
     words, factors = tested.scores.quantity.words, {f.name for f in tested.design.factors}
     subject = words if tested.scores.difference is None else f"the change in {words}"
+    unit = _unit(tested)
     for effect in tested.effects:
         yield capitalised(_effect(effect, subject, effect.term in factors))
         subject = "it"
         if effect.p < ALPHA:
-            yield from _pairs([each for each in tested.contrasts if each.factor == effect.term])
+            yield from _pairs(
+                [each for each in tested.contrasts if each.factor == effect.term], unit
+            )
         if effect.p < ALPHA and effect.term == ":".join(f.name for f in tested.design.factors):
             first = (tested.design.within or tested.design.factors)[0].name
-            yield from _pairs([each for each in tested.simple_contrasts if each.factor == first])
+            yield from _pairs(
+                [each for each in tested.simple_contrasts if each.factor == first], unit
+            )
     if tested.mixed:
         people = f"all {tested.mixed.participants:,} " * (not tested.design.complete.all())
         over = f"{people}people" + " and stimuli" * has_several_stimuli(tested.design)
@@ -62,7 +67,14 @@ def _sentences(tested: MeasureTests) -> Iterator[str]:
         yield f"In a mixed model{of} over {over}, {'; '.join(told)}."
     # Beside contrasts of ratios, a bare M would be read as a ratio too.
     estimate = "untransformed difference" if tested.baseline_tests_difference else "M"
-    yield from _from_baseline(tested.against_baseline, words, estimate)
+    yield from _from_baseline(tested.against_baseline, words, estimate, unit)
+
+
+def _unit(tested: MeasureTests) -> str:
+    """Of a difference. A rating, a count and a ratio have none, and “%” would read as a ratio."""
+    unit = tested.scores.unit.removeprefix("change in ")
+    physical = tested.scores.quantity.channel and tested.settings.change == "difference"
+    return unit if physical and unit not in ("change", "count", "%") else ""
 
 
 def _term(effect: Effect) -> str:
@@ -84,7 +96,7 @@ def _told(family: Sequence[Contrast]) -> list[Contrast]:
     return tests if len(tests) <= _ALL_TOLD else clear
 
 
-def _pairs(family: Sequence[Contrast]) -> Iterator[str]:
+def _pairs(family: Sequence[Contrast], unit: str) -> Iterator[str]:
     told = _told(family)
     if len(told) > _MOST_TOLD:
         yield f"After Holm's adjustment, {len(told)} of the {len(family)} pairs differed."
@@ -95,13 +107,15 @@ def _pairs(family: Sequence[Contrast]) -> Iterator[str]:
         how = "higher" if test.p_adjusted < ALPHA else "not significantly higher"
         yield (
             f"{f'In {test.at}, it' if test.at else 'It'} was {how} for {higher} than for {lower}, "
-            f"difference = {t_text(test, family, sign)}."
+            f"difference = {t_text(test, family, unit, sign)}."
         )
     if len(told) < len(family):
         yield f"No {'other ' * bool(told)}pair differed significantly after Holm's adjustment."
 
 
-def _from_baseline(family: Sequence[Contrast], words: str, estimate: str) -> Iterator[str]:
+def _from_baseline(
+    family: Sequence[Contrast], words: str, estimate: str, unit: str
+) -> Iterator[str]:
     clear = [each for each in family if each.p_adjusted < ALPHA]
     if len(clear) > _MOST_TOLD:
         yield (
@@ -112,7 +126,7 @@ def _from_baseline(family: Sequence[Contrast], words: str, estimate: str) -> Ite
         moved = "rose above" if test.estimate > 0 else "fell below"
         verb = moved if test in clear else "did not differ significantly from"
         subject = f"For {test.a}, it" if test.a else capitalised(words)
-        yield f"{subject} {verb} its baseline, {estimate} = {t_text(test, family)}."
+        yield f"{subject} {verb} its baseline, {estimate} = {t_text(test, family, unit)}."
     rest = [each.a for each in family if each.p_adjusted >= ALPHA]
     if rest and len(family) > 1:
         cells = listed(rest) if len(rest) <= _ALL_TOLD else "the other cells tested"

@@ -69,7 +69,7 @@ def settle_scales(
             text = f"It does not state the scale of {' or '.join(sorted(unknown))}."
             if mixed := sorted(unknown & scaled):
                 text += f" Other {mixed[0]} ratings have one, so it cannot come in without. "
-                text += f"A header can give it, as in “{mixed[0]} (0-100)”."
+                text += f"Give its ends, or a header like “{mixed[0]} (0-100)”."
                 waiting.append(share)
             questions.append(Question(share.file.place, text, bool(mixed and share.trials)))
     return waiting

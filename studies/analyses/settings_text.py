@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from processing.analysis import question_named
 from processing.analysis.quantities import measure_words
 from processing.analysis.settings import EventSettings
 from studies.analyses.models import Analysis
@@ -15,7 +16,8 @@ _OF_THE_WINDOW = ("from_s", "to_s", "baseline", "baseline_s", "change")
 
 def settings_line(analysis: Analysis) -> str:
     settings = analysis.parsed_settings
-    told = (*_OF_THE_WINDOW, *(_IN_THE_TITLE if analysis.result_id else ()))
+    answered = analysis.result_id or analysis.title != question_named(analysis.question).title
+    told = (*_OF_THE_WINDOW, *(_IN_THE_TITLE if answered else ()))
     rest = (
         f"{schema['title']}: "
         + (measure_words(value) if value and name in _MEASURES else setting_text(schema, value))

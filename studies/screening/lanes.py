@@ -187,7 +187,7 @@ class _Drawing:
         axis = {"type": "category", "autorange": "reversed", "showgrid": False, "ticks": ""}
         axis |= {"tickvals": list(ticks), "ticktext": list(ticks.values())}
         height = int(np.clip(11 * len(rows), 40, 160))
-        title = f"{measure.label} by person (green high, purple low)"
+        title = f"{measure.label} by person (green is high)"
         return Lane(title, [trace], height, axis)
 
 

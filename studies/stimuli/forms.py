@@ -13,7 +13,7 @@ class StimulusForm(CodedForm):
         widget=forms.FileInput({"accept": "video/*,audio/*,image/*,.mkv,.avi,.wmv"}),
         help_text="What browsers cannot play is converted. A task needs no file.",
     )
-    remove_media = forms.BooleanField(label="Remove the current file", required=False)
+    remove_media = forms.BooleanField(required=False)
     subtitles = forms.FileField(
         required=False,
         widget=forms.FileInput({"accept": ".srt,.vtt"}),
@@ -35,7 +35,9 @@ class StimulusForm(CodedForm):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        if not self.instance.original_id:
+        if self.instance.original_id:
+            self.fields["remove_media"].label = f"Remove {self.instance.original}"
+        else:
             del self.fields["remove_media"]
         if given := getattr(self.instance, "subtitles", None):
             self.fields["remove_subtitles"].label = f"Remove the subtitles from {given}"

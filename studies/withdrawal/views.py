@@ -10,6 +10,7 @@ from studies.archives import study_archive
 from studies.archives.models import HeldModel
 from studies.exports import prepared
 from studies.pages.conventions import asked_ids, form_page, page_of, posted, refusals_shown
+from studies.pages.wording import counted
 from studies.sharing.links import affected_links
 from studies.withdrawal import withdraw
 from studies.withdrawal.delete_study import delete_study
@@ -22,16 +23,25 @@ def overview(request: Request, slug: str) -> HttpResponse:
     if chosen := asked_ids(request, "withdraw"):
         return redirect("withdrawal:withdraw", slug, chosen[0])
     analyses = withdraw.erased_analyses(study).count()
+    runs, rerunnable = withdraw.erased_runs(study).count(), withdraw.rerunnable(study).count()
     context = {
         "participants": study.participants.values_list("pk", "code"),
         "archive": prepared.latest(study, study_archive.KIND),
-        "erased": withdraw.erased_runs(study).count() + analyses,
-        "rerunnable": withdraw.rerunnable(study).count() + analyses,
+        "erased": _counted_results(runs, analyses),
+        "rerunnable": _counted_results(rerunnable, analyses),
+        "some_wait": rerunnable < runs,
         "suspended": study.share_links.filter(revoked_at=None).exclude(suspended_at=None).count(),
         "held": HeldModel.objects.of(study).count(),
         "entries": study.audit_entries.select_related("actor").order_by("-created_at", "-pk")[:6],
     }
     return render(request, "withdrawal/overview.html", context)
+
+
+def _counted_results(runs: int, analyses: int) -> str:
+    both = [counted(runs, "run")] * bool(runs) + [counted(analyses, "analys", "is,es")] * bool(
+        analyses
+    )
+    return " and ".join(both)
 
 
 @form_page
@@ -60,9 +70,10 @@ def withdraw_page(request: Request, slug: str, participant_id: int) -> HttpRespo
 
 @require_POST
 def rerun(request: Request, slug: str) -> HttpResponse:
-    queued = withdraw.rerun_erased(authorise(request, slug, Role.OWNER), request.user)
-    messages.success(request, f"Runs queued again: {queued}.")
-    return redirect("results:runs", slug)
+    study = authorise(request, slug, Role.OWNER)
+    page = "results:runs" if withdraw.rerunnable(study).exists() else "analyses:list"
+    messages.success(request, f"Queued again: {withdraw.rerun_erased(study, request.user)}.")
+    return redirect(page, slug)
 
 
 @form_page

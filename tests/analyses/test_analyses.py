@@ -27,7 +27,7 @@ from studies.files.store import temporary_folder
 from studies.recordings.models import Recording
 from studies.sharing.disclosure import Disclosure
 from studies.sharing.report.document import report_html
-from studies.withdrawal.withdraw import rerun_erased, withdraw
+from studies.withdrawal.withdraw import withdraw
 from tests import examples
 from tests.api.clients import Script
 from tests.cast import work
@@ -234,7 +234,8 @@ def test_withdrawal_erases_it_and_it_can_be_run_again(cast):
     assert link.state == "suspended"
     assert not cast.study.files.filter(name__startswith="analysis").exists()
     assert "erased when a participant withdrew" in cast.viewer.get(analysis.get_absolute_url()).text
-    assert rerun_erased(cast.study, cast.owner.user) == 1
+    assert "Rerun 1 analysis" in cast.owner.get("/s/films/custody/").text
+    assert cast.owner.post("/s/films/custody/rerun/").url == "/s/films/analyses/"
     work()
     assert cast.study.analyses.get().report.numbers["participants"] == 9
 
@@ -312,8 +313,10 @@ def test_one_that_failed_names_its_measure_in_words(cast):
     assert "Measure: tonic level (skin conductance)" in cast.editor.get(page).text
 
 
-def test_every_measure_is_told_signal_by_signal(cast):
+def test_every_measure_is_told_signal_by_signal_and_one_with_its_unit(cast):
     examples.populate(cast.study, simulate_study(6, 4, 20, ("eda", "acceleration")))
     report = analyse_here(cast.study, "differences", {"measure": "all"}).report
     assert report.sentences[0].count("effect of condition") == 1
     assert "for acceleration, mean movement and peak movement" in report.methods["Measures"]
+    alone = analyse_here(cast.study, "differences", {"measure": "eda.phasic_mean"}).report
+    assert " µS, 95% CI" in alone.sentences[0]

@@ -14,7 +14,7 @@ def test_a_copy_of_the_demo_is_restored_withdrawn_from_and_deleted(demo_lab, pag
     page.get_by_label("To confirm").fill("P03")
     page.get_by_role("button", name="Erase P03 for good").click()
     page.get_by_role("button", name="Rerun").click()
-    page.get_by_text("Runs queued again").wait_for()
+    page.get_by_text("Queued again").wait_for()
 
     page.goto(f"{lab.url}/s/copy/custody/delete/")
     page.get_by_label("To confirm").fill("Demo study")
