@@ -51,6 +51,7 @@ def main() -> None:
     )
     for name, study, spec in (
         ("CASE", case, RunSpec("context", "arousal")),
+        ("CASE, a second try", case, RunSpec("context", "arousal-2")),
         ("CASE", case, RunSpec("features", "arousal")),
         ("CASE", case, RunSpec("weighted-fusion", "condition")),
         ("CASE", case, RunSpec("personal-kld", "condition")),
