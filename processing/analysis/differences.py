@@ -190,7 +190,8 @@ def _warnings(measures: Sequence[MeasureTests]) -> Iterator[str]:
         yield from tested.scores.notes
     tested = measures[0]
     yield from _confounds(tested)
-    if tested.settings.baseline == "rest" and tested.against_baseline and _rest_is_first(tested):
+    moved = any(test.p_adjusted < apa.ALPHA for test in tested.against_baseline)
+    if moved and tested.settings.baseline == "rest" and _rest_is_first(tested):
         yield (
             "Rest came before every trial, so drift alone, such as electrodes settling, can move a "
             "measure from its baseline. A baseline just before each onset holds less of it."

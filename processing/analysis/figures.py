@@ -86,9 +86,10 @@ def mean_blocks(tested: MeasureTests) -> Iterator[Block]:
     # A within-person interval is far too narrow to compare with a baseline or another group.
     if design.within and (changed or design.between):
         ends = {"low": floats(plain.low[order]), "high": floats(plain.high[order])}
-        series = [means.model_copy(update=ends | {"name": "95% CI", "colour": "muted"}), means]
+        ordinary = means.model_copy(update=ends | {"name": "Ordinary interval", "colour": "muted"})
+        series = [ordinary, means.model_copy(update={"name": "Within-person interval"})]
         others = " or ".join(["the baseline"] * changed + ["another group"] * bool(design.between))
-        note += f" To compare with {others}, use the grey, ordinary intervals."
+        note = f"With 95% intervals. Only the ordinary ones can be compared with {others}."
     chart = Chart(
         title="Means",
         note=note,
@@ -99,11 +100,12 @@ def mean_blocks(tested: MeasureTests) -> Iterator[Block]:
     )
     dots = _dots(design, [names[n] for n in order], values[order])
     note = "A line joins one person's means." if design.within else "A dot is one person's mean."
+    note += f" With {interval_words(design)}."
     drawn = [at for each in series for at in (*each.y, *(each.low or ()), *(each.high or ()))]
     drawn += [guide.value for guide in chart.guides]
     yield chart.model_copy(update={"y": _framed(chart.y, np.array(drawn, float))})
     if len(dots.x) <= _MOST_DOTS:
-        own = {"title": "Each person", "note": note, "series": [dots, *series], "individual": True}
+        own = {"title": "Each person", "note": note, "series": [dots, means], "individual": True}
         yield chart.model_copy(update=own)
 
     spread = np.sqrt(

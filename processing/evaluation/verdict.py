@@ -78,8 +78,9 @@ class Verdict:
 
     def sentences(self) -> list[str]:
         label, cause = self.outcome.target.noun, self.controls.cause
+        told = self.task.plan.told.sentence
         if self.tests["constant"].participants < 2:
-            return ["One participant is too few to conclude anything.", *self._comparisons()]
+            return ["One participant is too few to conclude anything.", *self._comparisons(), told]
         if cause:
             opening = f"{_DESIGN} {cause.fault(label)}"
         elif self.conclusion is Conclusion.BODY:
@@ -89,7 +90,7 @@ class Verdict:
         else:
             opening = f"The model finds no clear sign of the {label} in the body."
         remedy = [f"To separate them: {lowered(cause.remedy)}"] if cause else []
-        return [opening, *self._comparisons(), *self._on_equal_lengths(), *remedy]
+        return [opening, *self._comparisons(), *self._on_equal_lengths(), told, *remedy]
 
     def _comparisons(self) -> list[str]:
         metric = METRICS[self.task.headline]

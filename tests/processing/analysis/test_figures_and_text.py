@@ -26,7 +26,8 @@ def block(report, title):
 
 
 def test_means_beside_a_baseline_have_intervals_that_can_be_compared_with_it():
-    report = reported(ComparisonSettings(measure="eda.mean", baseline="rest"), walk=0.05)
+    settings = ComparisonSettings(measure="eda.mean", baseline="rest")
+    report = reported(settings, walk=0.05, warm_up=2)
     ordinary, within = block(report, "Means").series
     tests = report.numbers["against_baseline"]
     assert ordinary.low == pytest.approx([test["low"] for test in tests], abs=1e-5)
