@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from processing.layouts.nested_json import Record
+from processing.readers.table import TextTable
 from processing.signals import Floats
 
 JSPSYCH_START, JSPSYCH_END = "screen start", "time_elapsed"
@@ -15,9 +16,9 @@ _ALIKE_MS = 50  # a few frames
 _FEWEST_ANSWERS = 3
 
 
-def jspsych_rows(frame: pl.DataFrame) -> Iterator[Record]:
-    """Each with when it began, and a column for each answer. `frame` holds text."""
-    for record, start_ms in zip(frame.iter_rows(named=True), _starts_ms(frame), strict=True):
+def jspsych_rows(table: TextTable) -> Iterator[Record]:
+    """Each with when it began, and a column for each answer."""
+    for record, start_ms in zip(table.frame.iter_rows(named=True), _starts_ms(table), strict=True):
         row = record | {JSPSYCH_START: f"{start_ms:.0f}"}
         for key, cell in record.items():
             if cell and cell[0] in "[{":
@@ -30,18 +31,18 @@ def jspsych_rows(frame: pl.DataFrame) -> Iterator[Record]:
         yield row
 
 
-def _starts_ms(frame: pl.DataFrame) -> Floats:
+def _starts_ms(table: TextTable) -> Floats:
     """A blank gap may follow a screen's end. It is logged only on request, but the next screen's
     response time counts from after it."""
 
     def numbers(column: str) -> Floats:
-        cells = frame.get_column(column, default=pl.Series([None] * len(frame), dtype=pl.String))
-        return cells.str.replace(",", ".").cast(pl.Float64, strict=False).to_numpy()
+        found = table.find(column)
+        return table.numbers_and_faults(found)[0] if found else np.full(len(table), np.nan)
 
-    ends = pl.Series(numbers(JSPSYCH_END)).fill_nan(None).forward_fill().fill_null(0).to_numpy()
+    ends = table.numbers(JSPSYCH_END)
     first = np.diff(ends, prepend=np.inf) < 0  # of each person, in a file of several
     before = np.where(first, 0, np.roll(ends, 1))
-    kinds = frame["trial_type"].fill_null("")
+    kinds = table.frame["trial_type"].fill_null("")
     # A player may begin to listen only when it has played, and counts `rt` from then.
     unusable = first | kinds.str.contains("video|audio").to_numpy()
     unanswered = np.where(unusable, np.nan, ends - before - numbers("rt"))

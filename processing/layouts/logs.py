@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -54,9 +55,9 @@ def read_log(path: Path, rows: str = "", expect: Collection[str] = ()) -> TextTa
     program = program_of(table.with_rows().names)
     if not program:
         return table
-    frame = table.frame
-    records = jspsych_rows(frame) if program == "jsPsych" else frame.iter_rows(named=True)
-    return table_of_records(path.name, list(records), table.lines.tolist())
+    records = jspsych_rows(table) if program == "jsPsych" else table.frame.iter_rows(named=True)
+    log = table_of_records(path.name, list(records), table.lines.tolist())
+    return replace(log, shape=replace(log.shape, decimal_mark=table.shape.decimal_mark))
 
 
 def table_of_records(name: str, records: Sequence[Record], lines: Sequence[int] = ()) -> TextTable:

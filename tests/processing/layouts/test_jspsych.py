@@ -5,7 +5,9 @@ import json
 import numpy as np
 import pytest
 
+from processing.errors import InputError
 from processing.layouts import load_study
+from processing.layouts.logs import read_log
 
 PICTURE, VIDEO = "image-keyboard-response", "video-keyboard-response"
 POINTED = {"stimulus": "stimulus", "screen start": "onset", "time_elapsed": "end"}
@@ -62,3 +64,10 @@ def test_an_end_and_a_length_give_the_onset(tmp_path):
     rows, onsets_s = sitting(VIDEO, after_the_cross, 6000)
     columns = {"stimulus": "stimulus", "time_elapsed": "end"}
     assert onsets_in(tmp_path, rows, columns=columns, duration_s=6) == pytest.approx(onsets_s)
+
+
+def test_a_thousands_comma_is_never_read_as_a_decimal_one(tmp_path):
+    rows = ["trial_type,stimulus,time_elapsed", "html,+,500", 'video,a.mp4,"6,500"']
+    (path := tmp_path / "P01.csv").write_text("\n".join(rows))
+    with pytest.raises(InputError, match="could set off decimals or thousands"):
+        read_log(path)
