@@ -1,4 +1,4 @@
-"""Films spliced from real footage at known frames, with flashes, fades and pans added."""
+"""Films spliced from real footage at known frames, with flashes, fades, dissolves and pans."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -47,19 +47,36 @@ def load_shots(files: list[Path]) -> list[list[Image.Image]]:
 
 
 def splice(
-    shots: list[list[Image.Image]], count: int, seed: int, size: tuple[int, int], path: Path
+    shots: list[list[Image.Image]],
+    count: int,
+    seed: int,
+    size: tuple[int, int],
+    path: Path,
+    dissolving: bool = False,
 ) -> list[Boundary]:
-    """H.264 at x264's usual quality, with noise for a sound track."""
+    """H.264 at x264's usual quality, with noise for a sound track.
+
+    With `dissolving`, what would be a hard cut is a dissolve of up to 28 frames.
+    """
+    held: list[Image.Image] = []  # the last shot's end, which overlaps the next one's start
     rng, boundaries, number, last, faded = np.random.default_rng(seed), [], 0, -1, False
     with av.open(str(path), "w") as output:
         video = output.add_stream("libx264", RATE_HZ, {"preset": "veryfast"})
         video.width, video.height = size
         audio = output.add_stream("aac", 48_000, layout="stereo")
-        for _ in range(count):
+        for left in reversed(range(count)):
             last = rng.choice([other for other in range(len(shots)) if other != last])
-            boundaries += [Boundary(number, 12 if faded else 1)] * (number > 0)
+            half = len(held) // 2
+            boundaries += [Boundary(number + half, 12 if faded else half + 1)] * (number > 0)
             effect, gain = rng.choice(EFFECTS), 10 ** rng.uniform(-2.5, -0.7)
-            for picture in _shot(rng, shots[last], effect, faded, size):
+            pictures = list(_shot(rng, shots[last], effect, faded, size))
+            for n, going in enumerate(held):
+                pictures[n] = Image.blend(going, pictures[n], (n + 1) / (len(held) + 1))
+            stop = len(pictures)
+            if dissolving and left and effect != "fade":
+                stop -= min(int(rng.integers(6, 40)), stop - len(held) - 12, 28)
+            held = pictures[stop:]
+            for picture in pictures[:stop]:
                 output.mux(video.encode(av.VideoFrame.from_image(picture)))
                 noise = gain * rng.standard_normal((2, 48_000 // RATE_HZ), np.float32)
                 sound = av.AudioFrame.from_ndarray(noise.astype(np.float32), "fltp", "stereo")

@@ -18,6 +18,7 @@ import numpy as np
 
 from benchmarks.spliced_film import SHOTS, Boundary, errors, load_shots, splice
 
+FILMS = {"720p": (45, 2, 720), "180p": (200, 3, 180), "dissolves": (100, 4, 180)}
 OURS = [sys.executable, "-c", "from labsite.cli import main; main()", "video_content", "--json"]
 _PEER = (
     "import sys, scenedetect as s; found = s.detect(sys.argv[1], s.{}()); "
@@ -48,7 +49,8 @@ def make_film(folder: Path, name: str, shots: int, seed: int, height: int) -> li
     if not (truth := folder / f"{name}.json").exists():
         if not os.fork():
             footage = load_shots([folder / clip for clip in SHOTS if (folder / clip).exists()])
-            made = splice(footage, shots, seed, (height * 16 // 9, height), folder / f"{name}.mp4")
+            size, path = (height * 16 // 9, height), folder / f"{name}.mp4"
+            made = splice(footage, shots, seed, size, path, dissolving=name == "dissolves")
             truth.write_text(json.dumps([(one.frame, one.slack) for one in made]))
             os._exit(0)
         os.wait()
@@ -86,7 +88,7 @@ def loudness(film: Path) -> None:
 
 
 def main(folder: Path) -> None:
-    for name, shots, seed, height in (("720p", 45, 2, 720), ("180p", 200, 3, 180)):
+    for name, (shots, seed, height) in FILMS.items():
         truth = make_film(folder, name, shots, seed, height)
         compare(folder / f"{name}.mp4", truth)
     memory(folder / "180p.mp4")

@@ -30,6 +30,7 @@ class StimulusContent:
     # Value i is of the step from i / RATE_HZ. A sound has only loudness, and a silent film none.
     curves: dict[str, Floats] = field(default_factory=dict)
     lines: list[SpokenLine] = field(default_factory=list)
+    brightest: Floats | None = None  # each step's brightest frame, as a mean hides a brief flash
 
     @property
     def shots_s(self) -> list[Span]:

@@ -1,7 +1,7 @@
 """Where one shot gives way to another.
 
 A cut is a sudden change that neither movement nor light accounts for, and that lasts. A fade
-through a blank screen counts once, if it leads to another picture.
+through a blank screen counts once, if it leads to another picture, and so does a dissolve.
 """
 
 from collections.abc import Iterator
@@ -11,10 +11,11 @@ from functools import cached_property
 import numpy as np
 
 from processing.signals import Floats, Mask
+from processing.video.dissolves import REACHES_S, find_dissolves
 from processing.video.likeness import palette_distance, unlikeness
 from processing.video.miniatures import Miniatures
 
-CONTEXT_S = 3.0  # how far either side of a cut the evidence for it can lie
+CONTEXT_S = 3.5  # how far either side of a cut the evidence for it can lie
 _NEAR_S = 0.25
 _LONGEST_FLASH_S = 0.5
 _LONGEST_DIP_S = 1.0  # a blank screen that stays longer is a shot of its own
@@ -32,7 +33,10 @@ _FLASH_LEVELS = 12.0
 def find_cuts(frames: Miniatures, from_s: float, to_s: float) -> list[float]:
     """The time of each new shot's first frame, from `from_s` to just before `to_s`."""
     film = _Film(frames)
-    cuts_s = frames.times_s[sorted({*film.hard_cuts(from_s, to_s), *film.cuts_at_blanks()})]
+    margin_s = 2 * max(REACHES_S)
+    cuts = {*film.hard_cuts(from_s - margin_s, to_s + margin_s), *film.cuts_at_blanks()}
+    barred = film.blank | np.isin(np.arange(len(frames)), list(cuts))
+    cuts_s = frames.times_s[sorted(cuts.union(find_dissolves(frames, barred)))]
     return [float(time_s) for time_s in cuts_s if from_s <= time_s < to_s]
 
 
@@ -46,10 +50,6 @@ class _Film:
         """Of each frame from the one before it."""
         parts = (np.diff(part, axis=0) for part in (self.frames.luma, self.frames.tint))
         return np.append(0, sum(np.abs(d, out=d).mean(tuple(range(1, d.ndim))) for d in parts))
-
-    @cached_property
-    def frame_s(self) -> float:
-        return float(np.percentile(np.diff(self.frames.times_s), 10))
 
     @cached_property
     def level(self) -> Floats:
@@ -106,11 +106,7 @@ class _Film:
             return False
         if (blanks := self.blank[frame - 1 : frame + 1]).any():
             return bool(blanks.all()) and self.change[frame] > _FLASH_LEVELS
-        # More moves across frames that were passed over, and the encoder saw no cut there.
-        skipped = self.frames.times_s[frame] - self.frames.times_s[frame - 1] > 1.5 * self.frame_s
-        large = (
-            not skipped and self.change[frame] > _LARGE * self.contrast[[frame - 1, frame]].min()
-        )
+        large = self.change[frame] > _LARGE * self.contrast[[frame - 1, frame]].min()
         lone = self.change[frame] > _LONE * self.change[rivals].max(initial=0)
         if not (large or lone) or (found := self.unlike(frame - 1, frame)) < _JUMP:
             return False

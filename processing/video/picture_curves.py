@@ -47,8 +47,11 @@ class PictureReader:
         across = np.searchsorted(moves_s, self.cuts_s)[:, None] - np.arange(3)
         across = across[across < len(moves_s)]
         moves_s, moves = (np.delete(part, across[across > 0]) for part in (moves_s, moves))
+        brightest = (brightness := _step_means(times_s, levels / 255, edges_s)).copy()
+        np.maximum.at(brightest, np.minimum(_steps(times_s), len(brightest) - 1), levels / 255)
         return {
-            "brightness": _step_means(times_s, levels / 255, edges_s),
+            "brightness": brightness,
+            "brightest": brightest,
             "motion": _step_means(moves_s, moves / 255, edges_s),
         }
 
@@ -58,7 +61,7 @@ class PictureReader:
         self._levels.append((new.times_s, new.luma.mean(axis=(1, 2))))
         # Each step's frames are blended, so that the frame rate does not matter.
         frames = self._held.since(self._moved_s)
-        firsts = np.unique((frames.times_s * RATE_HZ + 1e-3).astype(int), return_index=True)[1]
+        firsts = np.unique(_steps(frames.times_s), return_index=True)[1]
         steps = [slice(*ends) for ends in pairwise(firsts)] or [slice(0, 1)]
         times_s = np.array([frames.times_s[step].mean() for step in steps])
         luma = np.array([frames.luma[step].mean(axis=0) for step in steps])
@@ -69,6 +72,10 @@ class PictureReader:
         assert self._held is not None
         self.cuts_s += find_cuts(self._held, self._judged_s, until_s)
         self._held, self._judged_s = self._held.since(until_s - CONTEXT_S), until_s
+
+
+def _steps(times_s: Floats) -> np.ndarray:
+    return (times_s * RATE_HZ + 1e-3).astype(int)
 
 
 def _movement(luma: Floats) -> Floats:

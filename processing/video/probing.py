@@ -1,6 +1,6 @@
 """What a video, sound or picture is, and whether browsers can show it as it is."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +25,10 @@ BROWSER_CODECS = {
 # Browsers seek exactly in these. In an MP3 they only estimate where a time lies.
 _BROWSER_SOUNDS = {("wav", "pcm_s16le"): "audio/wav", ("flac", "flac"): "audio/flac"}
 _BROWSER_PIXELS = {"yuv420p", "yuvj420p"}
+_TS_SYNC, _TS_PACKETS = (
+    0x47,
+    {188: 188, 192: 188, 204: 204},
+)  # sizes, and the bytes from each sync on
 _SHORT_BY_S = 0.5  # a whole file may end a little before its header says
 
 
@@ -40,6 +44,7 @@ class Media:
     frame_rate_hz: float | None = None
     start_s: float = 0.0  # the first frame's timestamp in the file
     has_audio: bool = False
+    interlaced: bool = False
 
     @property
     def playable(self) -> bool:
@@ -60,6 +65,12 @@ def probe(path: Path) -> Media:
         image, codec = picture
         content_type = f"image/{_PICTURE_TYPES[codec]}" if codec in _PICTURE_TYPES else None
         return Media(True, image.width, image.height, codec.lower(), content_type)
+    # One after the other, as each opening holds the file's whole index.
+    media = _as_it_starts(path)
+    return replace(media, duration_s=_end_s(path) - media.start_s)
+
+
+def _as_it_starts(path: Path) -> Media:
     with opened(path) as source:
         if (video := picture_stream(source)) is None:
             return _sound(path, source)
@@ -69,17 +80,17 @@ def probe(path: Path) -> Media:
         start_s = 0.0 if is_avi(video) else first.time or 0.0
         rate = video.average_rate or video.guessed_rate
         width, height = _shown_size(video, first)
-        content_type = _content_type(path, source) if abs(start_s) < 0.02 else None
+        as_it_is = abs(start_s) < 0.02 and not first.interlaced_frame
         return Media(
             still=False,
             width=width,
             height=height,
             codec=video.codec_context.codec.canonical_name,
-            content_type=content_type,
-            duration_s=_end_s(path) - start_s,
+            content_type=_content_type(path, source) if as_it_is else None,
             frame_rate_hz=float(rate) if rate else None,
             start_s=start_s,
             has_audio=bool(source.streams.audio),
+            interlaced=first.interlaced_frame,
         )
 
 
@@ -91,8 +102,7 @@ def _sound(path: Path, source: InputContainer) -> Media:
         raise InputError(f"{path.name} has no sound that can be decoded. Export it again.")
     codec, start_s = audio.codec_context.codec.canonical_name, first.time or 0.0
     content_type = _BROWSER_SOUNDS.get((source.format.name, codec))
-    duration_s = _end_s(path) - start_s
-    return Media(False, 0, 0, codec, content_type, duration_s, None, start_s, has_audio=True)
+    return Media(False, 0, 0, codec, content_type, start_s=start_s, has_audio=True)
 
 
 def fits(stream: Any, codecs: set[str]) -> bool:
@@ -135,6 +145,11 @@ def _end_s(path: Path) -> float:
             if stamp is not None and not packet.is_discard:
                 length = packet.duration or (frame if packet.stream is video else 0)
                 ends[packet.stream] = max(ends.get(packet.stream, stamp), stamp + length)
+        if source.format.name == "mpegts" and (cut or _stops_within_a_frame(path, source)):
+            raise BrokenFile(
+                f"{path.name} is cut short: it stops in the middle of a frame. Copy it again. If "
+                "it was recorded that way, export it as MP4."
+            )
         found_s = float(max(end * stream.time_base for stream, end in ends.items()))
         if (missing_s := _stated_s(source, video) - found_s) > (0 if cut else _SHORT_BY_S):
             raise BrokenFile(
@@ -142,6 +157,31 @@ def _end_s(path: Path) -> float:
                 f"{found_s + missing_s:.1f} s. Copy or export it again."
             )
         return float(ends[video] * video.time_base)
+
+
+def _stops_within_a_frame(path: Path, source: InputContainer) -> bool:
+    """For a transport stream, which states no length: is its last packet or picture unfinished?"""
+    with path.open("rb") as file:
+        file.seek(max(path.stat().st_size - 3 * max(_TS_PACKETS), 0))
+        tail = file.read()
+    if not any(set(tail[-last::-size]) == {_TS_SYNC} for size, last in _TS_PACKETS.items()):
+        return True
+    if (video := picture_stream(source)) is None:
+        return False
+    source.seek(0)
+    packets: list[Any] = []
+    for packet in source.demux(video):
+        if packet.is_keyframe:
+            packets.clear()
+        packets += [packet] * bool(packet.size)
+    video.codec_context.options = {"err_detect": "explode"}
+    for packet in packets[:-1]:
+        decoded(packet)
+    try:
+        packets[-1].decode()
+    except av.FFmpegError:
+        return True
+    return False
 
 
 def _stated_s(source: InputContainer, video: Any) -> float:

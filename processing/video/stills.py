@@ -50,5 +50,7 @@ def _pictures_at(path: Path, fractions: list[float], longest_side: int) -> list[
             while (frame.time or 0) < wanted_s and (following := next(frames, None)):
                 frame = following
             image = converter.reformat(frame, format="rgb24").to_image()
+            if frame.interlaced_frame:  # one field, as the two were taken at different times
+                image = image.resize((image.width, -(-image.height // 2)), Image.Resampling.NEAREST)
             pictures.append(image.rotate(frame.rotation, expand=True).resize(size))
     return pictures

@@ -1,6 +1,7 @@
 """A copy of a video or sound that browsers play."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
@@ -32,7 +33,9 @@ def transcode(path: Path, target: Path, progress: Progress = lambda fraction: No
             timed = source.format.name.split(",")[0] in ("mov", "matroska", "mpegts", "flv")
             writers: dict[Any, Callable[[Any], None]] = {}
             if video := picture_stream(source):
-                copy = timed and fits(video, BROWSER_CODECS["video/mp4"][0])
+                copy = (
+                    timed and fits(video, BROWSER_CODECS["video/mp4"][0]) and not media.interlaced
+                )
                 writers[video] = (_copier if copy else _h264)(video, output, media)
             for audio in source.streams.audio[:1]:
                 copy = timed and fits(audio, {"aac"})
@@ -72,20 +75,31 @@ def _h264(stream: Any, output: Any, media: Media) -> Callable[[Any], None]:
     context.pix_fmt = "yuv420p"
     encoder.time_base = context.time_base = tick = Fraction(1, 90_000)
     graph: Graph | None = None
-    last_pts = -1
+    form, last_pts = None, -1
     _tag_colours(stream.codec_context, context)
 
-    def write(packet: Any) -> None:
-        nonlocal graph, last_pts
-        for frame in decoded(packet):
-            graph = graph or _upright_graph(frame, stream.time_base, context)
-            pts = max(round(clock.time_of(frame) / tick), last_pts + 1)
+    def show(frame: av.VideoFrame | None) -> None:
+        """Deinterlacing holds a frame back, until the next one or None."""
+        if graph:
             graph.vpush(frame)
-            shown = graph.vpull()
-            shown.pts, shown.time_base, last_pts = pts, tick, pts
-            shown.pict_type = av.video.frame.PictureType.NONE
-            output.mux(encoder.encode(shown))
+            with suppress(av.BlockingIOError, av.EOFError):
+                while shown := graph.vpull():
+                    shown.pict_type = av.video.frame.PictureType.NONE
+                    output.mux(encoder.encode(shown))
+
+    def write(packet: Any) -> None:
+        nonlocal graph, form, last_pts
+        for frame in decoded(packet):
+            last_pts = max(round(clock.time_of(frame) / tick), last_pts + 1)
+            frame.pts, frame.time_base = last_pts, tick
+            # Broadcasts change from one kind of picture to another.
+            kind = frame.width, frame.height, frame.format.name, frame.interlaced_frame
+            if kind != form:
+                show(None)
+                graph, form = _upright_graph(frame, context), kind
+            show(frame)
         if not packet.size and packet.pts is None:
+            show(None)
             output.mux(encoder.encode(None))
 
     return write
@@ -99,11 +113,12 @@ def _tag_colours(source: Any, encoder: Any) -> None:
     encoder.colorspace = _BT709 if converted else source.colorspace
 
 
-def _upright_graph(frame: av.VideoFrame, time_base: Fraction, context: Any) -> Graph:
+def _upright_graph(frame: av.VideoFrame, context: Any) -> Graph:
     graph, size = Graph(), f"{context.width}:{context.height}"
     matrix = "" if context.colorspace == _UNSTATED else f":out_color_matrix={context.colorspace}"
     graph.link_nodes(
-        graph.add_buffer(None, frame.width, frame.height, frame.format, None, time_base),
+        graph.add_buffer(None, frame.width, frame.height, frame.format, None, context.time_base),
+        *([graph.add("bwdif", "mode=send_frame")] if frame.interlaced_frame else []),
         *(graph.add("transpose", turn) for turn in _TURNS.get(frame.rotation % 360, [])),
         graph.add("scale", f"{size}:out_range=tv{matrix}"),
         graph.add("format", "yuv420p"),

@@ -40,6 +40,8 @@ def check_contents(study: Study) -> None:
             content = stored_content(stimulus)
             _require(all(curve.ndim == 1 and len(curve) for curve in content.curves.values()))
             _require(content.curves.keys() <= CURVE_UNITS.keys())
+            if content.brightest is not None:
+                _require(content.brightest.shape == content.curves["brightness"].shape)
     for channel in Channel.objects.of(study).select_related("array", "recording").iterator():
         with _checking(channel):
             _require(channel.rate_hz > 0 and channel.recording.placement.stretch > 0)

@@ -44,7 +44,8 @@ def stored_content(stimulus: Stimulus) -> StimulusContent:
         return StimulusContent(stimulus.duration_s or 0, lines=lines)
     with np.load(io.BytesIO(found.packed_curves)) as packed:
         curves = {name: values.astype(float) for name, values in packed.items()}
-    return StimulusContent(stimulus.duration_s or 0, [*map(float, found.cuts_s)], curves, lines)
+    cuts_s, brightest = [*map(float, found.cuts_s)], curves.pop("brightest", None)
+    return StimulusContent(stimulus.duration_s or 0, cuts_s, curves, lines, brightest)
 
 
 def unread(stimuli: QuerySet[Stimulus]) -> QuerySet[Stimulus]:
@@ -80,7 +81,8 @@ def read_unread(attempt: Attempt, stimuli: QuerySet[Stimulus], done: float = 0) 
 
 
 def _row(stimulus: Stimulus, content: StimulusContent) -> MediaContent:
-    curves = {name: values.astype(np.float32) for name, values in content.curves.items()}
+    kept = {**content.curves, "brightest": content.brightest}
+    curves = {name: one.astype(np.float32) for name, one in kept.items() if one is not None}
     np.savez(packed := io.BytesIO(), allow_pickle=False, **curves)
     return MediaContent(
         stimulus=stimulus,

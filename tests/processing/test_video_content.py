@@ -8,10 +8,12 @@ import wave
 import av
 import numpy as np
 import pytest
+from PIL import Image
 from scipy.ndimage import gaussian_filter
 
 from processing import video
-from processing.errors import InputError
+from processing.errors import BrokenFile, InputError
+from processing.screening.happenings import find_happenings
 from processing.stimulus_content import SpokenLine
 from tests.requirements import program
 
@@ -73,6 +75,30 @@ def test_a_fade_to_another_shot_is_one_cut(tmp_path):
     frames = [*shot(0) * light * light[::-1], *0.6 * shot(1) * light * light[::-1]]
     [cut_s] = video.read_content(film(tmp_path / "a.mp4", frames)).cuts_s
     assert cut_s == pytest.approx(1.2, abs=0.1)
+
+
+@pytest.mark.parametrize(("length", "speed"), [(8, 0.5), (75, 0)])
+def test_a_dissolve_is_one_cut_at_its_middle(tmp_path, length, speed):
+    """The second lies where one stretch of the film is judged and the next begins."""
+    starts = np.array([60, 548 - length // 2])
+    mixed = np.clip((np.arange(680)[:, None] - starts + 0.5) / length, 0, 1)
+    shots = (shot(seed, 680, speed) for seed in range(3))
+    frames = (
+        (1 - early) * a + (early - late) * b + late * c
+        for (early, late), a, b, c in zip(mixed, *shots, strict=True)
+    )
+    cuts_s = video.read_content(film(tmp_path / "a.mp4", frames)).cuts_s
+    assert cuts_s == pytest.approx((starts + length / 2) / 25, abs=0.1 + length / 250)
+
+
+@pytest.mark.parametrize("rate", [25, 60])
+def test_every_flash_of_one_frame_is_found(tmp_path, rate):
+    frames = shot(0, 12 * rate)
+    flashes = np.arange(1, 9) * round(1.3 * rate)
+    frames[flashes] += 25
+    found = find_happenings(video.read_content(film(tmp_path / "a.mp4", frames, rate)))
+    assert {one.kind for one in found} == {"flash"}
+    assert [one.time_s for one in found] == pytest.approx(flashes / rate - 0.05, abs=0.051)
 
 
 @pytest.mark.parametrize(("frames", "rate"), [(1, 25), (2, 1), (3, 240), (128, 25), (129, 25)])
@@ -194,3 +220,44 @@ def test_transcoding_keeps_a_colour(tmp_path, coding):
     ffmpeg(*source, *coding.split(), path := tmp_path / "a.mkv")
     video.transcode(path, tmp_path / "out.mp4")
     assert colour_tags(tmp_path / "out.mp4")[1] == pytest.approx([224, 40, 16], abs=5)
+
+
+def combing(picture):
+    """How much more a row differs from the next than from the next but one."""
+    rows = np.asarray(picture.convert("L"), float)
+    return np.abs(rows[1:] - rows[:-1]).mean() / np.abs(rows[2:] - rows[:-2]).mean()
+
+
+@pytest.mark.parametrize(
+    ("name", "codec", "field"),
+    [("a.mp4", "libx264", "tff"), ("a.ts", "libx264", "bff"), ("a.mpg", "mpeg2video", "tff")],
+)
+def test_interlaced_video_loses_its_combs_and_no_frame(tmp_path, name, codec, field):
+    source = film(tmp_path / "in.mp4", shot(0, 50, speed=5), rate=50)
+    woven = ("-vf", f"interlace={field}:lowpass=0", "-flags", "+ildct+ilme", "-q:v", "2")
+    ffmpeg("-i", source, *woven, "-c:v", codec, path := tmp_path / name)
+    assert not video.probe(path).playable
+    video.transcode(path, target := tmp_path / "out.mp4")
+    video.poster(path, tmp_path / "poster.jpg")
+    assert video.probe(target).playable
+    with av.open(str(path)) as old, av.open(str(target)) as new:
+        assert combing(next(old.decode(video=0)).to_image()) > 1.5
+        frames = list(new.decode(video=0))
+    assert [frame.time for frame in frames] == pytest.approx(np.arange(25) / 25)
+    with Image.open(tmp_path / "poster.jpg") as poster:
+        assert max(map(combing, [poster, *(frame.to_image() for frame in frames)])) < 0.8
+
+
+@pytest.mark.parametrize(("name", "codec"), [("a.ts", "libx264"), ("a.m2ts", "mpeg2video")])
+def test_a_transport_stream_cut_short_is_broken(real_data, tmp_path, name, codec):
+    source = next(real_data("formats").rglob("friday.mp4"))
+    ffmpeg("-i", source, "-t", "2", "-s", "320x240", "-c:v", codec, path := tmp_path / name)
+    assert video.probe(path).duration_s == pytest.approx(2, abs=0.05)
+    data, size = path.read_bytes(), 188 if name == "a.ts" else 192
+    with av.open(str(path)) as whole:
+        largest = max(list(whole.demux(video=0))[20:], key=lambda packet: packet.size)
+    between_packets = (largest.pos + largest.size // 2) // size * size
+    for kept in (len(data) // 2 + 1, len(data) - 1, between_packets):
+        path.write_bytes(data[:kept])
+        with pytest.raises(BrokenFile, match="cut short"):
+            video.probe(path)
