@@ -19,19 +19,19 @@ class Refused extends Error {
 }
 
 export async function request(url, read, options = {}) {
-  const response = await fetch(url, { credentials: "omit", signal: AbortSignal.timeout(PATIENCE_MS), ...options });
+  const response = await fetch(url, { credentials: "omit", signal: watchdog().signal, ...options });
   if (response.status === 400 || response.status === 404) throw new Refused(response.status);
   if (!response.ok) throw new Error(response.statusText);
   return read(response);
 }
 
 // Aborts when `alive` has not been called for a while. A slow download may take any time.
-export function watchdog() {
+export function watchdog(patienceMs = PATIENCE_MS) {
   const control = new AbortController();
   let timer;
   function alive() {
     clearTimeout(timer);
-    timer = setTimeout(() => control.abort(), PATIENCE_MS);
+    timer = setTimeout(() => control.abort(), patienceMs);
   }
   alive();
   return { signal: control.signal, alive };

@@ -1,6 +1,6 @@
 // The server's time, carried by the browser's steady clock and measured as NTP does.
 
-import { persist, request } from "./connection.js";
+import { persist, request, watchdog } from "./connection.js";
 
 const PINGS = 5;
 const PING_PATIENCE_MS = 2000;
@@ -41,7 +41,7 @@ export class ServerClock {
     if (!this.trusted) this.#best = null;
     for (let ping = 0; ping < PINGS; ping++) {
       const asked = steady();
-      const signal = AbortSignal.timeout(PING_PATIENCE_MS);
+      const { signal } = watchdog(PING_PATIENCE_MS);
       const { received_s, sent_s } = await request(this.url, (response) => response.json(), { signal });
       const at = steady();
       const error = Math.max(0, at - asked - (sent_s - received_s)) / 2;

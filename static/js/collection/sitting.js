@@ -1,20 +1,21 @@
 // A participant's sitting, from practice to thanks. It starts from wherever the server says they are.
 
-import { download, persist, request, sleep, watchdog } from "./connection.js";
+import { persist, request, sleep, watchdog } from "./connection.js";
 import { answerByGamepad } from "./gamepad.js";
 import { Outbox } from "./outbox.js";
 import { Pad } from "./pad.js";
 import { practise } from "./practice.js";
+import { fetchAhead, isStreamed, Projector } from "./projector.js";
 import { record } from "./recorder.js";
 import { ServerClock } from "./server_clock.js";
 
-const LARGEST_FETCHED_BYTES = 300e6; // larger videos are streamed
 const LEAD_IN_MS = 2000; // the pad comes up this long before the video, to find it with a thumb
 const SEND_EVERY_S = 2;
 const CHECK_PATIENCE_MS = 1500;
 const AHEAD_S = 1;
 const LAST_SCREENS = ["stopped", "overtaken"];
-const CANNOT_DECODE = "This browser cannot play the video. Open the same link in another browser, such as Chrome: you will carry on where you stopped.";
+// On an iPad a drag downwards, as on the joystick, leaves full screen. An iPhone has none.
+const IS_IOS = CSS.supports("-webkit-touch-callout", "none");
 
 const setup = JSON.parse(document.getElementById("setup").textContent);
 const room = document.querySelector(".room");
@@ -23,6 +24,7 @@ const part = (name) => room.querySelector(`[data-part="${name}"]`);
 const pad = new Pad(room.querySelector(".pad"), room);
 const outbox = new Outbox(setup.store, setup.progress_url);
 const clock = new ServerClock(setup.clock_url);
+const projector = new Projector(video, clock);
 
 function show(screen) {
   if (LAST_SCREENS.includes(room.dataset.screen)) return;
@@ -41,9 +43,9 @@ function ask(screen) {
       event.preventDefault();
       resolve([...new FormData(form).values()]);
       // Browsers grant these only during a tap, and the sitting works without them.
-      document.documentElement.requestFullscreen?.().catch(() => {});
       navigator.wakeLock?.request().catch(() => {});
       if (!video.src) video.load(); // lets Safari start later videos by itself
+      if (!IS_IOS) document.documentElement.requestFullscreen?.().catch(() => {}); // last, as it uses up the tap
     };
   });
 }
@@ -59,7 +61,7 @@ function giveUp(error) {
 
 // Another tab or device may have gone on while this one waited. Without a connection, this one does.
 async function checkPlace(item, at_s) {
-  const signal = AbortSignal.timeout(CHECK_PATIENCE_MS);
+  const { signal } = watchdog(CHECK_PATIENCE_MS);
   const progress = await request(setup.progress_url, (response) => response.json(), { signal }).catch(() => {});
   const stored = progress?.left.find(({ number }) => number === item.number);
   if (!progress || (stored && stored.rated_s <= at_s + AHEAD_S)) return;
@@ -72,55 +74,20 @@ function tell(report) {
   outbox.send().catch(giveUp);
 }
 
-// Once a video is here whole, no fault of the connection can stall it.
-function source(item) {
-  if (item.bytes > LARGEST_FETCHED_BYTES) return item.url;
-  return (item.fetched ??= download(item.url).then(URL.createObjectURL));
-}
-
-function fetchAhead(item) {
-  if (item && !item.ended) Promise.resolve(source(item)).catch(() => {}); // a refusal is met again in its turn
-}
-
-const undecodable = () => new Error(CANNOT_DECODE, { cause: "decoding" });
-
-// Resolves to false if a streamed video stops arriving first.
-function videoEvent(name) {
-  return new Promise((resolve, reject) => {
-    const { signal, alive } = watchdog();
-    signal.onabort = () => resolve(false);
-    video.onprogress = alive;
-    video.addEventListener(name, () => resolve(true), { once: true });
-    video.onerror = () => reject(undecodable());
-  });
-}
-
-async function cue(item, at_s) {
-  await checkPlace(item, at_s);
-  const url = await source(item);
-  await clock.synchronise(); // between downloads, which would slow its replies
-  if (video.src !== url) URL.revokeObjectURL(video.src);
-  video.src = url;
-  if (!(await videoEvent("loadedmetadata"))) return cue(item, at_s);
-  if (!video.videoWidth && !item.sound) throw undecodable(); // it would play the sound alone
-  if (at_s) {
-    video.currentTime = at_s;
-    if (!(await videoEvent("seeked"))) return cue(item, at_s);
-  }
-}
-
 async function watch(item, next) {
   const gapMs = item.rated_s ? LEAD_IN_MS : setup.gap_s * 1000;
   show("gap");
   const overdue = setTimeout(() => show("loading"), gapMs + LEAD_IN_MS);
-  await Promise.all([cue(item, item.rated_s), sleep(gapMs - LEAD_IN_MS)]);
+  const cued = checkPlace(item, item.rated_s).then(() => projector.cue(item, item.rated_s));
+  await Promise.all([cued, sleep(gapMs - LEAD_IN_MS)]);
   clearTimeout(overdue);
-  fetchAhead(next);
+  if (!isStreamed(item)) fetchAhead(next); // or it would starve the stream
   pad.reset(item.last_rating);
 
   let sentAt = item.rated_s;
   function onSamples(samples) {
     outbox.add({ kind: "samples", video: item.number, ...samples });
+    [item.rated_s] = samples.rows.at(-1);
     // The server rewrites the whole trace each time, so a long one is sent less often.
     if (video.paused || video.currentTime - sentAt >= Math.max(SEND_EVERY_S, sentAt / 100)) {
       sentAt = video.currentTime;
@@ -134,11 +101,15 @@ async function watch(item, next) {
   while (!video.ended) {
     if (!clock.trusted) await clock.synchronise();
     if (room.dataset.screen === "stopped") throw new Error(part("problem").textContent);
-    after = await record({ video, pad, clock, after, onSamples, onPlaying: () => show("video") });
+    after = await record({ video, pad, clock, after, streamed: isStreamed(item), onSamples, onPlaying: () => show("video") });
     if (after === "ended") break;
     if (after === "buffering") {
       show("loading");
-      await cue(item, video.currentTime);
+      if (await projector.refill(item.rated_s)) {
+        show("lead-in");
+        continue;
+      }
+      await projector.cue(item, item.rated_s);
     }
     await ask("paused");
     await checkPlace(item, video.currentTime);
