@@ -20,6 +20,7 @@ from tests.processing.test_video_content import tone, write_sound
 
 VIDEO_S = 8
 PHONE = {"viewport": {"width": 390, "height": 844}, "has_touch": True, "is_mobile": True}
+IMPATIENT = "const wait = setTimeout; setTimeout = (act, ms) => wait(act, ms === 15000 ? 4000 : ms)"
 PHONE_FAST_BY_S = 437
 # The phone's clock is wrong. Apart from the page's code, note when each frame is really shown.
 PHONE_SCRIPT = f"""
@@ -239,9 +240,7 @@ def test_a_stalled_download_and_an_old_tab_do_not_stop_a_sitting(invite, browser
     with watched_page(browser, **PHONE) as old, watched_page(browser, **PHONE) as page:
         # The first request for the video is never answered, and patience is short.
         page.route("**/videos/*/", lambda route: held.append(route), times=1)
-        page.add_init_script(
-            "const wait = setTimeout;setTimeout = (act, ms) => wait(act, ms === 15000 ? 4000 : ms);"
-        )
+        page.add_init_script(IMPATIENT)
         page.goto(url)
         practise(page, page.touchscreen.tap)
         old.goto(url)
