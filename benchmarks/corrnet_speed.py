@@ -29,7 +29,7 @@ def main() -> None:
     parser.add_argument("--refits", type=int, default=5, help="plain fits to time, of 150")
     refits = parser.parse_args().refits
     study = simulate_study(participants=30, clips=8, clip_s=158, channels=CHANNELS, rate_hz=100)
-    settings = {"more_targets": TASKS[1:]}
+    settings = {"more_targets": TASKS[1:], "correlation": "per-stimulus", "normalise": "trial"}
 
     began = time.process_time()
     first = run(study, RunSpec("corrnet", TASKS[0], settings=settings))
@@ -62,7 +62,7 @@ def main() -> None:
     print(f"| Times as fast | {plain_s / shared_s:.1f} | 1 |")
     print(f"| Accuracy on those {refits} | {shared.mean():.1%} | {plain.mean():.1%} |")
     print(f"| Difference ± standard error | {(shared - plain).mean():+.1%} ± {error:.1%} | |")
-    print(f"| Peak memory, with the study and TensorFlow | {peak_gb:.2f} GB | |")
+    print(f"| Peak memory, with the study | {peak_gb:.2f} GB | |")
     print(f"| {INSTANCE_MS} | {first.summary.figures[INSTANCE_MS]:.2f} | |")
 
 
