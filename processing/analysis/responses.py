@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
+from math import comb
 
 import numpy as np
 from scipy import sparse
@@ -65,7 +66,14 @@ class MeanResponses:
         for a, b in combinations(range(len(cells)), 2):
             apart = [f for f in self.tested.design.factors if cells[a][f.name] != cells[b][f.name]]
             found += [(a, b, apart[0].within)] if len(apart) == 1 else []
-        return found if len(found) <= _MOST_PAIRS else []
+        people = np.isfinite(self.curves).any(axis=2).sum(axis=1).tolist()
+        # A handful of people can be permuted in too few ways for any difference to stand out.
+        ways = (
+            2 ** (people[a] - 1) if within else comb(people[a] + people[b], people[a])
+            for a, b, within in found
+        )
+        reachable = len(found) / apa.ALPHA < max(ways, default=0)
+        return found if reachable and len(found) <= _MOST_PAIRS else []
 
     @cached_property
     def spans(self) -> list[DifferingSpan]:

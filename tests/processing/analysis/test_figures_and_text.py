@@ -51,3 +51,10 @@ def test_a_shared_drift_is_not_drawn_as_a_relation():
 def test_an_event_related_response_is_not_repeated_over_windows():
     with pytest.raises(InputError, match="scored once for each event"):
         reported(RelationSettings(measure="eda.scr_magnitude", against="arousal", window_s=5))
+
+
+@pytest.mark.parametrize(("people", "tested"), [(5, False), (6, True)])
+def test_no_test_over_time_is_claimed_where_none_could_be_significant(people, tested):
+    report = reported(ComparisonSettings(measure="eda.mean"), people=people, effect=1)
+    assert ("corrected over all times" in block(report, "Response over time").note) == tested
+    assert ("compared at each time" in report.methods["Statistics"]) == tested
