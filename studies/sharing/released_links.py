@@ -1,6 +1,7 @@
 """Links of version 1, which followed each day's data and kept no record of what guests saw."""
 
 from contextlib import suppress
+from functools import partial
 
 from django.db import transaction
 
@@ -11,7 +12,7 @@ from studies.screening.selection import Selection
 from studies.screening.sources import sources_of
 from studies.sharing.admission import Guest
 from studies.sharing.disclosure import Disclosure
-from studies.sharing.guest_memory import UNKNOWN_PERSON, means_of, recipe
+from studies.sharing.guest_memory import UNKNOWN_PERSON, GuestMemory, Subjects, means_of, recipe
 from studies.sharing.models import LinkEvent, ShareLink
 from studies.sharing.shared_videos import admits_watchers, pin_videos
 
@@ -36,10 +37,13 @@ def _remember_the_departed(link: ShareLink, disclosure: Disclosure) -> None:
         admits_watchers(disclosure, stimulus, watchers | {UNKNOWN_PERSON})
     runs = link.runs.all() | Run.objects.filter(series__in=link.series.all())
     for run in runs.exclude(result__isnull=False, job__ended_at__lt=link.suspended_at):
-        visits = included(link.study, run.settings["participants"]).visits
-        people = {UNKNOWN_PERSON, *visits.values_list("participant", flat=True)}
-        means = [(recipe(run), means_of([people], {}))]
-        disclosure.admits(("erased", run.pk), lambda _, means=means: means)  # type: ignore[misc]
+        disclosure.admits(("erased", run.pk), partial(_erased_means, run))
+
+
+def _erased_means(run: Run, memory: GuestMemory) -> Subjects:
+    visits = included(run.study, run.settings["participants"]).visits
+    people = {UNKNOWN_PERSON, *visits.values_list("participant", flat=True)}
+    yield recipe(run), means_of([people], {})
 
 
 def _look_at_everything(guest: Guest) -> None:
