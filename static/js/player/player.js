@@ -34,6 +34,7 @@ class Player {
 
   seek(time) {
     this.clock.currentTime = Math.max(0, Math.min(time, this.spec.duration_s));
+    this.clock.onloadedmetadata = () => this.seek(time); // iOS may ignore a seek made before then
     this.#show();
     this.#remember();
   }
