@@ -70,7 +70,7 @@ def _in_the_picture(content: StimulusContent) -> Iterator[tuple[HappeningKind, M
     peak = light if content.brightest is None else content.brightest
     rise = peak - _around(light, -0.2, 0).min(axis=1)
     over_recent = peak - np.median(_around(light, -1, 0), axis=1)
-    fall = peak - _around(light, 0, 1.5).min(axis=1)
+    fall = peak - _around(light, 0, 1.5)[:, 1:].min(axis=1)
     yield HappeningKind.FLASH, (np.minimum(rise, over_recent) > _FLASH) & (fall > rise / 2)
     change = light - _around(light, -0.5, 0)[:, 0]
     yield HappeningKind.BRIGHTENING, change > _RELIT

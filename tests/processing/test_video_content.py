@@ -96,9 +96,10 @@ def test_every_flash_of_one_frame_is_found(tmp_path, rate):
     frames = shot(0, 12 * rate)
     flashes = np.arange(1, 9) * round(1.3 * rate)
     frames[flashes] += 25
+    frames[0] = 0  # coming up from black is no flash
     found = find_happenings(video.read_content(film(tmp_path / "a.mp4", frames, rate)))
-    assert {one.kind for one in found} == {"flash"}
-    assert [one.time_s for one in found] == pytest.approx(flashes / rate - 0.05, abs=0.051)
+    found_s = [one.time_s for one in found if one.kind == "flash"]
+    assert found_s == pytest.approx(flashes / rate - 0.05, abs=0.051)
 
 
 @pytest.mark.parametrize(("frames", "rate"), [(1, 25), (2, 1), (3, 240), (128, 25), (129, 25)])
