@@ -42,9 +42,19 @@ def test_a_folder_becomes_a_study_although_the_connection_drops(demo_lab, page, 
 def test_a_page_that_is_slower_than_its_polls_is_reloaded_once(demo_lab, page):
     page.goto(demo_lab.url)
     loads, polls = [], []
-    page.route("**/*", lambda route: loads.append(route))  # and never answered
+    page.route(re.compile("sign-in"), lambda route: loads.append(route))  # and never answered
     page.route("**/poll", lambda route: polls.append(route.fulfill(headers={"HX-Refresh": "true"})))
     page.evaluate("setInterval(() => htmx.ajax('GET', '/poll', {swap: 'none'}), 20)")
     wait_until(lambda: page.wait_for_timeout(20) or (loads and len(polls) > 10), "it has polled on")
     assert len(loads) == 1
     page.unroute_all(behavior="ignoreErrors")
+
+
+def test_the_demos_runs_have_read_its_videos(demo_lab):
+    read = demo_lab.python(
+        "from studies.recordings.checksums import BRIGHTNESS\n"
+        "from studies.runs.models import RunInput\n"
+        "rows = RunInput.objects.filter(run__study__slug='demo', run__number=1)\n"
+        "print({BRIGHTNESS in row.checksums for row in rows})"
+    )
+    assert read == "{True}"

@@ -11,7 +11,7 @@ import json
 from studies.access.models import Study
 from studies.catalog.models import Trial
 from studies.recordings.models import Channel
-study = Study.objects.get(slug="{0}")
+study = Study.objects.get(name="{0}")
 trials = Trial.objects.of(study).order_by("visit__participant__sort_key", "onset_s")
 channels = Channel.objects.of(study)
 print(json.dumps([

@@ -19,5 +19,6 @@ document.addEventListener("change", ({ target }) => {
 });
 
 // The page is reloaded once the files have been read again, and would lose its place.
+if (location.hash) history.scrollRestoration = "manual";
 const corrected = document.getElementById(location.hash.slice(1));
 if (corrected?.matches(".file-set ~ .file-set")) corrected.scrollIntoView();

@@ -96,7 +96,7 @@ def correct_set(request: Request, slug: str, file_set_id: int) -> HttpResponse:
         if not form.is_valid():
             return _review(request, file_set.batch, form)
         correct(file_set, form.answers, request.user, form.cleaned_data.get("visit", ""))
-    return redirect(f"{file_set.batch.get_absolute_url()}#set-{file_set.pk}")
+    return redirect(file_set.batch)
 
 
 @require_POST
