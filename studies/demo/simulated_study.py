@@ -12,7 +12,6 @@ from studies.jobs.declare import task
 from studies.jobs.models import Queue
 from studies.quality.preprocessing import start_preprocessing
 from studies.runs.start_run import start_run
-from studies.stimuli.media import prepare_media
 from studies.uploads.import_study import import_study
 
 SLUG = "demo"
@@ -42,21 +41,8 @@ def build_demo(attempt: Attempt) -> None:
 
     attempt.advance(0, "Simulating people and videos")
     write_demo(folder := attempt.scratch / "demo")
-    attempt.on_publish.append(lambda: _queue_videos(attempt.study))
-    import_study(attempt, folder)
-
-
-def _queue_videos(study: Study) -> None:
-    """In place of the import's own job: a run that began before it ended would be stale at once."""
-    plain = prepare_media.jobs(study).get()
-    prepare_demo.enqueue(study, None, plain.title, **plain.arguments)
-    plain.delete()
-
-
-@task(Queue.PREPARE)
-def prepare_demo(attempt: Attempt, stimulus_ids: list[int]) -> None:
     attempt.on_publish.append(lambda: _queue_analyses(attempt.study))
-    prepare_media.function(attempt, stimulus_ids)
+    import_study(attempt, folder)
 
 
 def _queue_analyses(study: Study) -> None:

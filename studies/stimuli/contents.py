@@ -49,7 +49,7 @@ def stored_content(stimulus: Stimulus) -> StimulusContent:
 
 
 def unread(stimuli: QuerySet[Stimulus]) -> QuerySet[Stimulus]:
-    return stimuli.filter(media_content=None).exclude(playable=None).exclude(original=None)
+    return stimuli.filter(media_content=None).exclude(original=None)
 
 
 def read_unread(attempt: Attempt, stimuli: QuerySet[Stimulus], done: float = 0) -> list[str]:
@@ -75,7 +75,8 @@ def read_unread(attempt: Attempt, stimuli: QuerySet[Stimulus], done: float = 0) 
         with attempt.writing():
             # The lock keeps its file from being replaced, or read by another job, until this ends.
             list(Stimulus.objects.select_for_update().filter(pk=stimulus.pk))
-            if unchanged.exists():
+            # A job that needs the content may come before the one that makes the file playable.
+            if unchanged.update(duration_s=stimulus.duration_s or content.duration_s or None):
                 _row(stimulus, content).save()
     return refusals
 
@@ -103,7 +104,8 @@ def read_contents(attempt: Attempt, file_ids: list[int]) -> None:
 def queue_unread() -> None:
     """For media from an earlier version, an archive or a cancelled job. Each gets one try."""
     file_ids = defaultdict(set)
-    for study_id, file_id in unread(Stimulus.objects.all()).values_list("study", "original"):
+    playable = Stimulus.objects.exclude(playable=None)
+    for study_id, file_id in unread(playable).values_list("study", "original"):
         file_ids[study_id].add(file_id)
     busy = Job.objects.filter(state__in=ACTIVE, queue=Queue.PREPARE).values("study")
     for study in Study.objects.filter(pk__in=file_ids).exclude(pk__in=busy):

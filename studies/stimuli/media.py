@@ -130,7 +130,8 @@ def prepare_media(attempt: Attempt, stimulus_ids: list[int]) -> None:
             if waiting.filter(pk=stimulus_id, original=stimulus.original).exists():
                 refusals.append(f"{stimulus}: {error}")
     # Second, so that everything can be watched as soon as possible.
-    refusals += read_unread(attempt, attempt.study.stimuli.filter(pk__in=stimulus_ids), _PREPARING)
+    playable = attempt.study.stimuli.filter(pk__in=stimulus_ids).exclude(playable=None)
+    refusals += read_unread(attempt, playable, _PREPARING)
     if refusals:
         raise InputError("\n".join(refusals))
     with attempt.publishing(result_url=reverse("stimuli:list", args=[attempt.study.slug])):

@@ -171,7 +171,8 @@ def test_tables_runs_and_models_read_pupils_without_the_light(cast, film):
         pupil = Signal("pupil", Kind.PUPIL, "mm", 30, size)
         trials = (Trial("film", 0, 28, ratings=(felt,)),)
         populate(cast.study, Study((Visit(code, "1", (pupil,), trials),)))
-    MediaContent.objects.all().delete()  # a command reads the film for itself
+    MediaContent.objects.all().delete()  # a job reads the film for itself, even before it plays
+    cast.study.stimuli.update(playable=None, duration_s=None)
     asked = {"features": ["pupil_mean"], "window_s": 1}
 
     def run(**more):
@@ -191,6 +192,7 @@ def test_tables_runs_and_models_read_pupils_without_the_light(cast, film):
     corrected, measured = run(), run(correct_pupil=False)
     assert corrected.loaded.predictions.model.std() < 0.5 * measured.loaded.predictions.model.std()
     assert spread(corrected) < 0.5 * spread(measured)
+    assert cast.study.stimuli.get(pk=film.pk).duration_s == film.duration_s > 27
     assert "was corrected for brightness" in corrected.summary.notes[-1]
     assert "brightness" not in str(measured.summary.notes)
     assert table_sd(correct_pupil=False) > 3 * table_sd()
