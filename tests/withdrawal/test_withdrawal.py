@@ -100,7 +100,7 @@ def test_a_byte_search_finds_nothing_of_them_but_the_audit_entry(committed, home
     (trace,) = KeptRatings.objects.get().file().traces
     assert (trace.values.tolist(), trace.times_s.tolist()) == ([2, 3], [5, 6])
 
-    assert "Rerun 3 runs" in owner.get(CUSTODY).text
+    assert "Rerun 2 runs and 1 analysis" in owner.get(CUSTODY).text
     assert "participant withdrew" in owner.get(study.runs.first().get_absolute_url()).text
     study.jobs.update(message="In other words.")
     owner.post(f"{CUSTODY}rerun/")
