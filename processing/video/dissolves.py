@@ -43,7 +43,7 @@ def find_dissolves(frames: Miniatures, barred: Mask) -> Iterator[int]:
 def _blends(frames: Miniatures, barred: Mask) -> Iterator[_Blend]:
     times_s, bars = frames.times_s, np.cumsum(barred)
     luma = frames.luma[:, 5:-5, 2:-2]  # the edge of a black border would not fade
-    detail = sum(np.square(np.diff(luma, axis=axis)).mean((1, 2)) for axis in (1, 2)) + 1e-3
+    detail = np.add(*(np.square(np.diff(luma, axis=axis)).mean((1, 2)) for axis in (1, 2))) + 1e-3
     coarse = sum(frames.luma[:, row::2, column::2] for row in (0, 1) for column in (0, 1))
     coarse = np.reshape(coarse, (len(frames), -1)) / 4
     tried = np.unique((times_s * _TRIED_PER_S + 1e-3).astype(int), return_index=True)[1]
