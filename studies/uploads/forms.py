@@ -1,10 +1,11 @@
 from django import forms
 
+from studies.access.edit_forms import SharedForm
 from studies.uploads.batch_jobs import BUSY
 from studies.uploads.models import Item
 
 
-class ItemForm(forms.ModelForm):
+class ItemForm(SharedForm, forms.ModelForm):
     class Meta:
         model = Item
         fields = ["wanted", "participant", "visit", "stimulus"]

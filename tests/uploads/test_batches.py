@@ -230,3 +230,25 @@ def test_a_file_cannot_be_ticked_while_its_batch_is_being_added(cast):
     answer = cast.editor.post(f"{ADD}items/{item.pk}/", {"participant": "P02", "wanted": "on"})
     item.refresh_from_db()
     assert ("being worked on" in answer.text, item.wanted) == (True, False)
+
+
+@pytest.mark.parametrize("newer", [{"wanted": "on", "participant": "P07"}, {"participant": "P01"}])
+def test_a_row_of_an_older_tab_undoes_no_newer_answer(cast, newer):
+    def marks_in(page):
+        return {"shown": re.search(r'name="shown" value="(wanted[^"]*)"', page.text)[1]}
+
+    def stored():
+        return Item.objects.values_list("wanted", "participant", "visit").get()
+
+    batch = review(cast, {"P01_eda.csv": eda()})
+    row, opened = f"{ADD}items/{Item.objects.get().pk}/", cast.editor.get(batch.get_absolute_url())
+    saved = cast.editor.post(row, marks_in(opened) | newer)
+    answer = ("wanted" in newer, newer["participant"])
+    older = {"wanted": "on", "participant": "P01", "visit": "late"}
+    refused = cast.editor.post(row, marks_in(opened) | older)
+    assert stored() == (*answer, "")
+    assert "Not saved. Someone has just changed this" in refused.text
+    assert (" checked" in refused.text, re.search(r'value="(P0.)"', refused.text)[1]) == answer
+    assert marks_in(refused) == marks_in(saved)
+    cast.editor.post(row, marks_in(saved) | older)
+    assert stored() == (True, "P01", "late")

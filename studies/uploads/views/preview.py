@@ -4,7 +4,7 @@ from django.db.models import Prefetch
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST, require_safe
-from django_htmx.http import trigger_client_event
+from django_htmx.http import reswap, retarget, trigger_client_event
 
 from processing.errors import InputError
 from processing.layouts.answers import PERSONAL, Content
@@ -66,7 +66,8 @@ def _rows(request: Request, file_set: FileSet) -> dict[str, Any]:
     unreadable = useful and not seen and all(item.problem for item in items)
     return {
         "set": file_set,
-        "page": page_of(request, items, 100),
+        "page": (page := page_of(request, items, 100)),
+        "rows": (ItemForm(instance=item) for item in page),
         "useful": useful,
         "of_a_stimulus": file_set.content in _OF_A_STIMULUS and not unreadable,
         "remembered": kept.filter(likeness=file_set.likeness).exists(),
@@ -106,8 +107,13 @@ def edit_item(request: Request, slug: str, item_id: int) -> HttpResponse:
     if form.is_valid():
         form.answer()
         item.file_set.batch.save(update_fields=["touched_at"])
-    response = render(request, "uploads/_standing.html", {"item": item, "edit": form})
-    return trigger_client_event(response, "edited")
+    item.refresh_from_db()
+    context: dict[str, Any] = {"item": item, "row": ItemForm(instance=item)}
+    if not form.errors:  # the row's boxes stay, as one of them may be being typed in
+        return trigger_client_event(render(request, "uploads/_standing.html", context), "edited")
+    context |= {"one": _rows(request, item.file_set), "refusal": [*form.errors.values()][0][0]}
+    as_stored = retarget(render(request, "uploads/_file_row.html", context), "closest tr")
+    return trigger_client_event(reswap(as_stored, "outerHTML"), "edited")
 
 
 @require_POST
