@@ -39,10 +39,10 @@ def _starts_ms(table: TextTable) -> Floats:
         found = table.find(column)
         return table.numbers_and_faults(found)[0] if found else np.full(len(table), np.nan)
 
-    ends = table.numbers(JSPSYCH_END)
+    ends = table.numbers(table.require(JSPSYCH_END))
     first = np.diff(ends, prepend=np.inf) < 0  # of each person, in a file of several
     before = np.where(first, 0, np.roll(ends, 1))
-    kinds = table.frame["trial_type"].fill_null("")
+    kinds = table.frame[table.require("trial_type")].fill_null("")
     # A player may begin to listen only when it has played, and counts `rt` from then.
     unusable = first | kinds.str.contains("video|audio").to_numpy()
     unanswered = np.where(unusable, np.nan, ends - before - numbers("rt"))

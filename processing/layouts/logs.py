@@ -16,11 +16,11 @@ from processing.readers.table_shape import TableShape
 from processing.readers.table_source import read_blocks
 from processing.readers.units import split_unit
 
-# A pattern for a column that only this program writes.
+# A pattern for a column that only this program writes. Any sheet may have an `experimentName`.
 _PROGRAMS = {
     "PsychoPy": r"psychopyVersion|.+\.this(RepN|TrialN)",
     "OpenSesame": r"opensesame_(version|codename)|subject_parity",
-    "E-Prime": r"ExperimentName|Display\.RefreshRate|.+\.OnsetTime(\[\w+\])?",
+    "E-Prime": r"(?-i:ExperimentName)|Display\.RefreshRate|.+\.OnsetTime(\[\w+\])?",
     "jsPsych": r"time_elapsed",
 }
 IN_MILLISECONDS = ("OpenSesame", "E-Prime", "jsPsych")
@@ -30,8 +30,9 @@ _NO_VALUE = ["", "None", "null", "NULL", "undefined", "[]", "NA", "nan", "NaN"]
 
 def program_of(columns: Collection[str]) -> str | None:
     for program, pattern in _PROGRAMS.items():
-        if any(re.fullmatch(pattern, name) for name in columns):
-            return None if program == "jsPsych" and "trial_type" not in columns else program
+        if any(re.fullmatch(pattern, name, re.IGNORECASE) for name in columns):
+            is_typed = "trial_type" in map(str.casefold, columns)
+            return None if program == "jsPsych" and not is_typed else program
     return None
 
 

@@ -69,14 +69,14 @@ def names_media(table: TextTable, column: str) -> bool:
 def _ratings(table: TextTable, numeric: list[str]) -> list[str]:
     named = [n for n in numeric if known_dimension(n) and not _OF_A_RESPONSE.fullmatch(n)]
     if program_of(table.names) == "jsPsych":
-        return [n for n in numeric if n.partition(".")[0] == "response"]
+        return [n for n in numeric if n.partition(".")[0].casefold() == "response"]
     # A program also copies its list of conditions, where `valence` is what a stimulus should evoke.
     return list(filter(_RESPONSE.fullmatch, named)) if program_of(table.names) else named
 
 
 def _times(table: TextTable, numeric: list[str]) -> dict[str | None, Meaning]:
     if JSPSYCH_START in numeric:
-        return {JSPSYCH_START: Meaning.ONSET, JSPSYCH_END: Meaning.END}
+        return {JSPSYCH_START: Meaning.ONSET, table.find(JSPSYCH_END): Meaning.END}
     by_spelling = {name.casefold(): name for name in numeric}
     pairs = [
         (name, by_spelling[other])

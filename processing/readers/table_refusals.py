@@ -15,9 +15,9 @@ from processing.readers.units import split_unit
 _AS_TRIALS = "not a recording. Add it to the study as trials"
 _OTHER_TEXT = {
     r"\A\W*Header Start|^\W*ExperimentName\t.*\bSubject\b": f"an E-Prime log, {_AS_TRIALS}",
-    r"\bpsychopyVersion\b|\w\.thisRepN\b": f"a PsychoPy log, {_AS_TRIALS}",
-    r"\bopensesame_version\b": f"an OpenSesame log, {_AS_TRIALS}",
-    r"^(?=.*\btrial_index\b).*\btime_elapsed\b": f"a jsPsych log, {_AS_TRIALS}",
+    r"(?i)\bpsychopyVersion\b|\w\.thisRepN\b": f"a PsychoPy log, {_AS_TRIALS}",
+    r"(?i)\bopensesame_version\b": f"an OpenSesame log, {_AS_TRIALS}",
+    r"(?i)^(?=.*\btrial_index\b).*\btime_elapsed\b": f"a jsPsych log, {_AS_TRIALS}",
     r"^[\d.]+ \t(EXP|DATA) \t": "PsychoPy's running log. Add the .csv file beside it as trials",
     r"\AScenario -.*\nLogfile written": f"a Presentation log, {_AS_TRIALS}",
     r'\A(\{\s*"|\[\s*[\[{])': "JSON, not a table. Give it the ending .json",

@@ -77,6 +77,18 @@ def jspsych():
     return json.dumps([dict(zip(keys, row, strict=True)) for row in rows])
 
 
+def in_capitals(log):
+    header, rows = log.split("\n", 1)
+    return f"{header.upper()}\n{rows}"
+
+
+def saved_as_table(log):
+    rows, file = json.loads(log), io.StringIO()
+    cells = ([json.dumps(v) if isinstance(v, list) else v for v in row.values()] for row in rows)
+    csv.writer(file).writerows([rows[0], *cells])
+    return file.getvalue()
+
+
 SCALE = {"low0": 1, "high0": 9}
 
 
@@ -87,8 +99,11 @@ SCALE = {"low0": 1, "high0": 9}
         ("subject-1.csv", opensesame(), {"time_play": "onset", "duration_s": 10}),
         ("log.txt", eprime(), {"Film.OnsetTime": "onset", "duration_s": 10}),
         ("1.json", jspsych(), {"participant_in_name": "word 1"}),
+        ("log.csv", in_capitals(psychopy()), {}),
+        ("subject-1.csv", in_capitals(opensesame()), {"TIME_PLAY": "onset", "duration_s": 10}),
+        ("1.csv", in_capitals(saved_as_table(jspsych())), {"participant_in_name": "word 1"}),
     ],
-    ids=["PsychoPy", "OpenSesame", "E-Prime", "jsPsych"],
+    ids=["PsychoPy", "OpenSesame", "E-Prime", "jsPsych", "PSYCHOPY", "OPENSESAME", "JSPSYCH"],
 )
 def test_a_log_gives_trials_and_ratings_on_the_triggers_clock(cast, name, log, said):
     person = "P01" if name == "log.csv" else "1"
