@@ -111,7 +111,8 @@ def edit_item(request: Request, slug: str, item_id: int) -> HttpResponse:
     context: dict[str, Any] = {"item": item, "row": ItemForm(instance=item)}
     if not form.errors:  # the row's boxes stay, as one of them may be being typed in
         return trigger_client_event(render(request, "uploads/_standing.html", context), "edited")
-    context |= {"one": _rows(request, item.file_set), "refusal": [*form.errors.values()][0][0]}
+    refusal = next(iter(form.errors.values()))[0]
+    context |= {"one": _rows(request, item.file_set), "refusal": refusal}
     as_stored = retarget(render(request, "uploads/_file_row.html", context), "closest tr")
     return trigger_client_event(reswap(as_stored, "outerHTML"), "edited")
 
