@@ -11,7 +11,8 @@ import polars as pl
 
 from processing.errors import InputError
 from processing.layouts.answers import Answers, Meaning
-from processing.layouts.logs import IN_MILLISECONDS, program_of
+from processing.layouts.jspsych import JSPSYCH_END
+from processing.layouts.logs import IN_MILLISECONDS, IN_WHOLE_MILLISECONDS, program_of
 from processing.layouts.meanings import MEDIA_FILE, dimensions_of, known_dimension, names_media
 from processing.layouts.trial_sheet import VisitTrials, trials_in
 from processing.names import code_key
@@ -33,7 +34,7 @@ def log_trials(
         raise InputError(f"Say which column of {table.file_name} is the stimulus.")
     own = _trial_rows(table, stimulus, answers)
     numbers = _trial_numbers(table, own, answers)
-    unit = answers.time_unit or ("ms" if program_of(table.names) in IN_MILLISECONDS else None)
+    unit = answers.time_unit or _programs_unit(table, answers)
     ratings = _ratings(table, own, numbers, answers, unit)
 
     rows = table[own]
@@ -44,6 +45,20 @@ def log_trials(
     frame = frame.with_columns(pl.Series(stimulus, [*map(stimulus_code, frame[stimulus])]))
     lines = rows.lines[np.unique(numbers[own], return_index=True)[1]]
     return trials_in(replace(rows, frame=frame, lines=lines), answers, ratings, time_zone, unit)
+
+
+def _programs_unit(table: TextTable, answers: Answers) -> str | None:
+    if (program := program_of(table.names)) in IN_WHOLE_MILLISECONDS:
+        times = map(answers.column, (Meaning.ONSET, Meaning.END, Meaning.DURATION))
+        for column in filter(None, (*times, table.find(JSPSYCH_END))):
+            for row in table.frame[column].str.contains(r"^\d{1,3}\.\d{3}$").arg_true()[:1]:
+                raise table.error(
+                    row,
+                    column,
+                    f"{program} writes whole milliseconds, not “{table.frame[column][row]}”. Save "
+                    "the numbers with no thousands mark, or say the unit of the times.",
+                )
+    return "ms" if program in IN_MILLISECONDS else None
 
 
 def stimulus_code(cell: str | None) -> str:

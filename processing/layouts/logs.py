@@ -23,7 +23,8 @@ _PROGRAMS = {
     "E-Prime": r"(?-i:ExperimentName)|Display\.RefreshRate|.+\.OnsetTime(\[\w+\])?",
     "jsPsych": r"time_elapsed",
 }
-IN_MILLISECONDS = ("OpenSesame", "E-Prime", "jsPsych")
+IN_WHOLE_MILLISECONDS = ("E-Prime", "jsPsych")
+IN_MILLISECONDS = ("OpenSesame", *IN_WHOLE_MILLISECONDS)
 _EPRIME_START = b"*** Header Start ***"
 _NO_VALUE = ["", "None", "null", "NULL", "undefined", "[]", "NA", "nan", "NaN"]
 

@@ -71,3 +71,10 @@ def test_a_thousands_comma_is_never_read_as_a_decimal_one(tmp_path):
     (path := tmp_path / "P01.csv").write_text("\n".join(rows))
     with pytest.raises(InputError, match="could set off decimals or thousands"):
         read_log(path)
+
+
+def test_a_thousands_point_never_makes_trials_a_thousand_times_too_short(tmp_path):
+    rows, _ = sitting(VIDEO, lambda *_: 0, 6000)
+    saved = [row | {"time_elapsed": f"{row['time_elapsed']:,}".replace(",", ".")} for row in rows]
+    with pytest.raises(InputError, match=r"whole milliseconds, not “6\.500”"):
+        onsets_in(tmp_path, saved)
