@@ -78,7 +78,7 @@ def _reasons(study: Study, results: frozenset[tuple[Run, int]]) -> dict[int, lis
         scope = _scope(run) if narrowed else ChecksumScope()
         scope = replace(scope, codes=frozen[run.pk].former_codes)
         now = today[scope] = today.get(scope) or study_checksums(study, scope)
-        reads = _reads(run, then.values()) | _reads(run, now.values())
+        reads = parts_read(run, then.values()) | parts_read(run, now.values())
         chosen = run.spec_today().settings["participants"]
         reasons[run.pk] = changes(then, now, codes, reads, chosen)
     return reasons
@@ -98,7 +98,7 @@ def _scope(run: Run) -> ChecksumScope:
     return replace(scope, stimuli=stimuli, conditions=conditions)
 
 
-def _reads(run: Run, people: Iterable[Checksums]) -> set[str]:
+def parts_read(run: Run, people: Iterable[Checksums]) -> set[str]:
     """The parts that can change this run's result, in a study of these people."""
     description, held = describe(run.method), set[str]().union(*people)
     kinds = _chosen_kinds(run)

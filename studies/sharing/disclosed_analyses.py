@@ -1,5 +1,6 @@
 """What someone outside the study is given of analyses. They never get a trial table."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -78,7 +79,7 @@ def _means(analysis: Analysis, memory: GuestMemory) -> Subjects:
     how = choices(analysis.parsed_settings, _NOT_IN_THE_VALUES)
     inputs = dict(analysis.inputs.exclude(checksums={}).values_list("participant", "checksums"))
     for key, groups in analysis.report.groups.items():
-        parts = ("trials", f"ratings:{key}", f"signal:{key.partition(':')[0].partition('.')[0]}")
+        parts = ("trials", f"ratings:{key}", f"signal:{re.split('[:. ]', key)[0]}")
         facts = {person: [*map(checksums.get, parts)] for person, checksums in inputs.items()}
         if groups:
             yield key + how, means_of([{memory.ids[code] for code in own} for own in groups], facts)

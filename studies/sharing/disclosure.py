@@ -15,6 +15,7 @@ from studies.access.models import Study
 from studies.analyses.models import Analysis
 from studies.results.scores import person_blocks, score_blocks
 from studies.runs.consent import lost_consent
+from studies.runs.inputs import parts_read
 from studies.runs.models import Run, Series
 from studies.runs.results import outputs, run_sections
 from studies.runs.series import series_sections
@@ -30,7 +31,7 @@ REDONE = (
     "This is withheld, because it was redone when a participant left, and the difference could "
     "give them away."
 )
-_VALUES = ("trials", "signal:", "ratings:")  # among the parts that a run has checksums of
+_VALUES = ("trials", "signal:", "ratings:", "attribute:")  # among the parts that a run reads
 
 
 @dataclass(frozen=True)
@@ -233,10 +234,10 @@ def disclosed_series(series: Iterable[Series], disclosure: Disclosure) -> list[D
 def _withhold_overlap(shown: DisclosedRun | DisclosedSeries, runs: list[Run]) -> None:
     def means(memory: GuestMemory) -> Subjects:
         for run, codes in shown.groups:
-            facts = {
-                person: sorted(own[part] for part in own if part.startswith(_VALUES))
-                for person, own in run.inputs.values_list("participant", "checksums")
-            }
+            inputs = dict(run.inputs.values_list("participant", "checksums"))
+            # A part that it did not read could change for everyone, and hide one person's change.
+            parts = sorted(p for p in parts_read(run, inputs.values()) if p.startswith(_VALUES))
+            facts = {person: [*map(own.get, parts)] for person, own in inputs.items()}
             yield recipe(run), means_of([{memory.ids[code] for code in codes}], facts)
 
     source = "runs", [(run.pk, run.result_id) for run in runs]

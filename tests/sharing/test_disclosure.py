@@ -14,6 +14,7 @@ from processing.findings import Chart
 from processing.methods import describe
 from processing.simulation import simulate_study
 from studies.catalog.models import Trial
+from studies.recordings.models import Annotation, Recording
 from studies.runs.models import Run
 from studies.runs.series import start_sweep
 from studies.sharing.disclosure import DisclosedRun, DisclosedSeries, Disclosure, smallest_part
@@ -244,3 +245,16 @@ def test_a_sweep_is_shared_and_reported_under_the_same_limits(cast, study):
     withheld = cast.owner.get(path).text
     assert "taken back consent" in withheld
     assert "Each against" not in withheld
+
+
+def test_a_change_that_a_result_does_not_read_hides_no_change_that_it_does(study):
+    def shown():
+        link = make_link(study, [examples.finished_run(study, protocol="personal")])
+        link.analyses.add(examples.finished_analysis(study, "synchrony"))
+        paths = (f"runs/{link.runs.get().number}/", f"analyses/{link.analyses.get().number}/")
+        return ["nearly the same people" not in page(link, path) for path in paths]
+
+    assert shown() == [True, True]
+    Annotation.objects.filter(dimension="arousal").update(scale_high=11)
+    Recording.objects.filter(visit=examples.trial(study).visit).update(offset_s=1)
+    assert shown() == [False, False]
