@@ -37,7 +37,7 @@ def start_adding(batch: Batch, user: User) -> Job:
     from studies.uploads.add_batch import add_batch
 
     if not batch.file_sets.exists():  # the job would find nothing to add, and erase the batch
-        raise InputError("These files have not been looked through yet. Review them first.")
+        raise InputError("Survey the files first: on the page, choose “Review files”.")
     return start_job(batch, user, add_batch, "Add files to the study")
 
 

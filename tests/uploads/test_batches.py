@@ -218,7 +218,7 @@ def test_a_participants_number_is_not_taken_for_a_stimulus(cast):
 def test_files_that_were_never_reviewed_are_not_erased_as_added(cast):
     batch = drop(cast, {"P01_eda.csv": eda()})
     page = cast.editor.post(f"{ADD}{batch.pk}/confirm/", follow=True)
-    assert ("Review them first" in page.text, work()) == (True, [])
+    assert ("Survey the files first" in page.text, work()) == (True, [])
     assert (batch.folder / "P01_eda.csv").exists()
 
 
