@@ -1,5 +1,7 @@
 """Safe by default; every change comes from a VALAB_ environment variable (see docs/server.md)."""
 
+import atexit
+import gc
 import os
 from datetime import timedelta
 from importlib.util import find_spec
@@ -11,6 +13,10 @@ import dj_database_url
 import dj_email_url
 
 from labsite.home import generated_secret, home_folder
+
+# Looking for cycles among the libraries' objects took a third of each command's start and end.
+gc.set_threshold(10_000)
+atexit.register(gc.freeze)
 
 _PACKAGE = Path(__file__).parent
 # A wheel carries templates and static files inside this package; a checkout has them beside it.

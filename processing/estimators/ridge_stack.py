@@ -6,8 +6,9 @@ computed once and added up. Only scoring held-out rows reads the features again,
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
+from weakref import proxy
 
 import numpy as np
 from numpy.typing import NDArray
@@ -35,8 +36,10 @@ class Blocks:
         self._unit = np.float32(unit)
         self._groups = groups
         each_bytes = 4 * sum(matrix.shape[1] ** 2 for matrix in matrices)
-        self._products = lru_cache(int(_KEPT_BYTES / max(each_bytes, 1)))(self._compute_products)
-        self._sums = lru_cache(_KEPT_SUMS)(self._compute_sums)
+        kept = int(_KEPT_BYTES / max(each_bytes, 1))
+        weakly = proxy(self)  # or a fold's matrices would wait for the garbage collector
+        self._products = lru_cache(kept)(partial(Blocks._compute_products, weakly))
+        self._sums = lru_cache(_KEPT_SUMS)(partial(Blocks._compute_sums, weakly))
         self._widths = [matrix.shape[1] for matrix in matrices]
 
     def read(self, block: int, rows: Ints | slice) -> Floats:
@@ -61,10 +64,10 @@ class Blocks:
         return products, sums
 
     def split(self, products: Floats, sums: Floats) -> Iterator[tuple[Floats, Floats]]:
-        """`moments`, block by block."""
-        squares = np.split(products, np.cumsum(np.square(self._widths))[:-1])
-        for square, own in zip(squares, np.hsplit(sums, np.cumsum(self._widths)[:-1]), strict=True):
-            yield square.reshape(own.shape[1], -1), own
+        """A stack of `moments`, block by block."""
+        squares = np.hsplit(products, np.cumsum(np.square(self._widths))[:-1])
+        for square, own in zip(squares, np.dsplit(sums, np.cumsum(self._widths)[:-1]), strict=True):
+            yield square.reshape(len(own), own.shape[2], -1), own
 
     def scores(self, rows: Ints, weights: Sequence[Floats]) -> Floats:
         """Rows by outputs: the sum of each block times its weights."""
@@ -237,21 +240,31 @@ def _ridge_paths(
     step = 2.0 ** np.ceil(np.log2(targets.std() or 1))
     shift = np.round(targets.mean(axis=0) / step) * step if np.ptp(targets) else targets[0]
     targets = targets - shift
-    every, found = np.arange(len(rows)), []
-    whole = blocks.moments(rows, targets)
-    for train in (*trains, every):
+    every = np.arange(len(rows))
+    whole, sets = blocks.moments(rows, targets), (*trains, every)
+    products, sums = (np.empty((len(sets), *part.shape)) for part in whole)
+    for number, train in enumerate(sets):
         rest = np.delete(every, train)  # fewer people are left out than are trained on
         left_out = blocks.moments(rows[rest], targets[rest])
-        products, sums = ((a - b) / len(train) for a, b in zip(whole, left_out, strict=True))
-        mean, centres, weights = targets[train].mean(axis=0), [], []
-        for square, (centre, *with_targets) in blocks.split(products, sums):
-            covariances = np.transpose(with_targets) - np.outer(centre, mean)
-            centres.append(centre)
-            weights.append(_solve(square - np.outer(centre, centre), covariances))
-        found.append(_RidgePaths(mean + shift, centres, weights))
-    return found
+        products[number], sums[number] = (
+            (a - b) / len(train) for a, b in zip(whole, left_out, strict=True)
+        )
+    means = np.array([targets[train].mean(axis=0) for train in sets])
+    centres, weights = [], []
+    for squares, own in blocks.split(products, sums):
+        centre = own[:, :1].mT
+        centres.append(centre[..., 0])
+        weights.append(
+            _solve(squares - centre * centre.mT, own[:, 1:].mT - centre * means[:, None])
+        )
+    return [
+        _RidgePaths(mean + shift, [own[n] for own in centres], [own[n] for own in weights])
+        for n, mean in enumerate(means)
+    ]
 
 
-def _solve(covariance: Floats, with_targets: Floats) -> Floats:
-    penalised = covariance + np.multiply.outer(PENALTIES, np.eye(len(covariance)))
-    return np.linalg.solve(penalised, with_targets)
+def _solve(covariances: Floats, with_targets: Floats) -> Floats:
+    """Every set and penalty at once: NumPy lets other threads run only during a large call."""
+    penalised = np.repeat(covariances[:, None], len(PENALTIES), axis=1)
+    np.einsum("spii->spi", penalised)[:] += np.array(PENALTIES)[:, None]
+    return np.linalg.solve(penalised, with_targets[:, None])

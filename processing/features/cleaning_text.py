@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+from processing.arrays import release
 from processing.features.definitions import load
 from processing.features.table import channel_label
 from processing.kinds import Kind
@@ -64,8 +65,11 @@ _ENVELOPE = "was recorded as an envelope, and was only smoothed, as the root mea
 
 
 def cleaning_words(signal: Signal) -> str:
-    if signal.kind is Kind.EMG and load("processing.cleaning.emg:is_rectified")(signal):
-        return _ENVELOPE
+    if signal.kind is Kind.EMG:
+        rectified = load("processing.cleaning.emg:is_rectified")(signal)
+        release(signal.values)
+        if rectified:
+            return _ENVELOPE
     words = CLEANING.get(signal.kind, CleaningWords(_UNFILTERED))
     holds = load("processing.cleaning.filters:holds")
     low, high = (hz if hz and holds(signal, hz) else None for hz in words[1:])

@@ -53,8 +53,9 @@ def _move(ties: VisitTies, recording: Recording, placement: Placement) -> None:
 def move_zero(visit: Visit, moment: datetime | None) -> None:
     """What has a date keeps it, and what counts from zero stays."""
     with recutting(visit):
-        ties = VisitTies(visit)
-        if moment and (old := ties.visit.started_at) and old != moment:
+        old = Visit.objects.values_list("started_at", flat=True).get(pk=visit.pk)
+        if moment and old and old != moment:
+            ties = VisitTies(visit)
             # Trials of unknown origin may have come from any recording, so then nothing parts.
             unknown = any(not hasattr(trial, "tie") for trial in ties.trials)
             anchors = [*_KEEP_THEIR_DATES, *[Timebase.VISIT] * unknown]

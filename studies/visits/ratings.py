@@ -93,6 +93,8 @@ def recutting(visit: Visit) -> Iterator[None]:
         finally:
             _BEING_RECUT.reset(token)
         after = _cut(visit)
+        if not (before.sources or after.sources):
+            return
         here_or_gone = Q(trial__visit=visit) | Q(trial__in=before.emotions)
         stored = Annotation.objects.filter(here_or_gone).defer("trace")
         ids = {_identity(row): row.pk for row in stored}

@@ -1,3 +1,5 @@
+import weakref
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -70,3 +72,11 @@ def test_a_constant_target_is_predicted_as_it_is():
     stack = fit_stack(Blocks(matrices, groups), rows, np.full((240, 1), 4.0), splits, trials=200)
     assert stack.intercept == pytest.approx(4)
     assert not any(weights.any() for weights in stack.weights)
+
+
+def test_a_folds_matrices_are_freed_at_once():
+    blocks = Blocks([np.ones((4, 2))], np.zeros(4, int))
+    blocks.moments(np.arange(4), np.ones((4, 1)))
+    matrix = weakref.ref(blocks.matrices[0])
+    del blocks
+    assert matrix() is None
