@@ -65,10 +65,29 @@ class GroupMeans:
 
         Two means of the same people differ by those whose values changed, so these count as groups.
         """
-        people = np.unique(np.concatenate([one.people for one in (self, *earlier)]))
-        new, *old = (one.on(people, self.step_s, self.marks.shape[1]) for one in (self, *earlier))
+        new, *old = self._lined_up(earlier)
         safe = safe_times([(one.groups, one.marks > 0) for one in (new, *old)], fewest)
         for one in old:
-            changed = (one.marks != new.marks) & (one.marks > 0) & (new.marks > 0)
-            safe &= safe_times([(np.hstack([one.groups, new.groups]), changed)], fewest)
+            safe &= safe_times([(np.hstack([one.groups, new.groups]), new._changed(one))], fewest)
         return safe
+
+    def revises(self, earlier: Sequence[Self]) -> bool:
+        """Whether it gives a mean of the same people again, or a sum of such, after a change.
+
+        For marks of checksums. A new name or scale changes them all, and yet hides nobody.
+        """
+        new, *old = self._lined_up(earlier)
+        outdated = [one for one in old if new._changed(one).any()]
+        current = [new, *(one for one in old if one not in outdated)]
+        return bool(outdated) and _rank(current) + _rank(outdated) > _rank(current + outdated)
+
+    def _lined_up(self, others: Sequence[Self]) -> list[Self]:
+        people = np.unique(np.concatenate([one.people for one in (self, *others)]))
+        return [one.on(people, self.step_s, self.marks.shape[1]) for one in (self, *others)]
+
+    def _changed(self, other: Self) -> Mask:
+        return np.asarray((other.marks != self.marks) & (other.marks > 0) & (self.marks > 0))
+
+
+def _rank(means: Sequence[GroupMeans]) -> int:
+    return int(np.linalg.matrix_rank(np.hstack([one.groups for one in means]).astype(float)))

@@ -44,6 +44,7 @@ ARCHIVED = {
     "runs.series": "runs.Series",
     "screening.comment": "screening.Comment",
     "screening.scene": "screening.Scene",
+    "sharing.seenmeans": "sharing.SeenMeans",
     "stimuli.mediacontent": "stimuli.MediaContent",
     "stimuli.subtitles": "stimuli.Subtitles",
     "visits.keptrule": "visits.KeptRule",
@@ -61,7 +62,6 @@ LAB_ONLY = {
     "custody.erasure": "custody.Erasure",
     "custody.notice": "notices.Notice",
     "sharing.linkevent": "sharing.LinkEvent",
-    "sharing.seenmeans": "sharing.SeenMeans",
     "sharing.sharedvideo": "sharing.SharedVideo",
     "sharing.sharelink": "sharing.ShareLink",
 }

@@ -26,6 +26,7 @@ from studies.jobs.declare import JobTask, task
 from studies.jobs.models import ACTIVE, Job, LogLine, Queue, State
 from studies.runs.models import Run
 from studies.runs.run_job import execute_run
+from studies.sharing.guest_memory import adopt_memory
 
 _NOT_CONTENTS = (AuditEntry, Job, LogLine, StoredFile)
 
@@ -52,6 +53,7 @@ def restore(attempt: Attempt, source: Path) -> None:
             check_contents(study)
         except InputError as error:
             raise bundle.damaged(str(error)) from None
+        adopt_memory(study, loader.ids[Participant])
         if held := _settle_runs(study, set(about.seals)):
             attempt.log(f"Saved models from another lab, held until trusted in “Custody”: {held}.")
         audit.record(study, attempt.job.created_by, "Restored an archive", summary)

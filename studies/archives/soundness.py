@@ -16,6 +16,7 @@ from studies.jobs.models import State
 from studies.recordings.models import Annotation, Channel
 from studies.recordings.staleness import part_label
 from studies.runs.models import Run
+from studies.sharing.guest_memory import unpacked
 from studies.stimuli.contents import stored_content
 
 # Media is served under its stored type, which must never be one that a browser would run.
@@ -62,6 +63,11 @@ def check_contents(study: Study) -> None:
             _require(finished == bool(analysis.result_id) == bool(analysis.trials_id))
             _require(analysis.parsed_settings and all(map(part_label, analysis.reads)))
             _require(not finished or analysis.report)
+    for seen in study.seen_means.iterator(20):
+        with _checking(seen):
+            means = unpacked(seen.arrays)
+            _require(means.people.dtype == int and means.groups.dtype == bool and means.step_s > 0)
+            _require(means.people.shape == means.groups.shape[:-1] == means.marks.shape[:-1])
 
 
 def _require(holds: object) -> None:

@@ -22,7 +22,7 @@ from studies.sharing.disclosure import (
     DisclosedSeries,
     Disclosure,
 )
-from studies.sharing.guest_memory import GuestMemory, Subjects, choices, means_of, viewers_of
+from studies.sharing.guest_memory import GuestMemory, Subjects, Topic, choices, means_of, viewers_of
 
 _NOT_IN_THE_VALUES = {"measure", "by", "covariates", "single_people", "against"}
 
@@ -82,7 +82,8 @@ def _means(analysis: Analysis, memory: GuestMemory) -> Subjects:
         parts = ("trials", f"ratings:{key}", f"signal:{re.split('[:. ]', key)[0]}")
         facts = {person: [*map(checksums.get, parts)] for person, checksums in inputs.items()}
         if groups:
-            yield key + how, means_of([{memory.ids[code] for code in own} for own in groups], facts)
+            members = [{memory.ids[code] for code in own} for own in groups]
+            yield Topic.of(key + how), means_of(members, facts)
     for stimulus_id, people in _viewers(analysis.study, inputs).items():
         yield from viewers_of(stimulus_id, people)
 

@@ -20,7 +20,7 @@ from studies.runs.models import Run, Series
 from studies.runs.results import outputs, run_sections
 from studies.runs.series import series_sections
 from studies.screening.selection import Reader
-from studies.sharing.guest_memory import GuestMemory, Subjects, means_of, recipe
+from studies.sharing.guest_memory import GuestMemory, Subjects, Topic, means_of, recipe
 from studies.sharing.models import ShareLink
 
 OVERLAPPING = (
@@ -235,10 +235,9 @@ def _withhold_overlap(shown: DisclosedRun | DisclosedSeries, runs: list[Run]) ->
     def means(memory: GuestMemory) -> Subjects:
         for run, codes in shown.groups:
             inputs = dict(run.inputs.values_list("participant", "checksums"))
-            # A part that it did not read could change for everyone, and hide one person's change.
             parts = sorted(p for p in parts_read(run, inputs.values()) if p.startswith(_VALUES))
             facts = {person: [*map(own.get, parts)] for person, own in inputs.items()}
-            yield recipe(run), means_of([{memory.ids[code] for code in codes}], facts)
+            yield Topic.of(recipe(run)), means_of([{memory.ids[code] for code in codes}], facts)
 
     source = "runs", [(run.pk, run.result_id) for run in runs]
     if not (shown.withheld or shown.disclosure.admits(source, means)):

@@ -11,9 +11,11 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from django.db import transaction
+from django.db.models import Q
 from pydantic import BaseModel
 
 from processing.methods import describe
@@ -28,7 +30,21 @@ from studies.screening.selection import SMALLEST_SHARED_GROUP
 from studies.sharing.models import SeenMeans
 
 UNKNOWN_PERSON = 0  # no participant has this id
-Subjects = Iterable[tuple[str, GroupMeans]]  # each with what it is the means of
+_OF_ANOTHER_LAB = 2**32  # beyond any id
+
+
+class Topic(NamedTuple):
+    """What some means are means of. No id enters the digest, which must hold in another lab."""
+
+    subject: str
+    stimulus_id: int | None
+
+    @classmethod
+    def of(cls, description: object, stimulus_id: int | None = None) -> "Topic":
+        return cls(digest(str(description)), stimulus_id)
+
+
+Subjects = Iterable[tuple[Topic, GroupMeans]]
 
 
 class GuestMemory:
@@ -36,7 +52,7 @@ class GuestMemory:
 
     def __init__(self, study: Study, for_real: bool) -> None:
         self._study, self._for_real = study, for_real
-        self._unstored: dict[str, list[GroupMeans]] = defaultdict(list)
+        self._unstored: dict[Topic, list[GroupMeans]] = defaultdict(list)
 
     @cached_property
     def key(self) -> object:
@@ -57,28 +73,29 @@ class GuestMemory:
         """All of a result's means or none. `source` differs whenever they do."""
         if (name := digest(repr(source))) in self._sources:
             return True
-        new = [(digest(subject), one) for subject, one in means()]
+        new = list(means())
         with self._turn():
-            seen = self._seen({subject for subject, _ in new})
-            for subject, one in new:
-                if not one.safe_beside(seen[subject], SMALLEST_SHARED_GROUP).all():
+            seen = self._seen({topic for topic, _ in new})
+            for topic, one in new:
+                earlier = seen[topic]
+                if one.revises(earlier) or not all(one.safe_beside(earlier, SMALLEST_SHARED_GROUP)):
                     return False
-                seen[subject].append(one)
+                earlier.append(one)
             self._remember(name, new)
         return True
 
     def admitted_times(
         self, stimulus_id: int, step_s: float, measure: Measure, groups: Mask, run: Run | None
     ) -> Mask:
-        subject = digest(repr((stimulus_id, measure.source, measure.name, run and recipe(run))))
+        topic = Topic.of((measure.source, measure.name, run and recipe(run)), stimulus_id)
         people = np.array([self.ids[code] for code in measure.people.tolist()])
         means = GroupMeans(people, groups, GroupMeans.marks_of(measure.values), step_s)
         with self._turn():
-            safe = means.safe_beside(self._seen({subject})[subject], SMALLEST_SHARED_GROUP)
+            safe = means.safe_beside(self._seen({topic})[topic], SMALLEST_SHARED_GROUP)
             shown = replace(means, marks=means.marks * safe)
-            name = hashlib.sha256(subject.encode() + _packed(shown)).hexdigest()
+            name = hashlib.sha256(repr(topic).encode() + _packed(shown)).hexdigest()
             if shown.marks.any() and name not in self._sources:
-                self._remember(name, [(subject, shown)])
+                self._remember(name, [(topic, shown)])
         return safe
 
     @contextmanager
@@ -91,22 +108,26 @@ class GuestMemory:
             self._study.lock()
             yield
 
-    def _seen(self, subjects: set[str]) -> dict[str, list[GroupMeans]]:
-        seen = {subject: list(self._unstored[subject]) for subject in subjects}
-        for row in self._study.seen_means.filter(subject__in=subjects):
-            seen[row.subject].append(_unpacked(row.arrays))
+    def _seen(self, topics: set[Topic]) -> dict[Topic, list[GroupMeans]]:
+        seen = {topic: list(self._unstored[topic]) for topic in topics}
+        for row in self._study.seen_means.filter(
+            Q(stimulus=None) | Q(stimulus__in={topic.stimulus_id for topic in topics}),
+            subject__in={topic.subject for topic in topics},
+        ):
+            if (topic := Topic(row.subject, row.stimulus_id)) in seen:
+                seen[topic].append(unpacked(row.arrays))
         return seen
 
     def _remember(self, source: str, means: Subjects) -> None:
         self._sources.add(source)
         if not self._for_real:
-            for subject, one in means:
-                self._unstored[subject].append(one)
+            for topic, one in means:
+                self._unstored[topic].append(one)
             return
         still_here = list(self._study.participants.values_list("pk", flat=True))
-        for subject, one in means:
+        for topic, one in means:
             arrays = _packed(_without(one, ~np.isin(one.people, still_here)))
-            self._study.seen_means.create(subject=subject, source=source, arrays=arrays)
+            self._study.seen_means.create(**topic._asdict(), source=source, arrays=arrays)
 
 
 def means_of(groups: Sequence[Collection[int]], facts: Mapping[int, object]) -> GroupMeans:
@@ -120,7 +141,7 @@ def means_of(groups: Sequence[Collection[int]], facts: Mapping[int, object]) -> 
 def viewers_of(stimulus_id: int, people: Collection[int]) -> Subjects:
     """An analysis's curves can be set beside a video page's, so both give who saw the video."""
     if len(people) >= SMALLEST_SHARED_GROUP:
-        yield f"video {stimulus_id}", means_of([people], {})
+        yield Topic.of("viewers", stimulus_id), means_of([people], {})
 
 
 def recipe(run: Run) -> str:
@@ -139,9 +160,20 @@ def choices(settings: BaseModel, but: set[str]) -> str:
 def forget_values(participant: Participant) -> None:
     """That someone was counted must stay, or later means could differ by them alone."""
     for row in SeenMeans.objects.of(participant.study).iterator(20):
-        if (theirs := (means := _unpacked(row.arrays)).people == participant.pk).any():
+        if (theirs := (means := unpacked(row.arrays)).people == participant.pk).any():
             row.arrays = _packed(_without(means, theirs))
             row.save(update_fields=["arrays"])
+
+
+def adopt_memory(study: Study, ids: Mapping[int, int]) -> None:
+    """Of a study that came in an archive. `ids` gives this lab's id for each participant's."""
+    known = {**ids, UNKNOWN_PERSON: UNKNOWN_PERSON}
+    for row in study.seen_means.iterator(20):
+        means = unpacked(row.arrays)
+        people = [known.get(who, -abs(who) - _OF_ANOTHER_LAB) for who in means.people.tolist()]
+        # A source names a result by its id, which may be another's here.
+        row.arrays, row.source = _packed(replace(means, people=np.array(people, int))), ""
+        row.save(update_fields=["arrays", "source"])
 
 
 def _without(means: GroupMeans, gone: Mask) -> GroupMeans:
@@ -155,5 +187,5 @@ def _packed(means: GroupMeans) -> bytes:
     return file.getvalue()
 
 
-def _unpacked(arrays: bytes | memoryview) -> GroupMeans:
+def unpacked(arrays: bytes | memoryview) -> GroupMeans:
     return GroupMeans(**np.load(io.BytesIO(arrays)))

@@ -99,6 +99,7 @@ class SeenMeans(models.Model):
     STUDY_PATH = "study"
     study = models.ForeignKey(Study, models.CASCADE, related_name="seen_means")
     subject = models.CharField(max_length=64)  # a digest of what they are means of
+    stimulus = models.ForeignKey(Stimulus, models.CASCADE, null=True, related_name="+")
     source = models.CharField(max_length=64)  # a digest of the result or curve that gave them
     arrays = models.BinaryField()  # a `GroupMeans`
 

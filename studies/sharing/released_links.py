@@ -12,7 +12,14 @@ from studies.screening.selection import Selection
 from studies.screening.sources import sources_of
 from studies.sharing.admission import Guest
 from studies.sharing.disclosure import Disclosure
-from studies.sharing.guest_memory import UNKNOWN_PERSON, GuestMemory, Subjects, means_of, recipe
+from studies.sharing.guest_memory import (
+    UNKNOWN_PERSON,
+    GuestMemory,
+    Subjects,
+    Topic,
+    means_of,
+    recipe,
+)
 from studies.sharing.models import LinkEvent, ShareLink
 from studies.sharing.shared_videos import admits_watchers, pin_videos
 
@@ -43,7 +50,7 @@ def _remember_the_departed(link: ShareLink, disclosure: Disclosure) -> None:
 def _erased_means(run: Run, memory: GuestMemory) -> Subjects:
     visits = included(run.study, run.settings["participants"]).visits
     people = {UNKNOWN_PERSON, *visits.values_list("participant", flat=True)}
-    yield recipe(run), means_of([people], {})
+    yield Topic.of(recipe(run)), means_of([people], {})
 
 
 def _look_at_everything(guest: Guest) -> None:

@@ -14,6 +14,8 @@ from studies.jobs.models import LogLine
 from studies.quality.preprocessing import start_preprocessing
 from studies.recordings.models import Annotation, Channel, Edit, RatingFile
 from studies.screening.models import Comment, Scene
+from studies.sharing.disclosure import Disclosure
+from studies.sharing.shared_videos import admits_watchers
 from studies.stimuli.models import MediaContent, Subtitles
 from studies.visits.models import KeptRatings, KeptRule, Misfiling, Timebase
 from studies.visits.ties import tie_recording, tie_trials
@@ -60,6 +62,9 @@ def fill(study, user):
     )
     Subtitles.objects.create(stimulus=trial.stimulus, name="a.srt", lines=[[1, 2, "Run!"]])
     Comment.objects.create(stimulus=trial.stimulus, start_s=2, text=f"{CODE.lower()} jumps here")
+
+    shown = Disclosure().recalling(study, for_real=True)
+    admits_watchers(shown, trial.stimulus, range(person.pk, person.pk + 5))
 
     job = start_preprocessing(study, user)
     work()

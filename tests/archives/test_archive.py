@@ -78,7 +78,8 @@ def test_a_study_is_restored_whole_beside_its_original_and_reruns_alike(cast, ar
         count = rows_of(model, original).count()
         assert count, f"Add a {model._meta.label} to `fill` in tests/archives/contents.py."
         assert model._meta.label in HISTORY or rows_of(model, copy).count() == count
-    assert plain_values(copy, HISTORY) == plain_values(original, HISTORY)
+    adapted = (*HISTORY, "sharing.SeenMeans")  # whose arrays hold ids
+    assert plain_values(copy, adapted) == plain_values(original, adapted)
     assert (copy.name, verify_lab().faults) == ("Films", {})
     person = copy.participants.get(code=CODE)
     assert person.rating_links.get().token_digest is None

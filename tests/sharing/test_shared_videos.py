@@ -9,7 +9,7 @@ from django.test import Client
 from studies.catalog.models import Trial
 from studies.quality.preprocessing import start_preprocessing
 from studies.recordings.models import Annotation, Channel, Recording
-from studies.sharing.guest_memory import _unpacked
+from studies.sharing.guest_memory import unpacked
 from studies.sharing.released_links import remember_released_links
 from studies.withdrawal.withdraw import rerun_erased, withdraw
 from tests import examples
@@ -154,7 +154,7 @@ def test_lost_consent_and_withdrawal_reach_a_page(cast, link, people):
 
     withdraw(people[0], cast.owner.user)
     assert link.videos.get().pin["watchers"][str(people[0].pk)] is None
-    for means in map(_unpacked, cast.study.seen_means.values_list("arrays", flat=True)):
+    for means in map(unpacked, cast.study.seen_means.values_list("arrays", flat=True)):
         assert people[0].pk not in means.people
         assert means.marks[means.people < 0].max() == 1
     cast.owner.post(link.get_absolute_url() + "reopen/")

@@ -60,3 +60,16 @@ def test_later_means_are_checked_at_each_time():
     assert means_of(before).safe_beside([means_of(values)], 5).tolist() == [1, 0, 0, 1]
     finer = means_of(values.repeat(2, axis=1), 0.5)
     assert finer.safe_beside([means_of(before)], 5).tolist() == [1, 1, 0, 0, 0, 0, 1, 1]
+
+
+def test_changed_data_may_be_shown_only_for_groups_that_no_earlier_ones_add_up_to():
+    def seen(version, *spans):
+        people = np.unique(np.concatenate([np.arange(*span) for span in spans]))
+        groups = np.column_stack([(low <= people) & (people < high) for low, high in spans])
+        return GroupMeans(people, groups, np.full((len(people), 1), version))
+
+    assert not seen(1, (0, 10)).revises([seen(1, (0, 10))])
+    assert seen(2, (0, 10)).revises([seen(1, (0, 10))])
+    assert seen(2, (0, 5), (5, 10)).revises([seen(1, (0, 10))])
+    assert seen(2, (0, 10)).revises([seen(1, (0, 5)), seen(2, (5, 10))])
+    assert not seen(2, (0, 15)).revises([seen(1, (0, 10)), seen(2, (0, 15))])
