@@ -9,7 +9,7 @@ from scipy.signal import find_peaks
 
 from processing.cleaning.cleaned import Cleaned, Marks, curve, flag
 from processing.cleaning.faults import drop_stuck, robust_sd
-from processing.cleaning.filters import decimate, envelope, high_pass, low_pass
+from processing.cleaning.filters import decimate, envelope, high_pass, low_pass, sample_at
 from processing.cleaning.gaps import blank, bridge, cover, fill, widen, with_values
 from processing.signals import Floats, Ints, Mask, Signal
 
@@ -72,6 +72,11 @@ def clean(signal: Signal, companions: Sequence[Signal]) -> Cleaned:
     }
     flags += flag(slow, moved, "Movement") + flag(slow, ~measured & ~spoiled, "No breaths found")
     return Cleaned(smooth, curves, {"breaths": breaths}, flags, share)
+
+
+def was_turned_over(belt: Signal, cleaned: Cleaned) -> bool:
+    wave = cleaned.signal
+    return bool(np.nansum(np.diff(wave.values) * np.diff(sample_at(belt, wave.times_s))) < 0)
 
 
 def _power_share(part: Signal, whole: Signal) -> Signal:

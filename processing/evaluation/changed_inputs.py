@@ -11,6 +11,7 @@ from processing.workspace import Workspace
 
 _SKIN_PART = re.compile(r"(tonic|phasic)_[a-z]+|response_(total|amplitude)")
 _WAVE_HEIGHT = re.compile(r"[prt]_amplitude_[a-z]+")
+_BELT_DIRECTION = re.compile(r"inhale_share|(diff\d_)?(mean|median|min|max)|rms|mean_abs|peak")
 _GAZE_SIZE = re.compile(r"gaze_speed|saccade_(amplitude|velocity)")
 
 
@@ -32,6 +33,7 @@ def _changed(
     """Most changes touch only some recordings, and z-scores undo those of scale alone."""
     from processing.cleaning.ecg_waves import is_timed_by_s_waves
     from processing.cleaning.emg import is_rectified, rests_above_zero
+    from processing.cleaning.respiration import was_turned_over
     from processing.features.axes import sensor_axes
     from processing.features.clean import clean
 
@@ -51,6 +53,10 @@ def _changed(
                 yield "the waves of an ECG whose S is deeper than its R"
     if kind is Kind.EMG and any(rests_above_zero(s) and not is_rectified(s) for _, s in signals):
         yield "raw EMG on a small offset"
+    if kind is Kind.RESPIRATION and any(map(_BELT_DIRECTION.fullmatch, names)):
+        for (_, belt), breathing in zip(signals, cleaned, strict=True):
+            if was_turned_over(belt, breathing):
+                yield "a breathing belt that is upside down"
     if kind is Kind.ACCELERATION and axes < 3 and any("movement" in name for name in unscaled):
         yield "movement on fewer than three axes"
     if kind is Kind.GAZE and axes < 2 and any(map(_GAZE_SIZE.fullmatch, names)):

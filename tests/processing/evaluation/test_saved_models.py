@@ -107,3 +107,22 @@ def test_an_old_model_is_refused_only_the_ecg_and_emg_that_are_measured_anew():
         assert len(apply_model(model, study).predictions)
         with pytest.raises(InputError, match=f"{kind.upper()}.*train it again"):
             apply_model(model, with_signals(study, change))
+
+
+@pytest.mark.parametrize("features", ["inhale_share", "min", "diff1_max", "breathing_rate,sd"])
+def test_an_old_model_is_refused_what_changes_when_a_belt_is_turned_over(features):
+    def belt(sign):
+        def worn(signal):
+            cycle = np.interp(signal.times_s % 4, [0, 1.4, 4], [0, 0.5, 1])
+            noise = np.random.default_rng(0).normal(0, 0.02, len(cycle))
+            return replace(signal, values=40 + noise - sign * np.cos(2 * np.pi * cycle))
+
+        return with_signals(simulate_study(3, 2, 20, ("respiration",)), worn)
+
+    model = as_version_1(upright := belt(1), features=features)
+    assert len(apply_model(model, upright).predictions)
+    if "rate" in features:
+        assert len(apply_model(model, belt(-1)).predictions)
+    else:
+        with pytest.raises(InputError, match=r"upside down.*train it again"):
+            apply_model(model, belt(-1))
