@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from processing.errors import InputError
 from processing.evaluation import overview
 from processing.evaluation.arms import (
     Arm,
@@ -68,7 +69,7 @@ def prepare_people(study: Study, plan: Plan, people: Collection[str], workspace:
     """For what it leaves in the cache, which `prepare` then need not compute."""
     study = in_order(study)
     windows = visible_windows(chosen_windows(study, plan), plan)
-    for own in _plans(settled(study, plan)):
+    for own in _plans(settled(study, replace(plan, targets=plan.targets[:1]))):
         # Only what is wrong with the whole study counts, and `prepare` reports that.
         with threadpool_limits(1), suppress(Exception):
             _method(own, workspace).prepare(windows[np.isin(windows.participant, list(people))])
@@ -117,10 +118,19 @@ class Evaluation:
 
 
 def settled(study: Study, plan: Plan) -> Plan:
-    """With a choice in place of each automatic setting."""
-    label = LabelSpread(chosen_windows(study, plan), plan.targets[0], plan.settings)
-    chosen = plan.description.settle(plan.settings, plan.protocol, label)
-    return replace(plan, settings=plan.settings.model_copy(update=chosen))
+    """With a choice in place of each automatic setting, which all its targets have to share."""
+    windows, first, misfits = chosen_windows(study, plan), plan.targets[0], {}
+    labels = (LabelSpread(windows, target, plan.settings) for target in plan.targets)
+    chosen, *others = (plan.description.settle(plan.settings, plan.protocol, one) for one in labels)
+    for target, own in zip(plan.targets[1:], others, strict=True):
+        if differing := [name for name in sorted(own) if own[name] != chosen[name]]:
+            needs, has = (" and ".join(f"{n}={of[n]}" for n in differing) for of in (own, chosen))
+            clash = f"needs {needs}, but “{first.name}” needs {has}"
+            # Ratings are run together as a matter of course, by the papers' experiments too.
+            if not (first.dimensions and target.dimensions):
+                raise InputError(f"The target “{target.name}” {clash}. Run them apart.")
+            misfits[target.name] = f"Run this target alone: it {clash}, so this may be wrong. "
+    return replace(plan, settings=plan.settings.model_copy(update=chosen), misfits=misfits)
 
 
 def _plans(plan: Plan) -> list[Plan]:

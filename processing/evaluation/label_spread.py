@@ -1,4 +1,4 @@
-"""Where a run's first label varies, from which its automatic settings are settled."""
+"""Where a label varies, from which a run's automatic settings are settled."""
 
 from functools import cached_property
 
