@@ -12,14 +12,15 @@ import polars as pl
 from processing.errors import InputError
 from processing.layouts.answers import Answers, Meaning
 from processing.layouts.jspsych import JSPSYCH_END
-from processing.layouts.logs import IN_MILLISECONDS, IN_WHOLE_MILLISECONDS, program_of
+from processing.layouts.logs import IN_MILLISECONDS, program_of
 from processing.layouts.meanings import MEDIA_FILE, dimensions_of, known_dimension, names_media
 from processing.layouts.trial_sheet import VisitTrials, trials_in
 from processing.names import code_key
 from processing.readers.ratings_scales import check_within, scale_in_header
 from processing.readers.ratings_trace import in_time_order
 from processing.readers.table import TextTable
-from processing.readers.times import parse_times
+from processing.readers.table_numbers import EITHER, parse_numbers
+from processing.readers.times import parse_times, stated_unit
 from processing.signals import Floats, Ints, Mask
 from processing.study import Rating, Scale
 
@@ -48,17 +49,16 @@ def log_trials(
 
 
 def _programs_unit(table: TextTable, answers: Answers) -> str | None:
-    if (program := program_of(table.names)) in IN_WHOLE_MILLISECONDS:
-        times = map(answers.column, (Meaning.ONSET, Meaning.END, Meaning.DURATION))
-        for column in filter(None, (*times, table.find(JSPSYCH_END))):
-            for row in table.frame[column].str.contains(r"^\d{1,3}\.\d{3}$").arg_true()[:1]:
-                raise table.error(
-                    row,
-                    column,
-                    f"{program} writes whole milliseconds, not “{table.frame[column][row]}”. Save "
-                    "the numbers with no thousands mark, or say the unit of the times.",
-                )
-    return "ms" if program in IN_MILLISECONDS else None
+    """In milliseconds, “6.000” is likelier 6 s than 6 ms, so only its own column can settle it."""
+    if program_of(table.names) not in IN_MILLISECONDS:
+        return None
+    times = map(answers.column, (Meaning.ONSET, Meaning.END, Meaning.DURATION, Meaning.TIME))
+    for column in filter(None, (*times, table.find(JSPSYCH_END))):
+        cells = table.frame[column]
+        doubtful = parse_numbers(cells, EITHER)[1] & cells.str.contains(r"^\d+[.,]\d{3}$")
+        if doubtful.any() and stated_unit(table, column) in (None, "ms"):
+            raise table.not_a_number(doubtful.arg_true()[0], column)
+    return "ms"
 
 
 def stimulus_code(cell: str | None) -> str:

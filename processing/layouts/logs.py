@@ -23,9 +23,9 @@ _PROGRAMS = {
     "E-Prime": r"(?-i:ExperimentName)|Display\.RefreshRate|.+\.OnsetTime(\[\w+\])?",
     "jsPsych": r"time_elapsed",
 }
-IN_WHOLE_MILLISECONDS = ("E-Prime", "jsPsych")
-IN_MILLISECONDS = ("OpenSesame", *IN_WHOLE_MILLISECONDS)
+IN_MILLISECONDS = ("OpenSesame", "E-Prime", "jsPsych")
 _EPRIME_START = b"*** Header Start ***"
+_THOUSANDS = r"[\s'’.,]([0-9]{3})(?-u:\b)"
 _NO_VALUE = ["", "None", "null", "NULL", "undefined", "[]", "NA", "nan", "NaN"]
 
 
@@ -75,7 +75,8 @@ def table_of_frame(name: str, frame: pl.DataFrame, lines: Sequence[int] = ()) ->
     numeric, textual = list[str](), list[str]()
     for cells in frame:
         if len(filled := cells.drop_nulls().head(200)):
-            numbers = filled.str.replace(",", ".").cast(pl.Float64, strict=False).count()
+            plain = filled.str.replace_all(_THOUSANDS, "${1}").str.replace(",", ".")
+            numbers = plain.cast(pl.Float64, strict=False).count()
             (numeric if numbers > len(filled) / 2 else textual).append(cells.name)
     commas = any(frame[column].str.contains(r"^-?\d+,\d+$").any() for column in numeric)
     shape = TableShape(

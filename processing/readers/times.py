@@ -76,7 +76,7 @@ def parse_times(table: TextTable, column: str, unit: str | None = None) -> Times
         return _on_their_dates(table, column, times) if times.clock is Clock.TIME_OF_DAY else times
     if (
         cells.dtype != pl.String
-        or not cells.str.contains(r"\d:\d|^\d+[-/.](\d+|\pL{3,})[-/.]\d+$").any()
+        or not cells.str.contains(r"\d:\d|^\d+[-/.](\d\d?|\pL{3,})[-/.]\d+$").any()
     ):
         return from_numbers(table.numbers(column), unit or stated_unit(table, column))
     cells = cells.set(is_missing(cells), None)

@@ -76,5 +76,5 @@ def test_a_thousands_comma_is_never_read_as_a_decimal_one(tmp_path):
 def test_a_thousands_point_never_makes_trials_a_thousand_times_too_short(tmp_path):
     rows, _ = sitting(VIDEO, lambda *_: 0, 6000)
     saved = [row | {"time_elapsed": f"{row['time_elapsed']:,}".replace(",", ".")} for row in rows]
-    with pytest.raises(InputError, match=r"whole milliseconds, not “6\.500”"):
+    with pytest.raises(InputError, match=r"“6\.500” could set off decimals or thousands"):
         onsets_in(tmp_path, saved)
