@@ -1,6 +1,6 @@
 """Forms that change what is stored, and never undo what someone else has saved meanwhile."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from copy import deepcopy
 from typing import Any
@@ -19,6 +19,15 @@ from studies.access.tokens import digest
 _SHOWN = "shown"
 
 
+def shown_input(values: Mapping[str, list[Any]]) -> str:
+    marks = " ".join(_mark(name, own) for name, own in values.items())
+    return format_html('<input type="hidden" name="{}" value="{}">', _SHOWN, marks)
+
+
+def _mark(name: str, values: list[Any]) -> str:
+    return f"{name}:{digest(repr(sorted(map(str, values))))[:12]}"
+
+
 class SharedForm(forms.BaseForm):
     """Its page carries `{{ form.shown }}`: a digest of each value that it was opened with."""
 
@@ -26,13 +35,12 @@ class SharedForm(forms.BaseForm):
 
     @property
     def shown(self) -> str:
-        marks = " ".join(map(self._mark, self.fields)) if self.edits else ""
-        return format_html('<input type="hidden" name="{}" value="{}">', _SHOWN, marks)
+        return shown_input({name: self._stored(name) for name in self.fields if self.edits})
 
     def full_clean(self) -> None:
-        marks = dict(mark.partition(":")[::2] for mark in self.data.get(_SHOWN, "").split())
+        marks = self.data.get(_SHOWN, "").split()
         # A field that the page did not have yet would be taken as emptied.
-        moved = [n for n in self.fields if marks and f"{n}:{marks.get(n)}" != self._mark(n)]
+        moved = [n for n in self.fields if marks and _mark(n, self._stored(n)) not in marks]
         if not (undone := [name for name in moved if self._differs(name)]):
             super().full_clean()
             return
@@ -53,9 +61,6 @@ class SharedForm(forms.BaseForm):
     def _stored(self, name: str) -> list[Any]:
         value = self.fields[name].prepare_value(self[name].initial)
         return list(value) if isinstance(value, list | tuple) else [value]
-
-    def _mark(self, name: str) -> str:
-        return f"{name}:{digest(repr(sorted(map(str, self._stored(name)))))[:12]}"
 
 
 class RowForm(SharedForm, forms.ModelForm):

@@ -1,6 +1,6 @@
 from django import forms
 
-from studies.access.edit_forms import SharedForm
+from studies.access.edit_forms import SharedForm, shown_input
 from studies.uploads.batch_jobs import BUSY
 from studies.uploads.models import Item
 
@@ -9,6 +9,11 @@ class ItemForm(SharedForm, forms.ModelForm):
     class Meta:
         model = Item
         fields = ["wanted", "participant", "visit", "stimulus"]
+
+    @classmethod
+    def shown_of(cls, item: Item) -> str:
+        """Its `shown`, without the cost of a form for each of a thousand rows."""
+        return shown_input({name: [getattr(item, name)] for name in cls.base_fields})
 
     def clean(self) -> None:
         # A job that is adding the batch would take a newly ticked file for added, and erase it.

@@ -67,7 +67,7 @@ def _rows(request: Request, file_set: FileSet) -> dict[str, Any]:
     return {
         "set": file_set,
         "page": (page := page_of(request, items, 100)),
-        "rows": (ItemForm(instance=item) for item in page),
+        "rows": ((item, ItemForm.shown_of(item)) for item in page),
         "useful": useful,
         "of_a_stimulus": file_set.content in _OF_A_STIMULUS and not unreadable,
         "remembered": kept.filter(likeness=file_set.likeness).exists(),
@@ -108,7 +108,7 @@ def edit_item(request: Request, slug: str, item_id: int) -> HttpResponse:
         form.answer()
         item.file_set.batch.save(update_fields=["touched_at"])
     item.refresh_from_db()
-    context: dict[str, Any] = {"item": item, "row": ItemForm(instance=item)}
+    context: dict[str, Any] = {"item": item, "shown": ItemForm.shown_of(item)}
     if not form.errors:  # the row's boxes stay, as one of them may be being typed in
         return trigger_client_event(render(request, "uploads/_standing.html", context), "edited")
     refusal = next(iter(form.errors.values()))[0]
