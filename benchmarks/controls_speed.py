@@ -8,8 +8,10 @@ from unittest.mock import patch
 
 from benchmarks.designs import REAL
 from benchmarks.harness import real_study, timed
-from processing.evaluation import engine, length_control, task, verdict
+from processing.evaluation import length_control, task, verdict
+from processing.evaluation.automatic import Automatic
 from processing.evaluation.controls.timing import TimingBins
+from processing.evaluation.label_spread import LabelSpread
 from processing.evaluation.settings import RunSpec
 from processing.methods.running import run
 
@@ -17,7 +19,8 @@ CONTROLS = (
     (TimingBins, "of"),
     (task, "predict_timing"),
     (verdict, "added_to_schedule"),
-    (engine, "settled"),
+    (LabelSpread, "of"),
+    (Automatic, "for_split"),
     (length_control, "length_goes_with"),
     (length_control.LengthControl, "result"),
 )

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pkgutil import resolve_name
 from typing import Any, ClassVar, Generic, TypeVar
 
@@ -113,7 +113,10 @@ class Description(Generic[S]):
         return {"window_s": usual_s and window_that_fits(durations_s, usual_s)}
 
     def settle(self, settings: S, protocol: Protocol, label: LabelSpread) -> dict[str, str]:
-        """A choice for each setting that is "auto" and depends on where the label varies."""
+        """A choice for each setting that is "auto" and depends on where the label varies.
+
+        Folds may choose differently, so no choice may change which windows are usable.
+        """
         if getattr(settings, "normalise", None) != "auto":
             return {}
         return {"normalise": "none" if label.between_people else "person"}
@@ -173,6 +176,13 @@ class Report:
     tracks: Sequence[Track] = ()
     notes: Sequence[str] = ()
     figures: Mapping[str, float] = field(default_factory=dict)  # by label; a sweep plots them
+
+    def about(self, target: Target) -> "Report":
+        """To stand beside other targets' reports."""
+        end = f": {target.label}"
+        sections = [one.model_copy(update={"title": one.title + end}) for one in self.sections]
+        tracks = [one.model_copy(update={"name": one.name + end}) for one in self.tracks]
+        return replace(self, sections=sections, tracks=tracks)
 
 
 @dataclass

@@ -4,7 +4,6 @@ Preparing the same plan on the same study always gives the same numbered groups.
 processes can prepare for itself and fit some, and any of them can gather the answers.
 """
 
-from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -13,20 +12,20 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from processing.errors import InputError
 from processing.evaluation import overview
 from processing.evaluation.arms import (
     Arm,
     FoldAnswers,
     chosen_windows,
+    gather,
     prepare_tasks,
     visible_windows,
 )
+from processing.evaluation.automatic import Automatic, settled
 from processing.evaluation.baselines import BASELINES
 from processing.evaluation.blinding import in_order
 from processing.evaluation.contract import EarlierClasses, Method, Prepared, Report
 from processing.evaluation.folds import CannotFit
-from processing.evaluation.label_spread import LabelSpread
 from processing.evaluation.length_control import LengthControl
 from processing.evaluation.outcome import Outcome
 from processing.evaluation.planning import Plan
@@ -54,12 +53,18 @@ def prepare(
     study: Study, plan: Plan, workspace: Workspace, earlier: EarlierClasses | None = None
 ) -> "Evaluation":
     study, arms = in_order(study), []
-    plans = _plans(plan := settled(study, plan))
+    plans, automatic = _plans(plan), Automatic(plan, chosen_windows(study, plan))
     workspace.progress.advance(0, "Preparing the signals")
     with threadpool_limits(1):
-        for own, share in zip(plans, workspace.shares(len(plans)), strict=True):
-            method = _method(own, share, earlier)
-            arms.append(arm := Arm(method, *prepare_tasks(study, own, method)))
+        for asked, share in zip(plans, workspace.shares(len(plans)), strict=True):
+            choices = [automatic.likeliest]
+            for choice in choices:  # it grows only if a target or a fold needs another
+                method = _method(own := settled(asked, choice), share, earlier)
+                prepared, tasks = prepare_tasks(study, own, method, labels=automatic.labels)
+                arms.append(arm := Arm(method, prepared, tasks, automatic.for_split))
+                for wanted in arm.choices.values():
+                    if wanted not in choices:
+                        choices.append(wanted)
             windows, folds = len(arm.tasks[0].rows), len(arm.splits[0])
             workspace.progress.log(f"{own.protocol.label}: {windows:,} windows in {folds:,} folds.")
     return Evaluation(plan, arms)
@@ -67,9 +72,10 @@ def prepare(
 
 def prepare_people(study: Study, plan: Plan, people: Collection[str], workspace: Workspace) -> None:
     """For what it leaves in the cache, which `prepare` then need not compute."""
-    study = in_order(study)
-    windows = visible_windows(chosen_windows(study, plan), plan)
-    for own in _plans(settled(study, replace(plan, targets=plan.targets[:1]))):
+    chosen = chosen_windows(in_order(study), plan)
+    windows = visible_windows(chosen, plan)
+    choice = Automatic(replace(plan, targets=plan.targets[:1]), chosen).likeliest
+    for own in _plans(settled(plan, choice)):
         # Only what is wrong with the whole study counts, and `prepare` reports that.
         with threadpool_limits(1), suppress(Exception):
             _method(own, workspace).prepare(windows[np.isin(windows.participant, list(people))])
@@ -78,7 +84,7 @@ def prepare_people(study: Study, plan: Plan, people: Collection[str], workspace:
 @dataclass(frozen=True, eq=False)
 class Evaluation:
     plan: Plan
-    arms: Sequence[Arm]  # under `as-published`, the paper's and then its strict twin
+    arms: Sequence[Arm]  # under `as-published`, the paper's and then its strict twin's
 
     @property
     def groups(self) -> list[tuple[Arm, list[int]]]:
@@ -100,37 +106,22 @@ class Evaluation:
         """Fits whichever groups are not in `fitted`, and gathers them all."""
         missing = [number for number in range(len(self.groups)) if number not in fitted]
         fitted = {**fitted, **self.fit(missing, workspace.part(*FITTING))}
-        answers: dict[Arm, FoldAnswers] = defaultdict(dict)
+        answers: dict[Arm, FoldAnswers] = {arm: {} for arm in self.arms}
         for number, (arm, _) in enumerate(self.groups):
             answers[arm] |= fitted[number]
         with threadpool_limits(1):
             return self._gather(answers, workspace.part(*GATHERING))
 
     def _gather(self, answers: Mapping[Arm, FoldAnswers], workspace: Workspace) -> Result:
+        protocols = dict.fromkeys(arm.method.protocol for arm in self.arms)
         results = [
-            _results(arm, arm.outcomes(answers[arm]), share)
-            for arm, share in zip(self.arms, workspace.shares(len(self.arms)), strict=True)
+            _by_target({a: answers[a] for a in answers if a.method.protocol is protocol}, share)
+            for protocol, share in zip(protocols, workspace.shares(len(protocols)), strict=True)
         ]
         workspace.progress.advance(1, "Done")
         if self.plan.protocol is Protocol.AS_PUBLISHED:
             return _joined([_with_twin(self.plan, *pair) for pair in zip(*results, strict=True)])
         return _joined(results[0])
-
-
-def settled(study: Study, plan: Plan) -> Plan:
-    """With a choice in place of each automatic setting, which all its targets have to share."""
-    windows, first, misfits = chosen_windows(study, plan), plan.targets[0], {}
-    labels = (LabelSpread(windows, target, plan.settings) for target in plan.targets)
-    chosen, *others = (plan.description.settle(plan.settings, plan.protocol, one) for one in labels)
-    for target, own in zip(plan.targets[1:], others, strict=True):
-        if differing := [name for name in sorted(own) if own[name] != chosen[name]]:
-            needs, has = (" and ".join(f"{n}={of[n]}" for n in differing) for of in (own, chosen))
-            clash = f"needs {needs}, but “{first.name}” needs {has}"
-            # Ratings are run together as a matter of course, by the papers' experiments too.
-            if not (first.dimensions and target.dimensions):
-                raise InputError(f"The target “{target.name}” {clash}. Run them apart.")
-            misfits[target.name] = f"Run this target alone: it {clash}, so this may be wrong. "
-    return replace(plan, settings=plan.settings.model_copy(update=chosen), misfits=misfits)
 
 
 def _plans(plan: Plan) -> list[Plan]:
@@ -148,19 +139,33 @@ def _method(
     return kind(plan.settings, plan.protocol, plan.outline.channels, workspace, earlier)
 
 
-def _results(arm: Arm, outcomes: Sequence[Outcome], workspace: Workspace) -> list[Result]:
-    """One for each target."""
+def _by_target(answers: Mapping[Arm, FoldAnswers], workspace: Workspace) -> list[Result]:
+    """From the arms of one protocol."""
+    led: dict[Arm, dict[int, Outcome]] = {}
+    for number in range(len(next(iter(answers)).tasks)):
+        arm, outcome = gather(answers, number)
+        led.setdefault(arm, {})[number] = outcome
+    results: dict[int, Result] = {}
+    for (arm, outcomes), share in zip(led.items(), workspace.shares(len(led)), strict=True):
+        results |= zip(outcomes, _results(arm, outcomes, share), strict=True)
+    return [results[number] for number in sorted(results)]
+
+
+def _results(arm: Arm, outcomes: Mapping[int, Outcome], workspace: Workspace) -> list[Result]:
+    """One for each of these targets, which are given by number."""
     method, prepared = arm.method, arm.prepared
     workspace.progress.advance(0, "Writing the report")
     method.workspace = workspace.part(0, 0.5)
-    fitted = all(outcome.folds for outcome in outcomes)
-    report = method.report(prepared.data, outcomes) if fitted else Report()
+    own = [outcome.within(arm.own) for outcome in outcomes.values()]
+    report = method.report(prepared.data, own) if all(each.folds for each in own) else Report()
+    if len(own) == 1 < len(arm.tasks):
+        report = report.about(own[0].target)
     method.workspace = workspace.part(0.5, 1)
     strict = method.protocol is not Protocol.AS_PUBLISHED
     control, results = LengthControl(arm, workspace.part(0.5, 0.5)) if strict else None, []
-    for task, outcome in zip(arm.tasks, outcomes, strict=True):
-        model, notes = _final_model(method, prepared, task)
-        notes = [*prepared.notes, *report.notes, *notes]
+    for number, outcome in outcomes.items():
+        model, notes = _final_model(method, prepared, task := arm.tasks[number])
+        notes = [*prepared.notes, *report.notes, *notes, *arm.notes_on_choices(number)]
         summary = summarise(task, outcome, notes, report.figures, control)
         features = [key for key in prepared.units if key not in summary.channels]
         summary = summary.model_copy(update={"features": features})
@@ -220,4 +225,5 @@ def _joined(results: Sequence[Result]) -> Result:
         *first.sections,
         *(section for other in others for section in other.sections),
     )
-    return replace(first, summary=summary, sections=sections, others=tuple(others))
+    tracks = tuple(track for result in results for track in result.tracks)
+    return replace(first, summary=summary, sections=sections, tracks=tracks, others=tuple(others))

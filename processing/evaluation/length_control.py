@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from processing.errors import InputError
-from processing.evaluation.arms import Arm, prepare_tasks
+from processing.evaluation.arms import Arm, gather, prepare_tasks
 from processing.evaluation.conclusion import EqualLengths
 from processing.evaluation.controls.beyond_schedule import added_to_schedule
 from processing.evaluation.controls.equal_lengths import (
@@ -59,7 +59,8 @@ class LengthControl:
         method = replace(self.real.method, settings=plan.settings, workspace=self.workspace)
         try:
             arm = Arm(method, *prepare_tasks(stretches.study, plan, method, stretches))
-            outcomes = arm.outcomes(arm.fit(range(len(arm.to_fit)), self.workspace))
+            answers = {arm: arm.fit(range(len(arm.to_fit)), self.workspace)}
+            outcomes = [gather(answers, number)[1] for number in range(len(targets))]
         except InputError:  # too little is left of the trials
             return dict.fromkeys(self.at_risk, unfitted)
         found = {}

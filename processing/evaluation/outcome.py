@@ -1,6 +1,6 @@
 """One target's out-of-fold predictions, put together, beside the truth."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -53,6 +53,15 @@ class Outcome:
             return self
         predicted = {name: np.where(middle, np.nan, each) for name, each in self.predicted.items()}
         return replace(self, predicted=predicted, lookups=self.lookups[~middle[self.lookups.rows]])
+
+    def within(self, folds: Collection[Fold]) -> "Outcome":
+        """Without the fitted folds that are not among these."""
+        predicted = {name: each.astype(float) for name, each in self.predicted.items()}
+        for fold in (fold for fold, _ in self.folds if fold not in folds):
+            for each in predicted.values():
+                each[fold.test] = np.nan
+        kept = [(fold, answer) for fold, answer in self.folds if fold in folds]
+        return replace(self, folds=kept, predicted=predicted)
 
     def scores(self, predictor: str = "model") -> dict[str, Scores]:
         """Each participant's scores."""

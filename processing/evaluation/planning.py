@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -36,7 +36,6 @@ class Plan:
     protocol: Protocol
     settings: RunSettings
     outline: Outline  # of the chosen channels and trials only
-    misfits: Mapping[str, str] = field(default_factory=dict)  # by target, to open its verdict
 
     @property
     def spec(self) -> RunSpec:

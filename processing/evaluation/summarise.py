@@ -72,7 +72,7 @@ def summarise(
         meaningless=dict(outcome.meaningless),
         skipped={**outcome.skipped, **partly},
         notes=list(dict.fromkeys([*labels.notes, *notes, *_cautions(plan, outcome)])),
-        verdict=plan.misfits.get(outcome.target.name, "") + " ".join(verdict.sentences()),
+        verdict=" ".join(verdict.sentences()),
         beats={name: t.is_win and verdict.above_chance for name, t in verdict.tests.items()},
         at_middle=0 if labels.at_middle is None else int(labels.at_middle[rows].sum()),
         conclusion=verdict.conclusion,

@@ -1,6 +1,6 @@
 """One target's side of a run: it keeps the labels, deals folds, and gathers the answers."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -110,16 +110,13 @@ class Task:
         return fold
 
     def gather(
-        self,
-        splits: Sequence[Split],
-        folds: Sequence[Fold],
-        answers: Iterator[Prediction | CannotFit],
+        self, splits: Mapping[Fold, Split], answers: Mapping[Fold, Prediction | CannotFit]
     ) -> Outcome:
-        """Takes an answer for each fold that needs fitting."""
+        """`answers` has one for each fold that needs fitting."""
         scored: list[tuple[Split, Fold, Prediction]] = []
         failed: dict[str, str] = {}
-        for split, fold in zip(splits, folds, strict=True):
-            answer = next(answers) if needs_fitting(fold) else _without_fitting(fold)
+        for fold, split in splits.items():
+            answer = answers[fold] if needs_fitting(fold) else _without_fitting(fold)
             if isinstance(answer, CannotFit):
                 people = np.unique(self.windows.participant[fold.test]).tolist()
                 failed |= dict.fromkeys(people, str(answer))

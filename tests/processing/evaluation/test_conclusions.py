@@ -12,11 +12,9 @@ from processing.evaluation.attributes import attribute_classes
 from processing.evaluation.controls.spliced_visit import spliced
 from processing.evaluation.settings import RunSpec
 from processing.evaluation.summary import Summary
-from processing.kinds import Kind
 from processing.methods.running import apply_model, run
 from processing.signals import Edits
 from processing.study import Rating, Scale, Study
-from tests.processing.evaluation.studies import grid, trace
 
 
 def concluded(design, method="features", target="condition", **settings):
@@ -142,57 +140,6 @@ def test_an_attribute_is_a_target_and_is_not_scaled_away(method):
 def test_scaling_is_by_the_person_otherwise_or_on_request():
     assert concluded(REAL["Random order"]).settings["normalise"] == "person"
     assert concluded(REAL["Two groups"], normalise="person").settings["normalise"] == "person"
-
-
-@pytest.mark.parametrize("targets", [("group", "valence"), ("valence", "group")])
-def test_targets_that_need_different_scaling_are_run_apart(targets):
-    visits = grid().visits
-    study = Study(
-        tuple(replace(v, attributes={"group": "ab"[n % 2]}) for n, v in enumerate(visits))
-    )
-    settings = {"more_targets": targets[1]}
-    with pytest.raises(InputError, match=r"needs normalise=\w+, .* Run them apart"):
-        run(study, RunSpec("features", targets[0], settings=settings))
-    chosen = run(study, RunSpec("features", targets[0], settings=settings | {"normalise": "none"}))
-    assert len(chosen.others) == 1
-
-
-def with_arousal(study, level):
-    def rated(trial, person, clip):
-        arousal = trace([level(person, clip)] * int(trial.duration_s), "arousal")
-        return replace(trial, ratings=(*trial.ratings, arousal))
-
-    return Study(
-        tuple(
-            replace(visit, trials=tuple(rated(t, n, c) for c, t in enumerate(visit.trials)))
-            for n, visit in enumerate(study.visits)
-        )
-    )
-
-
-def test_a_further_rating_that_needs_another_scaling_says_so_in_its_verdict():
-    study = with_arousal(grid(), lambda person, clip: 2 + 2 * person)
-    spec = RunSpec("features", "valence", settings={"more_targets": "arousal,valence-2"})
-    summary = run(study, spec).summary
-    arousal, classes = summary.others
-    assert arousal.verdict.startswith("Run this target alone: it needs normalise=none, but")
-    assert "alone" not in summary.verdict + classes.verdict
-
-
-def test_a_further_target_that_the_clip_gives_away_is_not_told_it_silently():
-    study = grid(rating=lambda person, clip: 2 + 6 * ((person + clip) % 2))
-    study = with_arousal(study, lambda person, clip: 2 + clip)
-    study = Study(
-        tuple(
-            replace(v, signals=(*v.signals, replace(v.signals[0], kind=Kind.EDA, unit="µS")))
-            for v in study.visits
-        )
-    )
-    settings = {"autoencoder": False, "rate_hz": 4}
-    with pytest.raises(InputError, match=r"needs correlation=pooled, .* Run them apart"):
-        run(study, RunSpec("corrnet", "valence", "", settings | {"more_targets": "condition"}))
-    result = run(study, RunSpec("corrnet", "valence", "", settings | {"more_targets": "arousal"}))
-    assert "needs correlation=pooled" in result.summary.others[0].verdict
 
 
 def test_an_attribute_that_cannot_be_predicted_is_refused():

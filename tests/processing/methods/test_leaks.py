@@ -8,7 +8,7 @@ import pytest
 
 from processing.evaluation.blinding import in_order
 from processing.evaluation.outline import Outline
-from processing.evaluation.protocols import Told
+from processing.evaluation.protocols import STRICT, Told
 from processing.evaluation.splits import Splitter
 from processing.methods import describe
 from processing.methods.running import plan_run, run
@@ -35,26 +35,49 @@ def assert_no_better(summary, baseline):
     assert not (test.gain.mean > 0 and test.p_value < 0.01), summary.verdict
 
 
-@every_strict_protocol
-def test_changing_a_folds_test_labels_changes_none_of_its_predictions(name, protocol, workspace):
-    study, spec = small_study(), quick_spec(name, protocol, personal_split="trial")
+def with_one_fold_rerated(study, spec, change, workspace):
+    """Checks that the fold's predictions stay as they were. Gives both runs' summaries."""
     plan, trials = plan_run(spec, Outline.of(study)), make_windows(in_order(study), None)
     splitter = Splitter.for_settings(trials, plan.protocol, plan.settings, plan.groups)
     tested = trials[splitter.split(np.arange(len(trials)))[0].test]
     held_out = set(zip(tested.participant, tested.start_s, strict=True))
 
-    def flipped(visit, trial):
+    def changed(visit, trial):
         is_tested = (visit.participant, trial.onset_s) in held_out
-        return rerated(trial, lambda values: 10 - values) if is_tested else trial
+        return rerated(trial, change) if is_tested else trial
 
-    before = run(study, spec, workspace).predictions
-    after = run(with_trials(study, flipped), spec, workspace).predictions
+    results = [run(each, spec, workspace) for each in (study, with_trials(study, changed))]
+    before, after = (result.predictions for result in results)
     fold = np.array(
         [key in held_out for key in zip(before.participant, before.onset_s, strict=True)]
     )
     assert (before.truth != after.truth)[fold].any()
     assert (before.model != after.model)[~fold].any(), "Other folds do learn from these labels."
     np.testing.assert_equal(*(replace(p[fold], truth=None).columns() for p in (before, after)))
+    return [result.summary for result in results]
+
+
+@every_strict_protocol
+def test_changing_a_folds_test_labels_changes_none_of_its_predictions(name, protocol, workspace):
+    spec = quick_spec(name, protocol, personal_split="trial")
+    with_one_fold_rerated(small_study(), spec, lambda values: 10 - values, workspace)
+
+
+@pytest.mark.parametrize("protocol", STRICT)
+@pytest.mark.parametrize("name", ["features", "context", "corrnet", "dynamic-field"])
+def test_a_folds_test_ratings_do_not_choose_its_scaling(name, protocol, workspace):
+    def mostly_by_person(visit, trial):
+        return rerated(trial, lambda values: 4 + int(visit.participant[1:]) / 3 + values / 50)
+
+    def swinging(values):
+        return np.where(np.arange(len(values)) < len(values) / 2, 1.0, 9.0)
+
+    study = with_trials(small_study(), mostly_by_person)
+    spec = quick_spec(name, protocol, "valence", personal_split="trial", groups=0)
+    before, after = with_one_fold_rerated(study, spec, swinging, workspace)
+    assert before.settings["normalise"] == "none"
+    assert not any("called for" in note for note in before.notes)
+    assert any("called for normalise" in note for note in after.notes)
 
 
 @every_method
