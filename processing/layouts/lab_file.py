@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from processing.layouts.answers import Answers, Content
 from processing.readers.ratings_trace import ReadRatings
 from processing.readers.source import FileGroup
-from processing.signals import Event, Span
+from processing.signals import Event, Floats, Span
 from processing.study import Scale, Trial
 
 WHOSE = "Say whose it is."
@@ -76,3 +76,4 @@ class KnownStudy:
     visits: Sequence[KnownVisit] = ()
     scales: Mapping[str, Scale] = field(default_factory=dict)
     answers: Mapping[str, Answers] = field(default_factory=dict)  # by the likeness of files
+    unscaled: Callable[[str], Sequence[Floats]] = lambda dimension: ()  # by person

@@ -96,10 +96,7 @@ class _Planner:
                     (self._subtitles if is_subtitles(file.path) else take)(file)
         unused = (file for file in self._holding(Content.NOTHING) if not refusal(file.path))
         self.notes += [f"{file.place} was skipped. {file.problem}" for file in unused]
-        everything = [share for shares in self.shares.values() for share in shares]
-        waiting = set(
-            rating_checks.settle_scales(everything, self.known.scales, self.notes, self.questions)
-        )
+        waiting = rating_checks.settle_scales(self.shares, self.known, self.notes, self.questions)
         for shares in self.shares.values():
             shares[:] = [share for share in shares if share not in waiting]
         visits = list(self._visits())

@@ -8,13 +8,16 @@ from pathlib import PurePosixPath
 import numpy as np
 
 from processing.layouts.answers import Rated
+from processing.layouts.lab_file import KnownStudy
 from processing.layouts.plan import Question
 from processing.layouts.rated_trials import rated_again
 from processing.layouts.sittings import Share, Sitting
-from processing.readers.ratings_scales import conventional_scale
+from processing.readers.ratings_scales import conventional_scale, on_a_smaller_scale
 from processing.readers.ratings_trace import ReadRatings, Trace
 from processing.signals import Floats
 from processing.study import Rating, Scale
+
+_RATED_TOGETHER = {"valence", "arousal", "dominance"}
 
 
 def _ratings_in(share: Share) -> list[Rating | Trace]:
@@ -33,26 +36,17 @@ def _unscaled(share: Share) -> list[Rating | Trace]:
 
 
 def settle_scales(
-    shares: Sequence[Share], usual: Mapping[str, Scale], notes: list[str], questions: list[Question]
-) -> list[Share]:
-    """Returns those that must wait: beside ratings that have a scale, none could be analysed."""
-    unstated: dict[str, dict[str, list[Floats]]] = defaultdict(lambda: defaultdict(list))
-    for share in shares:
-        for rating in _unscaled(share):
-            unstated[rating.dimension][share.file.likeness].append(rating.values)
-    assumed: dict[str, dict[str, Scale]] = defaultdict(dict)
-    for dimension, parts in unstated.items():
-        sets = {likeness: np.concatenate(values) for likeness, values in parts.items()}
-        for likeness, values in sets.items():
-            if scale := _likely_scale(values, list(sets.values()), usual.get(dimension)):
-                assumed[likeness][dimension] = scale
-                notes.append(
-                    f"No scale is stated for {dimension}, which runs from {values.min():g} to "
-                    f"{values.max():g}. It was taken as the usual {scale.low:g} to {scale.high:g}."
-                )
-    scaled = {*usual, *(dimension for own in assumed.values() for dimension in own)}
+    by_person: Mapping[str, Sequence[Share]],
+    known: KnownStudy,
+    notes: list[str],
+    questions: list[Question],
+) -> set[Share]:
+    """Returns those that must wait: beside ratings on another scale, none could be analysed."""
+    shares = [share for theirs in by_person.values() for share in theirs]
+    assumed, doubts = _assume_scales(by_person, known, notes)
+    scaled = {*known.scales, *(dimension for own in assumed.values() for dimension in own)}
     scaled |= {one.dimension for share in shares for one in _ratings_in(share) if one.scale}
-    waiting = []
+    waiting = set()
     for share in shares:
         share.file.assumed_scales = assumed[share.file.likeness]
         open_ones = set(_unscaled(share))
@@ -67,12 +61,74 @@ def settle_scales(
             share.trials = replace(share.trials, trials=trials)
         if unknown := {one.dimension for one in open_ones} - share.file.assumed_scales.keys():
             text = f"It does not state the scale of {' or '.join(sorted(unknown))}."
-            if mixed := sorted(unknown & scaled):
-                text += f" Other {mixed[0]} ratings have one, so it cannot come in without. "
+            if mixed := sorted(unknown & doubts.keys()) or sorted(unknown & scaled):
+                cause = doubts.get(mixed[0], f"Other {mixed[0]} ratings have one")
+                text += f" {cause}, so it cannot come in without. "
                 text += f"Give its ends, or a header like “{mixed[0]} (0-100)”."
-                waiting.append(share)
+                waiting.add(share)
             questions.append(Question(share.file.place, text, bool(mixed and share.trials)))
     return waiting
+
+
+def _assume_scales(
+    by_person: Mapping[str, Sequence[Share]], known: KnownStudy, notes: list[str]
+) -> tuple[dict[str, dict[str, Scale]], dict[str, str]]:
+    """Scales by likeness and dimension, and why a dimension seems to be on more than one."""
+    parts = defaultdict(list)
+    for person, shares in by_person.items():
+        for share in shares:
+            for rating in _unscaled(share):
+                parts[rating.dimension, share.file.likeness, person].append(rating.values)
+    unstated: dict[str, dict[str, list[Floats]]] = defaultdict(lambda: defaultdict(list))
+    for (dimension, likeness, _), traces in parts.items():
+        unstated[dimension][likeness].append(np.concatenate(traces))
+    assumed: dict[str, dict[str, Scale]] = defaultdict(dict)
+    doubts, ranges = {}, {}
+    for dimension, people in unstated.items():
+        sets = {likeness: np.concatenate(theirs) for likeness, theirs in people.items()}
+        pooled = []
+        for likeness, values in sets.items():
+            ranges[likeness, dimension] = np.array([values.min(), values.max()])
+            scale = _likely_scale(values, list(sets.values()), known.scales.get(dimension))
+            if not scale:
+                pooled += people[likeness]
+            elif doubt := _two_scales(dimension, people[likeness], scale):
+                doubts[dimension] = doubt
+            else:
+                assumed[likeness][dimension] = scale
+        if pooled and (doubt := _two_scales(dimension, [*pooled, *known.unscaled(dimension)])):
+            doubts[dimension] = doubt
+    for likeness, own in assumed.items():
+        for dimension in sorted(own.keys() & _RATED_TOGETHER - known.scales.keys()):
+            beside = [own[other] for other in own.keys() & _RATED_TOGETHER]
+            if any(_may_be_on(one, own[dimension], ranges[likeness, dimension]) for one in beside):
+                del own[dimension]
+        for dimension, scale in own.items():
+            low, high = ranges[likeness, dimension]
+            notes.append(
+                f"No scale is stated for {dimension}, which runs from {low:g} to {high:g}. It was "
+                f"taken as the usual {scale.low:g} to {scale.high:g}."
+            )
+    return assumed, doubts
+
+
+def _may_be_on(other: Scale, assumed: Scale, ends: Floats) -> bool:
+    """Arousal that stops at 7, beside valence from 1 to 9, may have been rated up to 9."""
+    own_foot = ends[0] == assumed.low != other.low
+    same_middle = other.low + other.high == assumed.low + assumed.high
+    return bool(other.holds(ends).all()) and not own_foot and not same_middle
+
+
+def _two_scales(dimension: str, people: Sequence[Floats], scale: Scale | None = None) -> str:
+    people = [values[~np.isnan(values)] for values in people if not np.isnan(values).all()]
+    whole = scale or Scale(min(one.min() for one in people), max(one.max() for one in people))
+    for values in people:
+        if on_a_smaller_scale(values, whole):
+            return (
+                f"One person's {dimension} runs from {values.min():g} to {values.max():g} and "
+                f"the whole from {whole.low:g} to {whole.high:g}, as if on two scales"
+            )
+    return ""
 
 
 def _likely_scale(values: Floats, sets: Sequence[Floats], usual: Scale | None) -> Scale | None:

@@ -68,11 +68,13 @@ def check_within(table: TextTable, column: str, values: Floats, scale: Scale | N
 def conventional_scale(values: Floats) -> Scale | None:
     """The usual scale that a whole study's values lie on, if they leave only one reading."""
     low, high = float(values.min()), float(values.max())
-    if Scale(low, high) in _CONVENTIONAL and len(values) >= 20:
+    # 1 to 10 has another middle than 0 to 10, but is thought of only once a 10 is given.
+    usual = [*_CONVENTIONAL, *[Scale(1, 10)] * (high == 10)]
+    if Scale(low, high) in usual and len(values) >= 20:
         return Scale(low, high)
     rivals = [
         scale
-        for scale in _CONVENTIONAL
+        for scale in usual
         if scale.low <= low and high <= scale.high and high - low >= 0.4 * (scale.high - scale.low)
     ]
     # Scales that share a neutral point split ratings into the same low and high.
@@ -80,3 +82,15 @@ def conventional_scale(values: Floats) -> Scale | None:
         return None
     tightest = min(rivals, key=lambda scale: scale.high - scale.low)
     return tightest if high - low >= 0.6 * (tightest.high - tightest.low) else None
+
+
+def on_a_smaller_scale(values: Floats, whole: Scale) -> bool:
+    """Whether one person's values look like those of another scale than everyone's."""
+    low, high, width = values.min(), values.max(), whole.high - whole.low
+    holding = [scale.high - scale.low for scale in _CONVENTIONAL if scale.holds(values).all()]
+    if not holding or not ((low < values) & (values < high)).any():
+        return False
+    own = Scale(low, high) if Scale(low, high) in _CONVENTIONAL else conventional_scale(values)
+    if own and abs(own.low + own.high - whole.low - whole.high) / 2 > width / 5:
+        return own.high - own.low < width / 2
+    return min(holding) < width / 5

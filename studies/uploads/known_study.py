@@ -18,7 +18,7 @@ from studies.recordings.models import RatingFile, Recording
 from studies.visits import markers
 from studies.visits.clocks import span_of
 from studies.visits.ratings import as_rated
-from studies.visits.scales import usual_scales
+from studies.visits.scales import unscaled_values, usual_scales
 
 
 def known_study(study: Study) -> KnownStudy:
@@ -50,6 +50,7 @@ def known_study(study: Study) -> KnownStudy:
         visits,
         usual_scales(study),
         {kept.likeness: Answers.parse(kept.answers) for kept in study.kept_answers.all()},
+        partial(unscaled_values, study),
     )
 
 

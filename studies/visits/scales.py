@@ -1,12 +1,14 @@
 """The scale of each dimension that a study's ratings have."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
 from django.db import transaction
-from django.db.models import Count
+from django.db.models import Count, F
 
 from processing.errors import InputError
+from processing.signals import Floats
 from processing.study import Scale
 from studies.access import audit
 from studies.access.models import Study, User
@@ -42,6 +44,15 @@ def usual_dimensions(study: Study) -> list[str]:
     """To suggest. They repeat from trial to trial, so a sample of the ratings names them."""
     sample = Annotation.objects.of(study).values_list("dimension", flat=True)[:_SAMPLED_RATINGS]
     return sorted(set(sample)) or ["valence", "arousal"]
+
+
+def unscaled_values(study: Study, dimension: str) -> list[Floats]:
+    """For each person in a sample of the ratings that have no scale."""
+    rows = Annotation.objects.of(study).filter(dimension=dimension, scale_low=None)
+    by_person = defaultdict(list)
+    for row in rows.annotate(who=F("trial__visit__participant")).order_by("pk")[:_SAMPLED_RATINGS]:
+        by_person[row.who].append(row.rating().values)
+    return [np.concatenate(values) for values in by_person.values()]
 
 
 def check_fit(dimension: str, lowest: float, highest: float, scale: Scale | None) -> None:
