@@ -54,7 +54,7 @@ def trials_of(file: LabFile, time_zone: str | None) -> tuple[VisitTrials, ...]:
             visits = log_trials(*_pointed(file), time_zone)
         else:
             scales = {dimension: Scale(*ends) for dimension, ends in answers.scales.items()}
-            visits = read_trials(file.path, time_zone, scales)
+            visits = read_trials(file.path, time_zone, scales, answers.time_unit)
     restated = []
     for visit in visits:
         trials = tuple(replace(t, ratings=answers.restated(t.ratings)) for t in visit.trials)

@@ -204,4 +204,6 @@ def _content(head: TextTable, path: PurePath) -> Content:
         return Content.PARTICIPANTS
     if time and (in_name & _EVENT_WORDS or set(head.shape.numeric) <= {time}):
         return Content.EVENTS
+    if what and len(head.frame[what].rle()) > max(len(head) / 2, 2):
+        return Content.TRIALS  # a log that lost its program's own columns
     return Content.RECORDING if head.shape.numeric else Content.NOTHING

@@ -18,8 +18,9 @@ _FEWEST_ANSWERS = 3
 
 def jspsych_rows(table: TextTable) -> Iterator[Record]:
     """Each with when it began, and a column for each answer."""
-    for record, start_ms in zip(table.frame.iter_rows(named=True), _starts_ms(table), strict=True):
-        row = record | {JSPSYCH_START: f"{start_ms:.0f}"}
+    starts_ms = _starts_ms(table) if table.find(JSPSYCH_END) else None
+    for number, record in enumerate(table.frame.iter_rows(named=True)):
+        row = record | ({} if starts_ms is None else {JSPSYCH_START: f"{starts_ms[number]:.0f}"})
         for key, cell in record.items():
             if cell and cell[0] in "[{":
                 with suppress(ValueError, RecursionError):
@@ -42,7 +43,7 @@ def _starts_ms(table: TextTable) -> Floats:
     ends = table.numbers(table.require(JSPSYCH_END))
     first = np.diff(ends, prepend=np.inf) < 0  # of each person, in a file of several
     before = np.where(first, 0, np.roll(ends, 1))
-    kinds = table.frame[table.require("trial_type")].fill_null("")
+    kinds = pl.Series(table.texts(table.find("trial_type")))
     # A player may begin to listen only when it has played, and counts `rt` from then.
     unusable = first | kinds.str.contains("video|audio").to_numpy()
     unanswered = np.where(unusable, np.nan, ends - before - numbers("rt"))

@@ -3,7 +3,7 @@
 import html
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -14,7 +14,7 @@ from processing.layouts.answers import Answers, Meaning
 from processing.layouts.jspsych import JSPSYCH_END
 from processing.layouts.logs import IN_MILLISECONDS, program_of
 from processing.layouts.meanings import MEDIA_FILE, dimensions_of, known_dimension, names_media
-from processing.layouts.trial_sheet import VisitTrials, trials_in
+from processing.layouts.trial_sheet import VisitTrials, refuse_unitless, trials_in
 from processing.names import code_key
 from processing.readers.ratings_scales import check_within, scale_in_header
 from processing.readers.ratings_trace import in_time_order
@@ -25,6 +25,7 @@ from processing.signals import Floats, Ints, Mask
 from processing.study import Rating, Scale
 
 _LONGEST_QUESTION = 80
+_BRIEFEST_VISIT_S, _LONGEST_VISIT_S = 3, 3 * 3600  # beyond these, the other unit is likelier
 
 
 def log_trials(
@@ -45,7 +46,26 @@ def log_trials(
         frame = frame.with_columns(by_trial.agg(pl.col(end).drop_nulls().last())[end])
     frame = frame.with_columns(pl.Series(stimulus, [*map(stimulus_code, frame[stimulus])]))
     lines = rows.lines[np.unique(numbers[own], return_index=True)[1]]
-    return trials_in(replace(rows, frame=frame, lines=lines), answers, ratings, time_zone, unit)
+    visits = trials_in(replace(rows, frame=frame, lines=lines), answers, ratings, time_zone, unit)
+    if not unit:
+        _check_seconds(rows, answers, visits)
+    return visits
+
+
+def _check_seconds(table: TextTable, answers: Answers, visits: Sequence[VisitTrials]) -> None:
+    """A log in milliseconds may have lost the columns that tell its program."""
+    column = answers.column
+    onset = column(Meaning.ONSET) or column(Meaning.END)
+    length = None if answers.duration_s else column(Meaning.END) or column(Meaning.DURATION)
+    for visit in visits:
+        traces = (r.times_s for t in visit.trials for r in t.ratings if r.times_s is not None)
+        for name, total_s in (
+            (onset, visit.trials[-1].onset_s - visit.trials[0].onset_s),
+            (length, sum(trial.duration_s for trial in visit.trials)),
+            (column(Meaning.TIME), sum(np.ptp(times_s) for times_s in traces)),
+        ):
+            if total_s > _LONGEST_VISIT_S:
+                refuse_unitless(table, name, f"a visit would last {total_s / 3600:.0f} hours")
 
 
 def _programs_unit(table: TextTable, answers: Answers) -> str | None:
@@ -58,6 +78,11 @@ def _programs_unit(table: TextTable, answers: Answers) -> str | None:
         doubtful = parse_numbers(cells, EITHER)[1] & cells.str.contains(r"^\d+[.,]\d{3}$")
         if doubtful.any() and stated_unit(table, column) in (None, "ms"):
             raise table.not_a_number(doubtful.arg_true()[0], column)
+    if onset := answers.column(Meaning.ONSET) or answers.column(Meaning.END):
+        stamps = np.unique(table.numbers_and_faults(onset)[0])
+        stamps = stamps[~np.isnan(stamps)]
+        if len(stamps) > 2 and (span_s := np.ptp(stamps) / 1000) < _BRIEFEST_VISIT_S:
+            refuse_unitless(table, onset, f"all trials would begin within {span_s:g} s", "ms")
     return "ms"
 
 
@@ -103,7 +128,7 @@ def _ratings(
     found = list(_rated_rows(table, own, numbers, answers))
     dimensions = dimensions_of([label for label, _, _ in found])
     time = answers.column(Meaning.TIME)
-    times_s = parse_times(table, time, unit).seconds if time else None
+    times_s = parse_times(table, time, stated_unit(table, time) or unit).seconds if time else None
     by_trial: list[tuple[Rating, ...]] = [()] * (numbers[-1] + 1)
     for label, column, rows in found:
         dimension, rated = dimensions[label], table[rows]

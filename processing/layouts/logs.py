@@ -9,21 +9,24 @@ import numpy as np
 import polars as pl
 
 from processing.errors import InputError
-from processing.layouts.jspsych import jspsych_rows
+from processing.layouts.jspsych import JSPSYCH_END, jspsych_rows
 from processing.layouts.nested_json import Record, is_json, read_lists
+from processing.names import fold
 from processing.readers.table import TextTable, load_table
 from processing.readers.table_shape import TableShape
 from processing.readers.table_source import read_blocks
 from processing.readers.units import split_unit
 
-# A pattern for a column that only this program writes. Any sheet may have an `experimentName`.
+# Patterns for columns that only this program writes. Any sheet may have an `experimentName`.
 _PROGRAMS = {
-    "PsychoPy": r"psychopyVersion|.+\.this(RepN|TrialN)",
-    "OpenSesame": r"opensesame_(version|codename)|subject_parity",
-    "E-Prime": r"(?-i:ExperimentName)|Display\.RefreshRate|.+\.OnsetTime(\[\w+\])?",
-    "jsPsych": r"time_elapsed",
+    "PsychoPy": r"psychopyVersion|.+\.this(RepN|TrialN)|thisRow\.t",
+    "OpenSesame": r"opensesame_(version|codename)|subject_parity|canvas_backend|count_logger",
+    "E-Prime": r"(?-i:ExperimentName)|Display\.RefreshRate|VersionPersist|DataFile\.Basename"
+    r"|.+\.(OnsetTime|OffsetTime|RTTime|CRESP)(\[\w+\])?",
+    "jsPsych": r"internal_node_id|plugin_version",
 }
 IN_MILLISECONDS = ("OpenSesame", "E-Prime", "jsPsych")
+_JSPSYCH_TRIAL = {fold("trial_type"), fold("trial_index")}
 _EPRIME_START = b"*** Header Start ***"
 _THOUSANDS = r"[\s'’.,]([0-9]{3})(?-u:\b)"
 _NO_VALUE = ["", "None", "null", "NULL", "undefined", "[]", "NA", "nan", "NaN"]
@@ -32,9 +35,9 @@ _NO_VALUE = ["", "None", "null", "NULL", "undefined", "[]", "NA", "nan", "NaN"]
 def program_of(columns: Collection[str]) -> str | None:
     for program, pattern in _PROGRAMS.items():
         if any(re.fullmatch(pattern, name, re.IGNORECASE) for name in columns):
-            is_typed = "trial_type" in map(str.casefold, columns)
-            return None if program == "jsPsych" and not is_typed else program
-    return None
+            return program
+    folded = set(map(fold, columns))
+    return "jsPsych" if fold(JSPSYCH_END) in folded and folded & _JSPSYCH_TRIAL else None
 
 
 def is_eprime_text(path: Path) -> bool:

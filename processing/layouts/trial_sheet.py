@@ -40,6 +40,7 @@ _SPELLINGS = {
 _NEXT_DAY_S = 15 * 3600  # dated trials further apart than this are separate visits
 _OFFSET = re.compile(r":[\d.,]+ ?(?:UTC|GMT)?([-+]\d\d):?(\d\d)?$")
 _LONGEST_TRIAL_H = 24
+_FULLEST_VISIT_H = 12
 _LONGEST_WITHOUT_UNIT_H = 2  # longer ones are more likely short trials in milliseconds
 
 
@@ -57,7 +58,10 @@ class VisitTrials:
 
 
 def read_trials(
-    path: Path, time_zone: str | None = None, scales: Mapping[str, Scale] | None = None
+    path: Path,
+    time_zone: str | None = None,
+    scales: Mapping[str, Scale] | None = None,
+    unit: str | None = None,
 ) -> tuple[VisitTrials, ...]:
     """Any fault refuses the whole sheet: a study with some trials missing would look complete."""
     table = load_table(path, (*PARTICIPANT, *STIMULUS, *_START, *_END)).with_rows()
@@ -70,7 +74,24 @@ def read_trials(
         (column, dimension, scale_in_header(column) or (scales or {}).get(dimension))
         for column, dimension in rating_columns(table, taken).items()
     )
-    return trials_in(table, answers, ratings_by_row(table, rated), time_zone)
+    visits = trials_in(table, answers, ratings_by_row(table, rated), time_zone, unit)
+    # A sheet is in seconds by rule, so only trials that fill a whole day put that in doubt.
+    longest_s = max(sum(trial.duration_s for trial in visit.trials) for visit in visits)
+    if not unit and longest_s > _FULLEST_VISIT_H * 3600:
+        lengths = answers.column(Meaning.END) or answers.column(Meaning.DURATION)
+        refuse_unitless(table, lengths, f"a visit's trials would last {longest_s / 3600:.0f} hours")
+    return visits
+
+
+def refuse_unitless(table: TextTable, column: str | None, outcome: str, unit: str = "s") -> None:
+    """If the column holds bare numbers, which give this unlikely `outcome` in the usual `unit`."""
+    if not column or times.stated_unit(table, column):
+        return
+    if times.parse_times(table, column).clock is Clock.ELAPSED:
+        raise InputError(
+            f"{table.file_name}: “{column}” states no unit, and read as {unit} {outcome}. Give "
+            f"the unit of the times, or name the column “{column} (ms)” or “{column} (s)”."
+        )
 
 
 def sheet_meanings(table: TextTable) -> dict[str, Meaning]:

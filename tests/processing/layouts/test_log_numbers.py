@@ -52,3 +52,57 @@ def test_a_mark_that_may_set_off_thousands_is_refused(tmp_path, program, mark):
 def test_fractions_of_a_millisecond_are_read(tmp_path, times):
     first, second = spans_in(tmp_path, "OpenSesame", *times)
     assert (*first, *second) == pytest.approx((0.500125, 6, 20, 6))
+
+
+def twelve_trials(folder, header, row, **answers):
+    (folder / "P01.csv").write_text("\n".join([header, *map(row, range(1, 13))]))
+    [visit] = load_study(folder, answers={"*.csv": answers}).visits
+    return [(trial.onset_s, trial.duration_s) for trial in visit.trials[:2]]
+
+
+def screen(number):
+    return f"image,s{number}.jpg,{9000 * number},5"
+
+
+def ending_at(column):
+    columns = {"stimulus": "stimulus", column: "end"}
+    return {"content": "trials", "columns": columns, "duration_s": 6}
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "Trial type,stimulus,Time elapsed,response",
+        "trial_index,stimulus,time_elapsed,response",
+        "plugin_version,stimulus,ended,response",
+        "canvas_backend,stimulus,ended,response",
+        "DataFile.Basename,stimulus,ended,response",
+    ],
+)
+def test_a_log_is_known_by_the_columns_that_it_has_left(tmp_path, header):
+    answers = ending_at(header.split(",")[2])
+    assert twelve_trials(tmp_path, header, screen, **answers) == [(3, 6), (12, 6)]
+
+
+def test_with_none_left_the_unit_is_asked_for(tmp_path):
+    header, answers = "kind,stimulus,elapsed,response", ending_at("elapsed")
+    with pytest.raises(InputError, match="has no “start” column"):  # and is no recording
+        twelve_trials(tmp_path, header, screen)
+    with pytest.raises(InputError, match=r"“elapsed” states no unit.* 28 hours"):
+        twelve_trials(tmp_path, header, screen, **answers)
+    assert twelve_trials(tmp_path, header, screen, **answers, time_unit="ms") == [(3, 6), (12, 6)]
+
+
+def test_a_log_that_looks_like_a_sheet_of_trials_is_asked_too(tmp_path):
+    log = "subject,stimulus,onset,duration", lambda n: f"1,s{n},{9000 * n},6000"
+    with pytest.raises(InputError, match="“duration” states no unit"):
+        twelve_trials(tmp_path, *log)
+    assert twelve_trials(tmp_path, *log, time_unit="ms") == [(9, 6), (18, 6)]
+    assert twelve_trials(tmp_path, *log, time_unit="s") == [(9000, 6000), (18000, 6000)]
+
+
+def test_a_programs_times_that_were_made_seconds_are_not_read_as_milliseconds(tmp_path):
+    log = "ExperimentName,stimulus,ended", lambda n: f"films,s{n},{9 * n}"
+    with pytest.raises(InputError, match="“ended” states no unit, and read as ms"):
+        twelve_trials(tmp_path, *log, **ending_at("ended"))
+    assert twelve_trials(tmp_path, *log, **ending_at("ended"), time_unit="s") == [(3, 6), (12, 6)]
