@@ -55,7 +55,10 @@ class Lab:
 
     def attempt(self, *arguments):
         with self.start(*arguments, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
-            out, errors = process.communicate()
+            try:
+                out, errors = process.communicate(timeout=5 * PATIENCE_S)
+            finally:
+                process.kill()
         return subprocess.CompletedProcess(arguments, process.returncode, out, errors)
 
     def valab(self, *arguments):

@@ -73,7 +73,7 @@ def _on_commit(publish: Callable[[], None], jobs: Sequence[Job]) -> None:
             except Exception as error:
                 sent, _next_try_at = False, time.monotonic() + _LEAVE_SILENT_BROKER_S
                 logger.warning("Job %s could not be sent to the broker yet: %s", jobs[0].pk, error)
-        rows = Job.objects.filter(pk__in=[job.pk for job in jobs])
-        rows.update(sent_at=Now() if sent else None)
+        for job in jobs:  # one statement would lock them in any order, and could deadlock
+            Job.objects.filter(pk=job.pk).update(sent_at=Now() if sent else None)
 
     transaction.on_commit(try_to_publish)

@@ -36,7 +36,8 @@ def sweep() -> None:
 
 @transaction.atomic
 def _requeue_lost_jobs() -> None:
-    for job in Job.objects.select_for_update().filter(state=State.RUNNING, lease_until__lt=Now()):
+    lost = Job.objects.filter(state=State.RUNNING, lease_until__lt=Now())
+    for job in lost.select_for_update(no_key=True).order_by("pk"):  # as a withdrawal locks them
         lifecycle.lose(job, "The worker stopped answering.")
 
 

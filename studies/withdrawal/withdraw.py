@@ -147,7 +147,9 @@ def withdraw(participant: Participant, user: User | None, as_editor: bool = Fals
     """An editor may only remove someone who has no data, and that leaves uploads alone."""
     study = participant.study
     # With these held, no job can publish and no run can be queued while the reach is worked out.
-    list(Job.objects.select_for_update().filter(state__in=ACTIVE).order_by("pk").values("pk"))
+    # Their keys stay free, or a part that is ending would deadlock on its reference to its whole.
+    active = Job.objects.select_for_update(no_key=True).filter(state__in=ACTIVE)
+    list(active.order_by("pk").values("pk"))
     Study.objects.select_for_update().get(pk=study.pk)
     reach = Reach(participant)
     if (has_data := reach.has_data) and as_editor:

@@ -9,7 +9,7 @@ import psutil
 import psycopg
 import pytest
 
-from tests.live import Lab, wait_until
+from tests.live import PATIENCE_S, Lab, wait_until
 from tests.services import Redis
 
 JOB = "from studies.jobs.models import Job; job = Job.objects.get()\n"
@@ -132,13 +132,15 @@ def test_a_lost_worker_costs_only_its_own_part_and_changes_no_number(server_lab)
 
         def both_are_held_mid_part():
             with database.transaction():
-                ask("SELECT 1 FROM jobs_job ORDER BY id FOR UPDATE")  # so neither can finish
+                # So that neither can finish. One that is finishing needs its whole's key.
+                ask("SELECT 1 FROM jobs_job ORDER BY id FOR NO KEY UPDATE")
                 if ask(BOTH_FIT):
                     workers[0].kill()
                     wait_for_exit(*children)
                     return True
             return False
 
+        database.execute(f"SET statement_timeout = '{PATIENCE_S}s'")
         workers = start_workers(lab, running)
         lab.python(START_RUN)
         children = wait_until(psutil.Process(workers[0].pid).children, "it has a child")
@@ -203,7 +205,7 @@ def test_stopping_the_lab_stops_everything_and_loses_no_job(lab, gate, stop):
         attempt_process(gate, 1)
         family = psutil.Process(launcher.pid).children(recursive=True)
         launcher.send_signal(stop)
-        assert launcher.wait() == (-stop if stop == signal.SIGKILL else 0)
+        assert launcher.wait(PATIENCE_S) == (-stop if stop == signal.SIGKILL else 0)
         wait_for_exit(*family)
     with lab.up():
         assert outcome(lab, gate) == "from attempt 2"
@@ -231,7 +233,7 @@ def test_of_two_labs_started_together_only_one_runs(lab, tmp_path, shared, refus
         for launcher in both:
             running.callback(launcher.terminate)
         refused, winner = sorted(both, key=lambda each: "is running" in each.stdout.readline())
-        assert (refused.wait(), winner.poll()) == (1, None)
+        assert (refused.wait(PATIENCE_S), winner.poll()) == (1, None)
         complaint = refused.stderr.read()
         assert refusal in complaint
         assert "Traceback" not in complaint

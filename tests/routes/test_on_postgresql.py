@@ -47,6 +47,7 @@ def test_the_same_on_postgresql():
         "tests/access/test_revisions.py",
         "tests/access/test_edit_forms.py::test_what_happens_while_a_form_is_being_checked",
         "tests/withdrawal/test_returning.py::test_a_form_that_is_saved_during_the_withdrawal",
+        "tests/withdrawal/test_returning.py::test_a_part_that_ends_during_the_withdrawal",
     ]
     with Postgres() as server:
         ended = subprocess.run(

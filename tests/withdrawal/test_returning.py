@@ -13,6 +13,8 @@ from processing.layouts.plan import PlannedParticipant, StudyPlan
 from studies.access.edit_forms import RowForm
 from studies.collection.links import make_links, unused_codes
 from studies.jobs import lifecycle
+from studies.jobs.attempt import Attempt
+from studies.jobs.models import Job
 from studies.uploads.import_study import import_path
 from studies.uploads.models import Item
 from studies.uploads.withdrawn import Withdrawn
@@ -20,6 +22,7 @@ from studies.withdrawal.withdraw import withdraw
 from tests import examples
 from tests.cast import work
 from tests.collection.rater import make_task
+from tests.jobs.example_tasks import add_participant
 from tests.uploads import steps
 
 NEW = "/s/films/participants/new/"
@@ -145,6 +148,27 @@ def test_a_form_that_is_saved_during_the_withdrawal(committed, monkeypatch):
             with pytest.raises(TimeoutError):  # it waits for the withdrawal to end
                 response.result(0.3)
         assert response.result().status_code == 404
+    assert codes(committed) == []
+
+
+def test_a_part_that_ends_during_the_withdrawal(committed):
+    """On PostgreSQL, its commit checks that its whole exists, which the withdrawal has locked."""
+    person = committed.study.participants.create(code="P01")
+    whole = add_participant.create(committed.study, None, "Whole")
+    part = Job.objects.create(study=committed.study, whole=whole, task=whole.task)
+
+    def erase():
+        try:
+            withdraw(person, None)
+        finally:
+            connection.close()
+
+    with ThreadPoolExecutor(1) as pool:
+        with Attempt(lifecycle.claim(part.pk)).publishing():
+            erased = pool.submit(erase)
+            with pytest.raises(TimeoutError):  # it waits for the part to end
+                erased.result(0.5)
+        erased.result()
     assert codes(committed) == []
 
 
