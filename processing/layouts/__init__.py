@@ -15,6 +15,7 @@ from processing.errors import InputError
 from processing.layouts.answers import Content
 from processing.layouts.lab_file import KnownStudy
 from processing.layouts.plan import PlannedVisit, StudyPlan
+from processing.layouts.signs import plain_root
 from processing.layouts.upload import open_upload
 from processing.readers.regularise import regularise
 from processing.study import Study, Visit
@@ -39,11 +40,11 @@ def plan_study(
     pattern for the names of files, as under "files" in a study.json.
     """
     from processing.layouts.description import read_description
-    from processing.layouts.file_kinds import plain_root, sort_files
+    from processing.layouts.file_kinds import sort_files
     from processing.layouts.planner import plan_files
 
     upload = open_upload(path, scratch, time_zone)
-    for layout in () if plain_root(upload) else LAYOUTS:
+    for layout in () if plain_root(upload.seen_files) else LAYOUTS:
         if plan := import_module(f"{__name__}.{layout}").read(upload):
             return plan
     description = read_description(upload.files).with_answers(answers or {})

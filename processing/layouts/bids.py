@@ -12,6 +12,7 @@ from processing.layouts.bids_session import BidsRun, read_session, run_of
 from processing.layouts.consent import records_consent
 from processing.layouts.plan import PlannedParticipant, PlannedStimulus, StudyPlan
 from processing.layouts.sheets import media_by_name, read_participants
+from processing.layouts.signs import bids_description
 from processing.layouts.upload import ONLY_VISIT, UploadedFolder, noting_failure
 from processing.names import code_key, natural_key
 from processing.readers.devices.bids import merged, sidecars
@@ -23,10 +24,8 @@ _RECORDING = re.compile(
 
 
 def read(upload: UploadedFolder) -> StudyPlan | None:
-    tops = [file for file in upload.files if file.name == "dataset_description.json"]
-    if not tops:
+    if not (top := bids_description(upload.files)):
         return None
-    top = min(tops, key=lambda file: len(file.parts))
     folders: dict[Path, list[Path]] = defaultdict(list)
     sessions: dict[tuple[str, str], list[Path]] = defaultdict(list)
     for file in (file for file in upload.files if file.is_relative_to(top.parent)):
@@ -34,8 +33,6 @@ def read(upload: UploadedFolder) -> StudyPlan | None:
         subject, session, *_ = (*file.relative_to(top.parent).parts[:-1], "", "")
         if subject.startswith("sub-"):
             sessions[subject, session if session.startswith("ses-") else ""].append(file)
-    if not sessions:
-        return None
 
     def listing(folder: Path) -> Sequence[Path]:
         return folders.get(folder, ())

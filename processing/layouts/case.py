@@ -1,6 +1,5 @@
 """The CASE data set (Sharma et al. 2019), with whichever channels and rate its files have."""
 
-import re
 from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
@@ -17,6 +16,7 @@ from processing.layouts.plan import (
     StudyPlan,
 )
 from processing.layouts.sheets import media_by_name, read_participants
+from processing.layouts.signs import CASE_FILE
 from processing.layouts.upload import (
     ONLY_VISIT,
     UploadedFolder,
@@ -31,7 +31,6 @@ from processing.readers.recording import ReadOptions
 from processing.readers.table import TableFile, load_table
 from processing.study import Trial, TrialRole
 
-_FILE = re.compile(r"/((?:non-)?interpolated)/(physiological|annotations)/sub_(\d+)\.csv$", re.I)
 _CODES = {
     1: "amusing-1",
     2: "amusing-2",
@@ -56,7 +55,7 @@ def read(upload: UploadedFolder) -> StudyPlan | None:
     found: dict[int, dict[str, Path]] = {}
     # The authors recommend the interpolated files, which sort first.
     for file in upload.files:
-        if match := _FILE.search(file.as_posix()):
+        if match := CASE_FILE.search(file.as_posix()):
             found.setdefault(int(match[3]), {}).setdefault(match[2].lower(), file)
     if not found:
         return None

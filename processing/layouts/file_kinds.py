@@ -1,7 +1,6 @@
 """Tells recordings, ratings, media, logs and sheets apart, by their names and first rows."""
 
 import hashlib
-import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path, PurePath
 
@@ -15,6 +14,7 @@ from processing.layouts.logs import is_eprime_text, program_of, read_log
 from processing.layouts.meanings import known_dimension
 from processing.layouts.nested_json import is_json
 from processing.layouts.sheets import PEOPLE_WORDS, lists_participants
+from processing.layouts.signs import plain_root, sheet_named
 from processing.layouts.upload import UploadedFolder
 from processing.names import words
 from processing.readers import FileGroup, group_files
@@ -33,7 +33,6 @@ _RATING_WORDS = {"rating", "ratings", "annotation", "annotations", "joystick", "
 _STIMULI_WORDS = {"stimuli", "videos", "clips", "films"}
 _EVENT_WORDS = {"events", "markers", "marker"}
 _LARGEST_SHEET_BYTES = 50_000_000
-_SHEET = re.compile(r"(trials|participants|stimuli)\.(csv|tsv|xlsx?|txt|csv\.gz)", re.I)
 
 
 def sort_files(
@@ -46,7 +45,7 @@ def sort_files(
 
     What lies beside the folder of a whole study is left out, unless it will be `reviewed`.
     """
-    files, root = list(_by_their_contents(upload)), plain_root(upload)
+    files, root = list(_by_their_contents(upload)), plain_root(upload.seen_files)
     for file in files:
         if root and (seen := upload.seen_at(file.path)).is_relative_to(root):
             _by_its_place(file, seen.relative_to(root).parts)
@@ -59,33 +58,10 @@ def sort_files(
     return files
 
 
-def plain_root(upload: UploadedFolder) -> Path | None:
-    """The folder that has trials.csv beside recordings/ or annotations/."""
-    files = list(map(upload.seen_at, upload.files))
-    roots = {
-        folder.parent
-        for folder in {
-            folder for parent in {f.parent for f in files} for folder in (parent, *parent.parents)
-        }
-        if folder.name.casefold() in PLAIN_FOLDERS
-    }
-    sheets = [f for f in files if f.parent in roots and _sheet_named(f.name) is Content.TRIALS]
-    sheets.sort(key=lambda file: len(file.parts))
-    if len(sheets) > 1 and len(sheets[0].parts) == len(sheets[1].parts):
-        first, second = (PurePath(*file.parts[-2:]) for file in sheets[:2])
-        raise InputError(f"Both {first} and {second} could be the study's trials. Remove one.")
-    return sheets[0].parent if sheets else None
-
-
-def _sheet_named(name: str) -> Content | None:
-    found = _SHEET.fullmatch(name)
-    return Content(found[1].casefold()) if found else None
-
-
 def _by_its_place(file: LabFile, parts: tuple[str, ...]) -> None:
     folder = parts[0].casefold() if len(parts) > 1 else ""
     unread = file.content is Content.NOTHING and not file.columns
-    if not folder and (sheet := _sheet_named(parts[0])):
+    if not folder and (sheet := sheet_named(parts[0])):
         content = sheet
     elif folder not in PLAIN_FOLDERS:
         if unread or (file.content is Content.MEDIA and folder in ("videos", "stimuli")):

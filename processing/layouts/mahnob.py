@@ -20,6 +20,7 @@ from processing.layouts.plan import (
     StudyPlan,
 )
 from processing.layouts.sheets import media_by_name
+from processing.layouts.signs import mahnob_descriptions
 from processing.layouts.upload import ONLY_VISIT, UploadedFolder, noting_failure
 from processing.names import code_key, natural_key
 from processing.readers import read_recording
@@ -63,8 +64,7 @@ class _Session:
 
 
 def read(upload: UploadedFolder) -> StudyPlan | None:
-    descriptions = [file for file in upload.files if file.name.casefold() == "session.xml"]
-    if not descriptions:
+    if not (descriptions := mahnob_descriptions(upload.files)):
         return None
     physiology = {file.parent: file for file in upload.files if file.suffix.casefold() == ".bdf"}
     sessions: dict[str, list[_Session]] = defaultdict(list)

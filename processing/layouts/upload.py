@@ -1,6 +1,5 @@
 """The files of a study to be imported, and the checks that every layout gives its recordings."""
 
-import zipfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
@@ -27,6 +26,10 @@ class UploadedFolder:
 
     def seen_at(self, file: Path) -> Path:
         return self.unzipped.get(file, file)
+
+    @property
+    def seen_files(self) -> list[Path]:
+        return list(map(self.seen_at, self.files))
 
     def place_of(self, file: Path) -> str:
         return Path(self.name, self.seen_at(file).relative_to(self.folder)).as_posix()
@@ -55,15 +58,22 @@ def open_upload(path: Path, scratch: Path, time_zone: str | None) -> UploadedFol
     files, unzipped = list[Path](), dict[Path, Path]()
     for file in list_files(folder):
         inside = [file]
-        if file.suffix.lower() == ".zip":
-            with suppress(InputError):  # it stays, to be reported as broken
-                if not (zipfile.is_zipfile(file) and is_e4_zip(file)):
-                    target = Path(mkdtemp(dir=scratch), "unzipped").resolve()
-                    unpack(file, target, keep_packed=is_e4_zip)
-                    inside = list_files(target)
-                    unzipped |= {f: file.with_suffix("") / f.relative_to(target) for f in inside}
+        with suppress(InputError):  # it stays, to be reported as broken
+            if target := unpacked_aside(file, scratch):
+                inside = list_files(target)
+                unzipped |= {f: file.with_suffix("") / f.relative_to(target) for f in inside}
         files += inside
     return UploadedFolder(folder, tuple(files), time_zone, name, unzipped)
+
+
+def unpacked_aside(file: Path, scratch: Path) -> Path | None:
+    """A new folder with what a zip holds. None for any other file, and for a device's own zip."""
+    from processing.readers.devices.empatica_e4 import is_e4_zip
+
+    if file.suffix.lower() != ".zip" or is_e4_zip(file):
+        return None
+    unpack(file, target := Path(mkdtemp(dir=scratch), "unzipped").resolve(), keep_packed=is_e4_zip)
+    return target
 
 
 @contextmanager

@@ -20,6 +20,7 @@ from processing.layouts.plan import (
     PlannedVisit,
     StudyPlan,
 )
+from processing.layouts.signs import wesad_pickles
 from processing.layouts.upload import ONLY_VISIT, UploadedFolder, noting_failure
 from processing.names import fold, natural_key
 from processing.readers.recording import Channel, Recording
@@ -47,8 +48,7 @@ _SENSORS = {
 
 
 def read(upload: UploadedFolder) -> StudyPlan | None:
-    pickles = {f.stem.upper(): f for f in upload.files if re.fullmatch(r"(?i)S\d+\.pkl", f.name)}
-    if not pickles:
+    if not (pickles := wesad_pickles(upload.files)):
         return None
     by_name = {file.name.upper(): file for file in upload.files}
     codes = sorted(pickles, key=natural_key)

@@ -14,8 +14,7 @@ from processing.errors import BrokenFile, InputError
 from processing.readers import limits
 from processing.readers.file_names import is_litter, leads_away
 
-# The other methods are inflated by zipfile with no bound on memory.
-_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
+ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError)
 
 
 @dataclass
@@ -80,7 +79,7 @@ def _extract(path: Path, folder: Path, tally: _Tally) -> list[Path]:
                 target.parent.mkdir(parents=True, exist_ok=True)
                 with archive.open(entry) as source, target.open("xb") as copy:
                     shutil.copyfileobj(source, copy, 1 << 20)
-    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError) as error:
+    except ZIP_FAULTS as error:
         raise broken_zip(path, str(error)) from error
     except OSError as error:
         raise InputError(
@@ -111,19 +110,24 @@ def _targets(
             continue
         elif stat.S_ISLNK(entry.external_attr >> 16):
             problem = "is a link, not a file"
-        elif entry.flag_bits & 1:
-            problem = "has a password"
-        elif entry.compress_type not in _METHODS:
-            problem = "is not compressed in the ordinary way (Deflate)"
         elif len(place.parts) > limits.MAX_FOLDER_DEPTH:
             problem = f"lies more than {limits.MAX_FOLDER_DEPTH} folders deep"
         elif folder.joinpath(*place.parts) in targets:
             problem = "appears twice"
-        if problem:
+        if problem := problem or why_unreadable(entry):
             raise InputError(f"{name}: “{entry.filename[:200]}” {problem}. Zip the folder again.")
         limits.check_size(f"{name}: “{entry.filename[:200]}”", entry.file_size)
         targets[folder.joinpath(*place.parts)] = entry
     return targets
+
+
+def why_unreadable(entry: zipfile.ZipInfo) -> str | None:
+    if entry.flag_bits & 1:
+        return "has a password"
+    # The other methods are inflated by zipfile with no bound on memory.
+    if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        return "is not compressed in the ordinary way (Deflate)"
+    return None
 
 
 def _check_count(name: str, entries: int) -> None:

@@ -9,7 +9,6 @@ import hashlib
 import os
 import stat
 import zipfile
-import zlib
 from collections.abc import Callable, Generator, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager, nullcontext
@@ -27,6 +26,7 @@ from pydantic import BaseModel, PositiveInt, ValidationError
 from stream_zip import ZIP_64, ZIP_AUTO, MemberFile, stream_zip
 
 from processing.errors import InputError
+from processing.readers.archive import ZIP_FAULTS, why_unreadable
 from processing.workspace import Progress
 from studies.archives.upgrades import FORMAT_VERSION
 from studies.files.disk import make_durable
@@ -38,7 +38,6 @@ _MODE = stat.S_IFREG | 0o600
 FILES_AT_ONCE = 4
 # Deflating arrays and video would take most of the time and save little.
 _TEXT = {".csv", ".tsv", ".txt", ".json", ".jsonl", ".xml"}
-_ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, UnicodeError)
 
 
 class _Versioned(BaseModel):
@@ -175,14 +174,12 @@ class Bundle:
     @contextmanager
     def _open(self, member: str) -> Iterator[IO[bytes]]:
         entry = self._members[self._top + member]
-        # Other methods are inflated with no bound on memory.
-        ordinary = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
-        if self._zip and (entry.compress_type not in ordinary or entry.flag_bits & 1):
-            raise self.damaged(f"{member[:200]} has a password or an unusual compression")
+        if self._zip and (problem := why_unreadable(entry)):
+            raise self.damaged(f"{member[:200]} {problem}")
         try:
             with self._zip.open(entry) if self._zip else entry.open("rb") as source:
                 yield source
-        except _ZIP_FAULTS as error:
+        except ZIP_FAULTS as error:
             raise self.damaged(f"{member[:200]} cannot be read ({error})") from None
 
 
@@ -195,7 +192,7 @@ def reading(source: Path) -> Iterator[Bundle]:
     with ExitStack() as stack:
         try:
             file = stack.enter_context(zipfile.ZipFile(source))
-        except _ZIP_FAULTS as error:
+        except ZIP_FAULTS as error:
             raise InputError(f"{source.name} is not a zip, or is cut short ({error}).") from None
         entries = {entry.filename.replace("\\", "/"): entry for entry in file.infolist()}
         yield Bundle(source.name, entries, file)

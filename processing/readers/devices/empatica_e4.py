@@ -1,7 +1,6 @@
 """Empatica E4 sessions: a file for each sensor, in a folder or a zip."""
 
 import re
-import shutil
 import tempfile
 import zipfile
 from collections import defaultdict
@@ -13,7 +12,7 @@ from pathlib import Path, PureWindowsPath
 from processing.errors import InputError
 from processing.kinds import Kind
 from processing.names import words
-from processing.readers import limits
+from processing.readers.archive import ZIP_FAULTS, list_files, unpack
 from processing.readers.devices.columns import first_lines, load_headerless
 from processing.readers.file_names import refusal
 from processing.readers.recording import Channel, Recording
@@ -42,7 +41,7 @@ def is_e4_zip(path: Path) -> bool:
     try:
         with zipfile.ZipFile(path) as archive:
             names = [name for name in map(_member_name, archive.infolist()) if name]
-    except (zipfile.BadZipFile, OSError):
+    except (*ZIP_FAULTS, OSError):
         return False
     parts = [_part(name) for name in names if not refusal(Path(name))]
     described = "info.txt" in map(str.casefold, names)
@@ -73,20 +72,15 @@ def gather(paths: Sequence[Path], strays: Sequence[Path]) -> list[FileGroup]:
 def read(source: SourceFile) -> Recording:
     if not _is_zip(source.path):
         return _read_session([source.path, *source.companions])
-    with zipfile.ZipFile(source.path) as archive, tempfile.TemporaryDirectory() as folder:
-        if not is_e4_zip(source.path):
-            raise InputError(
-                f"{source.path.name} is an archive, but not of one Empatica E4 session. Import "
-                "it as a study, or unpack it and add its files."
-            )
-        unpacked = sum(member.file_size for member in archive.infolist())
-        limits.check_unpacked_size(source.path.name, source.path.stat().st_size, unpacked)
-        files = []
-        for member in archive.infolist():
-            if part := _part(_member_name(member)):
-                files.append(Path(folder, f"{part.upper()}.csv"))
-                with archive.open(member) as packed, files[-1].open("wb") as file:
-                    shutil.copyfileobj(packed, file)
+    if not is_e4_zip(source.path):
+        raise InputError(
+            f"{source.path.name} is an archive, but not of one Empatica E4 session. Import it as "
+            "a study, or unpack it and add its files."
+        )
+    with tempfile.TemporaryDirectory() as folder:
+        unpack(source.path, unpacked := Path(folder, "unpacked"))
+        parts = ((file, _part(file.name)) for file in list_files(unpacked))
+        files = [file.rename(Path(folder, f"{part.upper()}.csv")) for file, part in parts if part]
         return _read_session(sorted(files, key=_rank))
 
 

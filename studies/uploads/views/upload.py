@@ -6,6 +6,7 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 from pydantic import TypeAdapter, ValidationError
 
 from processing.errors import InputError
+from processing.layouts.signs import PLAIN
 from processing.readers import limits
 from studies.access import audit
 from studies.access.models import Role
@@ -13,7 +14,7 @@ from studies.access.permissions import Request, authorise
 from studies.pages.conventions import refusals_shown
 from studies.uploads import transfers
 from studies.uploads.models import Batch, Upload
-from studies.uploads.whole_study import PLAIN, layout_of, source_in
+from studies.uploads.whole_study import layout_of, source_in
 
 _ANNOUNCEMENTS = TypeAdapter(list[transfers.Announcement])
 
