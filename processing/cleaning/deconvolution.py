@@ -5,7 +5,7 @@ both exponential. Each is undone by a filter of two taps, so no optimiser is nee
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -21,6 +21,8 @@ _DECAY_LAG_S = 1.0
 _DECAY_QUANTILE = 0.4  # noise and a sinking level both make a recovery seem slower
 _FLOOR_SPANS_S = (2.0, 20.0, 10.0)  # to average noise away, to pass under bursts, and to smooth
 _LONGEST_RISE_S = 10.0
+_FOLLOWING_S, _FOLLOWING_TROUGHS = 9.0, 0.75  # a shorter span meets shallower troughs of noise
+_HELD_S = (1.0, 3.0)  # before a response's onset, and after its peak
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +31,8 @@ class Deconvolution:
 
     pull: Floats
     floor: Floats
+    steady: Floats  # the signal with its decay undone, and its noise averaged
+    troughs: float  # about how far below the level the troughs of noise lie
     decay_s: float
     rate_hz: float
 
@@ -37,13 +41,31 @@ class Deconvolution:
         """`values` are smooth and have no gaps. `least_fall` is a second, and `noise` an SD."""
         decay_s = _decay_s(values, rate_hz, least_fall + 3 * noise)
         inflow = _undo(values, decay_s * rate_hz)
-        steady, wide, slow = (int(seconds * rate_hz) | 1 for seconds in _FLOOR_SPANS_S)
+        brief, wide, slow = (int(seconds * rate_hz) | 1 for seconds in _FLOOR_SPANS_S)
+        steady, troughs = ndimage.uniform_filter1d(inflow, brief), noise * decay_s
         # Bursts are brief, however long their responses last, so the level shows between them.
-        floor = ndimage.grey_opening(ndimage.uniform_filter1d(inflow, steady), wide, mode="nearest")
-        floor += noise * decay_s  # about how far below the level the troughs of noise lie
+        floor = ndimage.grey_opening(steady, wide, mode="nearest") + troughs
         # Smoothing alone would let the level rise before the response that raises it.
         floor = np.minimum(floor, ndimage.uniform_filter1d(floor, slow))
-        return cls(_undo(inflow, _RISE_S * rate_hz), floor, decay_s, rate_hz)
+        return cls(_undo(inflow, _RISE_S * rate_hz), floor, steady, troughs, decay_s, rate_hz)
+
+    def given_responses(self, onsets_s: Floats, peaks_s: Floats) -> Self:
+        """With a floor that follows the level closely, but is held beneath each response.
+
+        The first floor has to pass under responses not yet found, so it cuts off the level's own
+        peaks. Times are from the first sample, in order of the peaks.
+        """
+        span = int(_FOLLOWING_S * self.rate_hz) | 1
+        following = ndimage.grey_opening(self.steady, span, mode="nearest")
+        following += _FOLLOWING_TROUGHS * self.troughs
+        floor, held_s = following.copy(), np.array([onsets_s - _HELD_S[0], peaks_s + _HELD_S[1]])
+        last_stop, lift = 0, 0.0
+        for first, stop in (held_s.T * self.rate_hz).clip(min=0).astype(int).tolist():
+            if first >= last_stop:  # among piled-up responses, only the first shows the level
+                lift = following[first] - self.floor[first]
+            level = min(following[first], self.floor[first] + lift)
+            floor[first:stop], last_stop = np.minimum(following[first:stop], level), stop
+        return replace(self, floor=floor)
 
     @cached_property
     def tonic(self) -> Floats:

@@ -49,6 +49,10 @@ def clean(signal: Signal, companions: Sequence[Signal], smallest_response_us: fl
     noise = _noise(repaired, level)
     finder = ResponseFinder(whole, artefacts | missing, smallest, noise)
     parts = Deconvolution.of(whole.values, level.rate_hz, _LEAST_FALL_US_S * microsiemens, noise)
+    bursts = finder.deconvolved(parts)
+    marks = {"responses": finder.trough_to_peak(parts), "deconvolved": bursts}
+    peaks_s = bursts.times_s - level.start_s
+    parts = parts.given_responses(peaks_s - bursts.values["rise_time_s"], peaks_s)
     tonic, driver = np.where(missing, np.nan, [np.minimum(parts.tonic, whole.values), parts.driver])
     curves = {
         "level": curve("Skin conductance", signal.unit, level),
@@ -56,7 +60,6 @@ def clean(signal: Signal, companions: Sequence[Signal], smallest_response_us: fl
         "phasic": curve("Phasic part", signal.unit, level, level.values - tonic),
         "driver": curve("Phasic driver", f"{signal.unit or 'a.u.'}/s", level, driver),
     }
-    marks = {"responses": finder.trough_to_peak(parts), "deconvolved": finder.deconvolved(parts)}
     return Cleaned(level, curves, marks, flags)
 
 
@@ -91,8 +94,10 @@ def _find_faults(signal: Signal) -> tuple[Mask, Mask]:
         values = values - low + _TYPICAL_LEVEL_US
     slope = np.diff(values, prepend=values[0]) * signal.rate_hz
     level = np.abs(values - slope / signal.rate_hz)
-    base, share = np.where(slope[:, None] > 0, _FASTEST_RISE, _FASTEST_FALL).T
-    sudden = np.abs(slope) > np.maximum(base + share * level, NOISE_MULTIPLE * robust_sd(slope))
+    rise, fall = (base + share * level for base, share in (_FASTEST_RISE, _FASTEST_FALL))
+    sudden = (slope > rise) | (slope < -fall)
+    if sudden.any():
+        sudden &= np.abs(slope) > NOISE_MULTIPLE * robust_sd(slope)
     # What lies between two jumps, such as an electrode lifting and landing, goes with them.
     half_gap = round(_JOINED_S / 2 * signal.rate_hz)
     between = ~widen(~widen(sudden, half_gap), half_gap)

@@ -126,7 +126,7 @@ _WAVELET = Group(
 FAMILY = Family(
     "processing.cleaning.eda:clean",
     (_PARTS, _RESPONSES, _WAVELET),
-    version=5,
+    version=6,
     repairs=True,
     sets={
         "standard": (_PARTS.name, _RESPONSES.name),

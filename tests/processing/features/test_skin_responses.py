@@ -34,6 +34,34 @@ def test_the_phasic_mean_is_what_the_responses_add_to_the_level(a_minute):
     assert found["tonic_mean"] == pytest.approx(5, abs=0.06)
 
 
+def phasic_mean(signal, level_us=0):
+    return clean(with_values(signal, signal.values + level_us)).curves["phasic"].values.mean()
+
+
+@pytest.mark.parametrize("a_minute", [0, 2])
+def test_the_levels_own_peaks_are_not_phasic(a_minute):
+    onsets_s = np.random.default_rng(0).uniform(0, 600, 10 * a_minute)
+    signal = skin(onsets_s, [0.5] * len(onsets_s)) if a_minute else skin([0], [0])
+    swells_us = 0.1 * np.sin(2 * np.pi * TIMES_S / 60)
+    assert phasic_mean(signal, swells_us) == pytest.approx(signal.values.mean() - 5, abs=0.015)
+
+
+def test_a_response_that_leaves_the_level_raised_is_still_phasic():
+    step_us = 0.5 + 0.5 * np.tanh((TIMES_S - 301) / 0.5)
+    signal = skin([100, 200], [0.5, 0.5])
+    curves = clean(with_values(signal, signal.values + step_us)).curves
+    assert curves["phasic"].values.max() == pytest.approx(1, abs=0.1)  # it decays while it rises
+    assert curves["tonic"].values[330 * 20 :] == pytest.approx(6, abs=0.02)
+
+
+@pytest.mark.parametrize("gaps_s", [(3, 6), (20, 40)])
+@pytest.mark.parametrize("shape", [name for name in SHAPES if "two decays" not in name])
+def test_the_phasic_mean_is_within_30_percent_for_any_single_decay(shape, gaps_s):
+    planted = plant_overlaps(SHAPES[shape], gaps_s, seed=7)
+    truth_us = np.mean(planted.signal.values - planted.tonic_us)
+    assert phasic_mean(planted.signal) == pytest.approx(truth_us, rel=0.3)
+
+
 @pytest.mark.parametrize("method", ["deconvolution", "trough-to-peak"])
 def test_only_responses_that_begin_in_the_latency_window_count(method):
     cleaned = clean(skin([102, 200.4, 305], [0.5, 0.5, 0.5]))
