@@ -314,7 +314,7 @@ def test_one_that_failed_names_its_measure_in_words(cast):
 
 
 def test_every_measure_is_told_signal_by_signal_and_one_with_its_unit(cast):
-    examples.populate(cast.study, simulate_study(6, 4, 20, ("eda", "acceleration")))
+    examples.populate(cast.study, simulate_study(10, 4, 20, ("eda", "acceleration")))
     report = analyse_here(cast.study, "differences", {"measure": "all"}).report
     assert report.sentences[0].count("effect of condition") == 1
     assert "for acceleration, mean movement and peak movement" in report.methods["Measures"]
