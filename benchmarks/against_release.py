@@ -5,11 +5,13 @@ Both run the same commands on the same files in this Python, each in an empty la
 """
 
 import argparse
+import shutil
 import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from zipfile import ZIP_DEFLATED, ZipFile
 
 from benchmarks.commands import Cost, measure, write_study
 from benchmarks.harness import real_file
@@ -23,6 +25,14 @@ EEG_CAP = tuple(f"eeg:E{number}" for number in range(1, 65))
 def write_simulated(arguments: tuple[object, ...], folder: Path) -> None:
     folder.mkdir()
     write_layout(folder, simulate(*arguments))
+
+
+def write_zipped(size: str, folder: Path) -> None:
+    write_study(size, folder)
+    with ZipFile(folder.with_suffix(".zip"), "w", ZIP_DEFLATED, compresslevel=1) as archive:
+        for path in sorted(folder.rglob("*")):
+            archive.write(path, path.relative_to(folder))
+    shutil.rmtree(folder)
 
 
 def copy_real(name: str, path: Path) -> None:
@@ -39,6 +49,7 @@ class TimedJob:
 JOBS = {
     "stress-predict": TimedJob(partial(copy_real, "stress-predict"), with_import=True),
     "case": TimedJob(partial(write_study, "case"), with_import=True),
+    "case-zip": TimedJob(partial(write_zipped, "case"), with_import=True),
     "corrnet": TimedJob(partial(write_study, "demo"), "corrnet"),
     "film": TimedJob(partial(write_simulated, (100, 1, 7200, ("eda",), 8))),
     "100-people": TimedJob(partial(write_simulated, (100, 4, 60, ("eda",), 8))),

@@ -7,14 +7,27 @@ import unicodedata
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path, PureWindowsPath
+from typing import IO, cast
+
+from isal import isal_zlib
 
 from processing.errors import BrokenFile, InputError
 from processing.readers import limits
 from processing.readers.file_names import is_litter, leads_away
 
-ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError)
+ZIP_FAULTS = (
+    zipfile.BadZipFile,
+    zlib.error,
+    cast(type[Exception], isal_zlib.error),
+    EOFError,
+    NotImplementedError,
+    ValueError,
+)
+FILES_AT_ONCE = 4
 
 
 @dataclass
@@ -75,10 +88,8 @@ def _extract(path: Path, folder: Path, tally: _Tally) -> list[Path]:
                     f"{path.name} needs {needed / limits.GIGABYTE:,.1f} GB unpacked, more than "
                     "the disk has free. Free some space and try again."
                 )
-            for target, entry in targets.items():
-                target.parent.mkdir(parents=True, exist_ok=True)
-                with archive.open(entry) as source, target.open("xb") as copy:
-                    shutil.copyfileobj(source, copy, 1 << 20)
+            with ThreadPoolExecutor(FILES_AT_ONCE) as pool:
+                list(pool.map(partial(_copy_out, archive), targets.values(), targets))
     except ZIP_FAULTS as error:
         raise broken_zip(path, str(error)) from error
     except OSError as error:
@@ -87,6 +98,20 @@ def _extract(path: Path, folder: Path, tally: _Tally) -> list[Path]:
             "short, distinct names, and zip the folder again."
         ) from error
     return list(targets)
+
+
+def _copy_out(archive: zipfile.ZipFile, entry: zipfile.ZipInfo, target: Path) -> None:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with open_entry(archive, entry) as source, target.open("xb") as copy:
+        shutil.copyfileobj(source, copy, 1 << 20)
+
+
+def open_entry(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> IO[bytes]:
+    """Inflates with ISA-L, which is faster than zlib. zipfile still checks the size and the CRC."""
+    source = archive.open(entry)
+    if entry.compress_type == zipfile.ZIP_DEFLATED:
+        source._decompressor = isal_zlib.decompressobj(-isal_zlib.MAX_WBITS)  # type: ignore[attr-defined]
+    return source
 
 
 def broken_zip(path: Path, detail: str = "its list of files is missing") -> BrokenFile:

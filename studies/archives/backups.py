@@ -10,6 +10,7 @@ from django.core.management.color import no_style
 from django.db import connection, transaction
 
 from processing.errors import InputError
+from processing.readers.archive import FILES_AT_ONCE
 from processing.workspace import Progress
 from studies.access import audit
 from studies.access.models import Invitation, Study, User
@@ -76,7 +77,7 @@ def verify_lab() -> FileCheck:
     # First, so that a bucket out of reach is one error and not one a file.
     in_bucket = storage().held_elsewhere("studies/")
     files = list(StoredFile.objects.prefetch_related("study"))
-    with ThreadPoolExecutor(bundles.FILES_AT_ONCE) as pool:
+    with ThreadPoolExecutor(FILES_AT_ONCE) as pool:
         found = list(pool.map(_fault, files))
     faults = {
         stored: fault

@@ -26,7 +26,7 @@ from pydantic import BaseModel, PositiveInt, ValidationError
 from stream_zip import ZIP_64, ZIP_AUTO, MemberFile, stream_zip
 
 from processing.errors import InputError
-from processing.readers.archive import ZIP_FAULTS, why_unreadable
+from processing.readers.archive import FILES_AT_ONCE, ZIP_FAULTS, open_entry, why_unreadable
 from processing.workspace import Progress
 from studies.archives.upgrades import FORMAT_VERSION
 from studies.files.disk import make_durable
@@ -35,7 +35,6 @@ MANIFEST = "valab.json"
 _MAX_MANIFEST_BYTES = 2**29
 _BLOCK_BYTES = 2**21
 _MODE = stat.S_IFREG | 0o600
-FILES_AT_ONCE = 4
 # Deflating arrays and video would take most of the time and save little.
 _TEXT = {".csv", ".tsv", ".txt", ".json", ".jsonl", ".xml"}
 
@@ -177,7 +176,7 @@ class Bundle:
         if self._zip and (problem := why_unreadable(entry)):
             raise self.damaged(f"{member[:200]} {problem}")
         try:
-            with self._zip.open(entry) if self._zip else entry.open("rb") as source:
+            with open_entry(self._zip, entry) if self._zip else entry.open("rb") as source:
                 yield source
         except ZIP_FAULTS as error:
             raise self.damaged(f"{member[:200]} cannot be read ({error})") from None

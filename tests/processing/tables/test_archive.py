@@ -1,4 +1,5 @@
 import io
+import random
 import stat
 import zipfile
 
@@ -9,9 +10,9 @@ from processing.readers import limits
 from processing.readers.archive import list_files, unpack
 
 
-def zipped(entries):
+def zipped(entries, level=None):
     data = io.BytesIO()
-    with zipfile.ZipFile(data, "w", zipfile.ZIP_DEFLATED) as archive:
+    with zipfile.ZipFile(data, "w", zipfile.ZIP_DEFLATED, compresslevel=level) as archive:
         for name, content in entries.items():
             archive.writestr(name, content)
     return data.getvalue()
@@ -61,3 +62,26 @@ def test_limits_count_inner_archives_too(saved, tmp_path, monkeypatch, limit, va
 def test_a_cut_archive_is_refused(saved, tmp_path):
     with pytest.raises(InputError, match="damaged"):
         unpack(saved(zipped({"a": "1"})[:-30], "a.zip"), tmp_path / "out")
+
+
+@pytest.mark.parametrize("level", [0, 1, 9])
+def test_every_byte_comes_out_however_well_it_packs(saved, tmp_path, level):
+    rng = random.Random(level)
+    sizes = [0, 1, *(2**20 + step for step in (-1, 0, 1, 257)), *rng.sample(range(2**22), 4)]
+    entries = {
+        f"{size}-{period}": (rng.randbytes(min(period, size)) * (size // period + 1))[:size]
+        for size in sizes
+        for period in (1, 1000, 2**22)
+    }
+    unpack(saved(zipped(entries, level), "a.zip"), tmp_path / "out")
+    assert {file.name: file.read_bytes() for file in list_files(tmp_path / "out")} == entries
+
+
+def test_a_changed_byte_is_refused_wherever_it_is(saved, tmp_path):
+    whole = zipped({"a": "\n".join(map(str, range(5000)))})
+    for place in range(31, whole.index(b"PK\x01\x02") - 1, 97):
+        changed = bytearray(whole)
+        changed[place] ^= 0xFF
+        with pytest.raises(InputError, match="damaged"):
+            unpack(saved(bytes(changed), "a.zip"), tmp_path / "out")
+        assert not (tmp_path / "out").exists()
