@@ -76,4 +76,4 @@ class KnownStudy:
     visits: Sequence[KnownVisit] = ()
     scales: Mapping[str, Scale] = field(default_factory=dict)
     answers: Mapping[str, Answers] = field(default_factory=dict)  # by the likeness of files
-    unscaled: Callable[[str], Sequence[Floats]] = lambda dimension: ()  # by person
+    unscaled: Callable[[str], Sequence[tuple[str, Floats]]] = lambda dimension: ()  # by person

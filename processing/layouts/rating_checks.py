@@ -18,6 +18,7 @@ from processing.signals import Floats
 from processing.study import Rating, Scale
 
 _RATED_TOGETHER = {"valence", "arousal", "dominance"}
+_ByPerson = list[tuple[str, Floats]]
 
 
 def _ratings_in(share: Share) -> list[Rating | Trace]:
@@ -63,8 +64,8 @@ def settle_scales(
             text = f"It does not state the scale of {' or '.join(sorted(unknown))}."
             if mixed := sorted(unknown & doubts.keys()) or sorted(unknown & scaled):
                 cause = doubts.get(mixed[0], f"Other {mixed[0]} ratings have one")
-                text += f" {cause}, so it cannot come in without. "
-                text += f"Give its ends, or a header like “{mixed[0]} (0-100)”."
+                text += f" {cause}. Give the ends, or give each file its own in a header like "
+                text += f"“{mixed[0]} (0-100)”."
                 waiting.add(share)
             questions.append(Question(share.file.place, text, bool(mixed and share.trials)))
     return waiting
@@ -79,14 +80,14 @@ def _assume_scales(
         for share in shares:
             for rating in _unscaled(share):
                 parts[rating.dimension, share.file.likeness, person].append(rating.values)
-    unstated: dict[str, dict[str, list[Floats]]] = defaultdict(lambda: defaultdict(list))
-    for (dimension, likeness, _), traces in parts.items():
-        unstated[dimension][likeness].append(np.concatenate(traces))
+    unstated: dict[str, dict[str, _ByPerson]] = defaultdict(lambda: defaultdict(list))
+    for (dimension, likeness, person), traces in parts.items():
+        unstated[dimension][likeness].append((person, np.concatenate(traces)))
     assumed: dict[str, dict[str, Scale]] = defaultdict(dict)
     doubts, ranges = {}, {}
     for dimension, people in unstated.items():
-        sets = {likeness: np.concatenate(theirs) for likeness, theirs in people.items()}
-        pooled = []
+        sets = {likeness: _together(theirs) for likeness, theirs in people.items()}
+        pooled: _ByPerson = []
         for likeness, values in sets.items():
             ranges[likeness, dimension] = np.array([values.min(), values.max()])
             scale = _likely_scale(values, list(sets.values()), known.scales.get(dimension))
@@ -119,14 +120,18 @@ def _may_be_on(other: Scale, assumed: Scale, ends: Floats) -> bool:
     return bool(other.holds(ends).all()) and not own_foot and not same_middle
 
 
-def _two_scales(dimension: str, people: Sequence[Floats], scale: Scale | None = None) -> str:
-    people = [values[~np.isnan(values)] for values in people if not np.isnan(values).all()]
-    whole = scale or Scale(min(one.min() for one in people), max(one.max() for one in people))
-    for values in people:
+def _together(people: _ByPerson) -> Floats:
+    return np.concatenate([values for _, values in people])
+
+
+def _two_scales(dimension: str, people: _ByPerson, scale: Scale | None = None) -> str:
+    people = [(who, given[~np.isnan(given)]) for who, given in people if not np.isnan(given).all()]
+    whole = scale or Scale(_together(people).min(), _together(people).max())
+    for who, values in people:
         if on_a_smaller_scale(values, whole):
             return (
-                f"One person's {dimension} runs from {values.min():g} to {values.max():g} and "
-                f"the whole from {whole.low:g} to {whole.high:g}, as if on two scales"
+                f"Participant {who}'s {dimension} runs from {values.min():g} to {values.max():g} "
+                f"and everyone's from {whole.low:g} to {whole.high:g}, as if on two scales"
             )
     return ""
 

@@ -46,13 +46,14 @@ def usual_dimensions(study: Study) -> list[str]:
     return sorted(set(sample)) or ["valence", "arousal"]
 
 
-def unscaled_values(study: Study, dimension: str) -> list[Floats]:
+def unscaled_values(study: Study, dimension: str) -> list[tuple[str, Floats]]:
     """For each person in a sample of the ratings that have no scale."""
     rows = Annotation.objects.of(study).filter(dimension=dimension, scale_low=None)
+    named = rows.annotate(who=F("trial__visit__participant__code"))
     by_person = defaultdict(list)
-    for row in rows.annotate(who=F("trial__visit__participant")).order_by("pk")[:_SAMPLED_RATINGS]:
+    for row in named.order_by("pk")[:_SAMPLED_RATINGS]:
         by_person[row.who].append(row.rating().values)
-    return [np.concatenate(values) for values in by_person.values()]
+    return [(who, np.concatenate(values)) for who, values in by_person.items()]
 
 
 def check_fit(dimension: str, lowest: float, highest: float, scale: Scale | None) -> None:

@@ -74,6 +74,8 @@ def test_three_people_with_named_muscles_and_a_line_for_each_face(researcher):
     her.do(files.get_by_label("Trials are marked by").select_option, "lines")
     her.do(files.get_by_label("A trial starts").select_option, "end")
     her.do(files.get_by_label("Length of a trial").fill, "6")
+    asked, named = (files.locator(f".files tbody {cell}").first for cell in (".standing", "th"))
+    assert asked.bounding_box()["width"] > 0.6 * named.bounding_box()["width"]
     her.press(files, "Apply")
     trials, channels = her.add(3)
 

@@ -31,6 +31,7 @@ def test_people_on_two_scales_are_not_pooled(cast, first, second, together):
         assert import_study(cast, sheet(P1=first)).state == "done"
     job = import_study(cast, sheet(P1=first * together, P2=second))
     assert "as if on two scales" in job.message
+    assert f"Participant {'P2' if first is HUNDRED else 'P1'}'s valence" in job.message
     assert Annotation.objects.count() == len(first) * (not together)
 
 
