@@ -82,7 +82,9 @@ def _programs_unit(table: TextTable, answers: Answers) -> str | None:
         stamps = np.unique(table.numbers_and_faults(onset)[0])
         stamps = stamps[~np.isnan(stamps)]
         if len(stamps) > 2 and (span_s := np.ptp(stamps) / 1000) < _BRIEFEST_VISIT_S:
-            refuse_unitless(table, onset, f"all trials would begin within {span_s:g} s", "ms")
+            refuse_unitless(
+                table, onset, f"all trials would begin within {span_s:g} s", "milliseconds"
+            )
     return "ms"
 
 

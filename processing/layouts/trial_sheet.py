@@ -20,6 +20,7 @@ from processing.readers.clocks import Clock, Times
 from processing.readers.ratings_scales import check_within, rating_columns, scale_in_header
 from processing.readers.table import TextTable, load_table
 from processing.readers.table_names import EMOTION, PARTICIPANT, STIMULUS, VISIT, codes
+from processing.readers.units import SECONDS_PER
 from processing.signals import Floats
 from processing.study import LONGEST_BREAK_S, OVERLAP_ALLOWED_S, Rating, Scale, Trial, TrialRole
 
@@ -83,7 +84,9 @@ def read_trials(
     return visits
 
 
-def refuse_unitless(table: TextTable, column: str | None, outcome: str, unit: str = "s") -> None:
+def refuse_unitless(
+    table: TextTable, column: str | None, outcome: str, unit: str = "seconds"
+) -> None:
     """If the column holds bare numbers, which give this unlikely `outcome` in the usual `unit`."""
     if not column or times.stated_unit(table, column):
         return
@@ -144,7 +147,22 @@ def trials_in(
                 {name: cells[rows[0]] for name, cells in facts.items() if cells[rows[0]]},
             )
         )
+    if not unit:
+        _refuse_onsets_that_fit_the_lengths_unit(table, answers, visits)
     return tuple(visits)
+
+
+def _refuse_onsets_that_fit_the_lengths_unit(
+    table: TextTable, answers: Answers, visits: Sequence[VisitTrials]
+) -> None:
+    """Beside lengths in milliseconds, only an overlap shows that bare onsets are not in them."""
+    anchors = [name for name in map(answers.column, (Meaning.ONSET, Meaning.END)) if name]
+    length = answers.column(Meaning.DURATION)
+    scale = SECONDS_PER[(length and times.stated_unit(table, length)) or "s"]
+    pairs = [pair for visit in visits for pair in pairwise(visit.trials)]
+    apart = all((b.onset_s - a.onset_s) * scale > 0.9 * a.duration_s for a, b in pairs)
+    if len(anchors) == 1 and scale < 1 and pairs and apart:
+        refuse_unitless(table, anchors[0], f"the trials would be far apart for their “{length}”")
 
 
 def _sittings(
@@ -294,7 +312,8 @@ def _check_spacing(table: TextTable, trials: list[Trial], rows: list[int]) -> No
                 later,
                 None,
                 f"the trial overlaps the one on line {table.lines[earlier]} by {shared_s:g} s. "
-                "Correct the times or, if they are separate sittings, add a visit column.",
+                "Correct the times or their units or, if they are separate sittings, add a visit "
+                "column.",
             )
         refuse_long_break(table, earlier, later, -shared_s, "add a visit column")
 

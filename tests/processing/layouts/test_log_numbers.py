@@ -101,8 +101,24 @@ def test_a_log_that_looks_like_a_sheet_of_trials_is_asked_too(tmp_path):
     assert twelve_trials(tmp_path, *log, time_unit="s") == [(9000, 6000), (18000, 6000)]
 
 
+@pytest.mark.parametrize("anchor", ["onset", "end"])
+def test_the_unit_of_the_lengths_puts_bare_onsets_in_doubt(tmp_path, anchor):
+    header, early = f"subject,stimulus,{anchor},duration (ms)", 6 * (anchor == "end")
+    answers = {
+        "content": "trials",
+        "columns": {"stimulus": "stimulus", anchor: anchor, "duration (ms)": "duration"},
+    }
+    spans = [(9 - early, 6), (18 - early, 6)]
+    in_ms, in_s = (lambda n: f"1,s{n},{900 * n},600"), (lambda n: f"1,s{n},{9 * n},6000")
+    with pytest.raises(InputError, match=f"“{anchor}” states no unit"):
+        twelve_trials(tmp_path, header, in_ms, **answers)
+    told = twelve_trials(tmp_path, header, in_ms, **answers, time_unit="ms")
+    assert [(round(10 * onset), 10 * length) for onset, length in told] == spans
+    assert twelve_trials(tmp_path, header, in_s, **answers) == spans
+
+
 def test_a_programs_times_that_were_made_seconds_are_not_read_as_milliseconds(tmp_path):
     log = "ExperimentName,stimulus,ended", lambda n: f"films,s{n},{9 * n}"
-    with pytest.raises(InputError, match="“ended” states no unit, and read as ms"):
+    with pytest.raises(InputError, match="“ended” states no unit, and read as milliseconds"):
         twelve_trials(tmp_path, *log, **ending_at("ended"))
     assert twelve_trials(tmp_path, *log, **ending_at("ended"), time_unit="s") == [(3, 6), (12, 6)]
