@@ -14,12 +14,12 @@ from processing.layouts.answers import Answers, Meaning
 from processing.layouts.jspsych import JSPSYCH_END
 from processing.layouts.logs import IN_MILLISECONDS, program_of
 from processing.layouts.meanings import MEDIA_FILE, dimensions_of, known_dimension, names_media
-from processing.layouts.trial_sheet import VisitTrials, refuse_unitless, trials_in
+from processing.layouts.trial_sheet import VisitTrials, trials_in
+from processing.layouts.trial_times import refuse_thousands_marks, refuse_unitless
 from processing.names import code_key
 from processing.readers.ratings_scales import check_within, scale_in_header
 from processing.readers.ratings_trace import in_time_order
 from processing.readers.table import TextTable
-from processing.readers.table_numbers import EITHER, parse_numbers
 from processing.readers.times import parse_times, stated_unit
 from processing.signals import Floats, Ints, Mask
 from processing.study import Rating, Scale
@@ -69,15 +69,12 @@ def _check_seconds(table: TextTable, answers: Answers, visits: Sequence[VisitTri
 
 
 def _programs_unit(table: TextTable, answers: Answers) -> str | None:
-    """In milliseconds, “6.000” is likelier 6 s than 6 ms, so only its own column can settle it."""
     if program_of(table.names) not in IN_MILLISECONDS:
         return None
     times = map(answers.column, (Meaning.ONSET, Meaning.END, Meaning.DURATION, Meaning.TIME))
     for column in filter(None, (*times, table.find(JSPSYCH_END))):
-        cells = table.frame[column]
-        doubtful = parse_numbers(cells, EITHER)[1] & cells.str.contains(r"^\d+[.,]\d{3}$")
-        if doubtful.any() and stated_unit(table, column) in (None, "ms"):
-            raise table.not_a_number(doubtful.arg_true()[0], column)
+        if stated_unit(table, column) in (None, "ms"):
+            refuse_thousands_marks(table, column)
     if onset := answers.column(Meaning.ONSET) or answers.column(Meaning.END):
         stamps = np.unique(table.numbers_and_faults(onset)[0])
         stamps = stamps[~np.isnan(stamps)]

@@ -117,6 +117,25 @@ def test_the_unit_of_the_lengths_puts_bare_onsets_in_doubt(tmp_path, anchor):
     assert twelve_trials(tmp_path, header, in_s, **answers) == spans
 
 
+@pytest.mark.parametrize(
+    ("header", "onset", "answers"),
+    [
+        ("start (ms);duration (ms)", "{}.000", {}),
+        ("start (s);duration (ms)", "{}", {}),
+        ("start;duration", "{}.000", {"time_unit": "ms"}),
+    ],
+)
+def test_a_sheets_thousands_points_are_no_fractions_of_a_ms(tmp_path, header, onset, answers):
+    sheet = f"subject;stimulus;{header}", lambda n: f"1;s{n};{onset.format(9 * n)};6.000"
+    with pytest.raises(InputError, match="could set off decimals or thousands"):
+        twelve_trials(tmp_path, *sheet, **answers)
+
+
+def test_a_sheets_onsets_show_that_its_lengths_have_decimals(tmp_path):
+    sheet = "subject,stimulus,start (ms),duration (ms)", lambda n: f"1,s{n},{9000 * n}.000,500.125"
+    assert twelve_trials(tmp_path, *sheet) == [(9, 0.500125), (18, 0.500125)]
+
+
 def test_a_programs_times_that_were_made_seconds_are_not_read_as_milliseconds(tmp_path):
     log = "ExperimentName,stimulus,ended", lambda n: f"films,s{n},{9 * n}"
     with pytest.raises(InputError, match="“ended” states no unit, and read as milliseconds"):
