@@ -15,12 +15,12 @@ from processing.layouts.jspsych import JSPSYCH_END
 from processing.layouts.logs import IN_MILLISECONDS, program_of
 from processing.layouts.meanings import MEDIA_FILE, dimensions_of, known_dimension, names_media
 from processing.layouts.trial_sheet import VisitTrials, trials_in
-from processing.layouts.trial_times import refuse_thousands_marks, refuse_unitless
+from processing.layouts.trial_times import refuse_unitless
 from processing.names import code_key
 from processing.readers.ratings_scales import check_within, scale_in_header
 from processing.readers.ratings_trace import in_time_order
 from processing.readers.table import TextTable
-from processing.readers.times import parse_times, stated_unit
+from processing.readers.times import parse_times, refuse_thousands_marks, stated_unit
 from processing.signals import Floats, Ints, Mask
 from processing.study import Rating, Scale
 
@@ -73,8 +73,7 @@ def _programs_unit(table: TextTable, answers: Answers) -> str | None:
         return None
     times = map(answers.column, (Meaning.ONSET, Meaning.END, Meaning.DURATION, Meaning.TIME))
     for column in filter(None, (*times, table.find(JSPSYCH_END))):
-        if stated_unit(table, column) in (None, "ms"):
-            refuse_thousands_marks(table, column)
+        refuse_thousands_marks(table, [column], "ms")
     if onset := answers.column(Meaning.ONSET) or answers.column(Meaning.END):
         stamps = np.unique(table.numbers_and_faults(onset)[0])
         stamps = stamps[~np.isnan(stamps)]
@@ -127,6 +126,7 @@ def _ratings(
     found = list(_rated_rows(table, own, numbers, answers))
     dimensions = dimensions_of([label for label, _, _ in found])
     time = answers.column(Meaning.TIME)
+    refuse_thousands_marks(table, [time], unit)
     times_s = parse_times(table, time, stated_unit(table, time) or unit).seconds if time else None
     by_trial: list[tuple[Rating, ...]] = [()] * (numbers[-1] + 1)
     for label, column, rows in found:

@@ -4,7 +4,6 @@ from dataclasses import replace
 from datetime import datetime
 
 import numpy as np
-import polars as pl
 
 from processing.alignment.absolute import localise
 from processing.errors import InputError
@@ -12,7 +11,6 @@ from processing.layouts.answers import Answers, Meaning
 from processing.readers import times
 from processing.readers.clocks import Clock, Times
 from processing.readers.table import TextTable
-from processing.readers.table_numbers import EITHER, parse_numbers
 from processing.signals import Floats
 
 _LONGEST_TRIAL_H = 24
@@ -36,10 +34,7 @@ def read_spans(
     units = [(column and times.stated_unit(table, column)) or unit for column in (start, end)]
     if not by_duration:
         units = [units[0] or units[1], units[1] or units[0]]
-    if in_ms := [
-        name for name, own in zip((start, end), units, strict=True) if name and own == "ms"
-    ]:
-        refuse_thousands_marks(table, *in_ms)
+    times.refuse_thousands_marks(table, (start, end), unit)
     starts, ends = _times(table, start, units[0]), _times(table, end, units[1])
     if answers.duration_s:
         by_duration, end = True, None
@@ -118,12 +113,3 @@ def refuse_unitless(
             f"{table.file_name}: “{column}” states no unit, and read as {unit} {outcome}. Give "
             f"the unit of the times, or name the column “{column} (ms)” or “{column} (s)”."
         )
-
-
-def refuse_thousands_marks(table: TextTable, *columns: str) -> None:
-    """In milliseconds, “6.000” is likelier 6 s than 6 ms, so only these columns can settle it."""
-    cells = pl.concat([table.frame[column].cast(pl.String) for column in columns])
-    doubtful = parse_numbers(cells, EITHER)[1] & cells.str.contains(r"^\d+[.,]\d{3}$")
-    if doubtful.any():
-        column, row = divmod(doubtful.arg_true()[0], len(table))
-        raise table.not_a_number(row, columns[column])

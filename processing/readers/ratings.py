@@ -183,6 +183,7 @@ def _times(table: TextTable, layout: _Layout, options: RatingOptions) -> Times |
             "give the number of ratings per second."
         )
     unit = options.time_unit or layout.time_unit or times.stated_unit(table, layout.time)
+    times.refuse_thousands_marks(table, [layout.time], unit)
     stamps = times.parse_sitting_times(table, layout.time, unit)
     if stamps.doubt:
         raise InputError(stamps.doubt)

@@ -1,6 +1,7 @@
 """Columns of times: numbers in some unit, Unix time, dates with times, or times of day."""
 
 import re
+from collections.abc import Iterable
 
 import numpy as np
 import polars as pl
@@ -8,7 +9,7 @@ import polars as pl
 from processing.names import fold, words
 from processing.readers.clocks import Clock, Times
 from processing.readers.table import TextTable
-from processing.readers.table_numbers import is_missing
+from processing.readers.table_numbers import EITHER, is_missing, parse_numbers
 from processing.readers.table_shape import column_key
 from processing.readers.units import SECONDS_PER, time_unit
 from processing.signals import Floats
@@ -95,6 +96,18 @@ def parse_times(table: TextTable, column: str, unit: str | None = None) -> Times
             "Write them all as seconds, or like 2024-03-01 14:05:00.",
         )
     return _on_their_dates(table, column, times) if times.clock is Clock.TIME_OF_DAY else times
+
+
+def refuse_thousands_marks(
+    table: TextTable, columns: Iterable[str | None], unit: str | None = None
+) -> None:
+    """In milliseconds, “6.000” is likelier 6 s than 6 ms, so only these columns can settle it."""
+    if in_ms := [name for name in columns if name and (stated_unit(table, name) or unit) == "ms"]:
+        cells = pl.concat([table.frame[name].cast(pl.String) for name in in_ms])
+        marked = cells.str.contains(r"^\d+[.,]\d{3}$")
+        if marked.any() and (doubtful := marked & parse_numbers(cells, EITHER)[1]).any():
+            column, row = divmod(doubtful.arg_true()[0], len(table))
+            raise table.not_a_number(row, in_ms[column])
 
 
 def parse_sitting_times(table: TextTable, column: str, unit: str | None = None) -> Times:

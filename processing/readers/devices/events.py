@@ -8,10 +8,11 @@ from processing.readers.clocks import Clock
 from processing.readers.recording import Recording
 from processing.readers.source import SourceFile
 from processing.readers.table import TextTable, load_table
-from processing.readers.times import parse_sitting_times, parse_times
+from processing.readers.times import parse_sitting_times, parse_times, refuse_thousands_marks
 from processing.signals import Event, Floats
 
 _ONSETS = ("onset", "start", "start time", "time", "timestamp")
+_ENDS = ("end", "end time", "offset", "stop")
 _LABELS = (
     "trial_type",
     "stimulus",
@@ -35,12 +36,14 @@ def read_events(path: Path) -> Recording:
 
 
 def events_of(table: TextTable, format_name: str) -> Recording:
-    onsets = parse_sitting_times(table, table.require(*_ONSETS))
+    onset, length, end = table.require(*_ONSETS), table.find("duration"), table.find(*_ENDS)
+    refuse_thousands_marks(table, (onset, length or end))
+    onsets = parse_sitting_times(table, onset)
     durations_s: Floats = np.zeros(len(table))
-    if column := table.find("duration"):
-        durations_s = parse_times(table, column).seconds
-    elif column := table.find("end", "end time", "offset", "stop"):
-        durations_s = parse_sitting_times(table, column).seconds - onsets.seconds
+    if length:
+        durations_s = parse_times(table, length).seconds
+    elif end:
+        durations_s = parse_sitting_times(table, end).seconds - onsets.seconds
     timed = np.flatnonzero(~np.isnan(onsets.seconds))
     dated = len(timed) and onsets.clock in (Clock.WALL, Clock.UTC)
     origin_s = float(np.nanmin(onsets.seconds)) if dated else 0.0

@@ -7,6 +7,8 @@ from processing.layouts import load_study
 from processing.layouts.answers import Content
 from processing.layouts.logs import read_log
 from processing.layouts.meanings import guess_meanings
+from processing.readers.devices.events import read_events
+from processing.readers.ratings import read_ratings
 
 HEADERS = {
     "OpenSesame": ("subject_parity", "film_onset", "film_offset"),
@@ -129,6 +131,13 @@ def test_a_sheets_thousands_points_are_no_fractions_of_a_ms(tmp_path, header, on
     sheet = f"subject;stimulus;{header}", lambda n: f"1;s{n};{onset.format(9 * n)};6.000"
     with pytest.raises(InputError, match="could set off decimals or thousands"):
         twelve_trials(tmp_path, *sheet, **answers)
+
+
+@pytest.mark.parametrize(("read", "column"), [(read_events, "marker"), (read_ratings, "valence")])
+def test_nor_are_those_of_events_or_ratings(tmp_path, read, column):
+    (path := tmp_path / "P01.csv").write_text(f"time (ms);{column}\n0;5\n1.000;6\n2.000;7")
+    with pytest.raises(InputError, match=r"line 3.*“1.000” could set off decimals or thousands"):
+        read(path)
 
 
 def test_a_sheets_onsets_show_that_its_lengths_have_decimals(tmp_path):
