@@ -70,6 +70,7 @@ class Window:
     def open(self, url):
         self.driver.get(url)
         self.run(_WATCH)
+        self.until("document.readyState === 'complete'")  # WebKit's driver may not wait for it
 
     def sign_in(self, address, client):
         self.open(f"{address}/healthz")

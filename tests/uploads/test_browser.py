@@ -2,6 +2,7 @@
 
 import re
 
+from studies.uploads.models import Upload
 from tests.live import wait_until
 from tests.uploads.steps import eda, table
 
@@ -37,6 +38,20 @@ def test_a_folder_becomes_a_study_although_the_connection_drops(demo_lab, page, 
     page.get_by_role("link", name="Open the visit").click()
     page.get_by_role("heading", name="Participant P01, visit 1").wait_for()
     page.locator(".lanes .main-svg").first.wait_for()
+
+
+def test_a_file_chosen_before_the_pages_script_arrives_is_sent(cast, live_server, page, tmp_path):
+    (path := tmp_path / "P01_eda.csv").write_text(eda())
+    session = {"name": "sessionid", "value": cast.editor.cookies["sessionid"].value}
+    page.context.add_cookies([session | {"url": live_server.url}])
+    held = []
+    page.route(re.compile(r"uploads/upload\."), lambda route: held.append(route))
+    page.goto(f"{live_server.url}/s/films/add/", wait_until="commit")
+    page.set_input_files("#choose-files", path)
+    (script,) = wait_until(lambda: page.wait_for_timeout(20) or held, "the script is asked for")
+    script.continue_()
+    page.get_by_role("button", name="Review file").wait_for()
+    assert Upload.objects.get().path.read_bytes() == path.read_bytes()
 
 
 def test_a_page_that_is_slower_than_its_polls_is_reloaded_once(demo_lab, page):

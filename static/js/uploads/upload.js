@@ -101,10 +101,14 @@ async function filesBelow(entry) {
   return (await Promise.all(children.map(filesBelow))).flat();
 }
 
-zone.addEventListener("change", ({ target }) => {
-  add([...target.files].map((file) => ({ name: file.webkitRelativePath || file.name, file })));
-  target.value = "";
-});
+function addChosen(input) {
+  add([...input.files].map((file) => ({ name: file.webkitRelativePath || file.name, file })));
+  input.value = "";
+}
+
+// On a slow line, files can be chosen before this script has arrived.
+zone.querySelectorAll("input").forEach(addChosen);
+zone.addEventListener("change", ({ target }) => addChosen(target));
 for (const name of ["dragover", "dragleave", "drop"]) {
   document.addEventListener(name, (event) => {
     event.preventDefault();
