@@ -209,7 +209,11 @@ def test_mouse_keyboard_gamepad_and_a_pause(invite, page):
     # As an incoming call does.
     paused_at_s = page.locator("video").evaluate("video => (video.pause(), video.currentTime)")
     page.wait_for_timeout(500)
-    page.get_by_role("button", name="Carry on").press("Enter")
+    # Asking whether another tab has gone on gets no answer, and buttons must not wait for one.
+    page.route("**/progress/", lambda route: route.request.method == "GET" or route.fallback())
+    carry_on = page.get_by_role("button", name="Carry on")
+    carry_on.press("Enter")
+    assert not carry_on.is_visible()
     page.evaluate("stick.axes = [0.5, -0.25]")
     video_time(page, 5)
     page.evaluate("stick.axes = [0.02, 0]")
@@ -221,6 +225,7 @@ def test_mouse_keyboard_gamepad_and_a_pause(invite, page):
         for position in "10":
             page.evaluate(control + position)
             page.evaluate("new Promise((done) => setTimeout(done, 100))")
+    assert not page.locator(".nine").first.is_visible()
     page.get_by_role("heading", name="Thank you").wait_for()
 
     viewing = Viewing.objects.get()

@@ -112,8 +112,8 @@ async function watch(item, next) {
       await projector.cue(item, item.rated_s);
     }
     await ask("paused");
-    await checkPlace(item, video.currentTime);
     show("lead-in");
+    await checkPlace(item, video.currentTime);
   }
   tell({ kind: "ended", video: item.number });
 }
@@ -139,6 +139,7 @@ async function sit() {
       if (!item.ended) await watch(item, left[index + 1]);
       if (!setup.rate_after) continue;
       const values = (await ask("overall")).map(Number);
+      show("gap");
       await checkPlace(item, Infinity);
       tell({ kind: "overall", video: item.number, values });
     }
