@@ -152,6 +152,12 @@ def watched_page(browser, **options):
     assert faults == []
 
 
+def sign_in_as(page, client, url):
+    """Hands a test client's session to the browser."""
+    session = client.cookies["sessionid"].value
+    page.context.add_cookies([{"name": "sessionid", "value": session, "url": url}])
+
+
 @pytest.fixture
 def page(browser):
     with watched_page(browser) as page:

@@ -15,7 +15,7 @@ from studies.collection.models import Viewing
 from studies.collection.timing import TOLERANCE_S
 from studies.stimuli.media import save_stimulus
 from tests.cast import work
-from tests.live import wait_until, watched_page
+from tests.live import sign_in_as, wait_until, watched_page
 from tests.processing.test_video_content import tone, write_sound
 
 VIDEO_S = 8
@@ -126,8 +126,7 @@ def write_e4(path, start_s):
 
 def upload(browser, live_server, editor, path):
     with watched_page(browser) as page:
-        session = {"name": "sessionid", "value": editor.cookies["sessionid"].value}
-        page.context.add_cookies([session | {"url": live_server.url}])
+        sign_in_as(page, editor, live_server.url)
         page.goto(f"{live_server.url}/s/films/add/")
         page.locator("#choose-files").set_input_files(path)
         page.get_by_role("button", name="Review file").click()

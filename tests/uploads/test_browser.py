@@ -3,7 +3,7 @@
 import re
 
 from studies.uploads.models import Upload
-from tests.live import wait_until
+from tests.live import sign_in_as, wait_until
 from tests.uploads.steps import eda, table
 
 
@@ -42,8 +42,7 @@ def test_a_folder_becomes_a_study_although_the_connection_drops(demo_lab, page, 
 
 def test_a_file_chosen_before_the_pages_script_arrives_is_sent(cast, live_server, page, tmp_path):
     (path := tmp_path / "P01_eda.csv").write_text(eda())
-    session = {"name": "sessionid", "value": cast.editor.cookies["sessionid"].value}
-    page.context.add_cookies([session | {"url": live_server.url}])
+    sign_in_as(page, cast.editor, live_server.url)
     held = []
     page.route(re.compile(r"uploads/upload\."), lambda route: held.append(route))
     page.goto(f"{live_server.url}/s/films/add/", wait_until="commit")
